@@ -1,0 +1,26 @@
+"""nnPU (Kiryo, Niu, du Plessis & Sugiyama, 2017): Eq. 17 and 19 and Algorithm 1 of the paper."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from pulab.methods.base import Batch, Method, class_risks
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+    from pulab.training.settings import Training
+
+
+def takes_surrogate(negative: Tensor, settings: Training) -> Tensor:
+    # Algorithm 1 prints this condition reversed; the authors' code and Kiryo et al. have it this way.
+    return negative < -settings.beta
+
+
+def loss(scores: Tensor, batch: Batch, settings: Training) -> Tensor:
+    """The unbiased risk, or the surrogate γ(R^corr − R^D) once R^D − R^corr falls below −β."""
+    positive, negative = class_risks(scores, batch)
+    return (-settings.gamma * negative).where(takes_surrogate(negative, settings), positive + negative)
+
+
+NNPU = Method("nnpu", "nnPU", loss, ("beta", "gamma"), takes_surrogate)

@@ -1,0 +1,21 @@
+"""uPU (du Plessis, Niu & Sugiyama, 2014): Eq. 16 and 18 of the paper."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from pulab.methods.base import Batch, Method, class_risks
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+    from pulab.training.settings import Training
+
+
+def loss(scores: Tensor, batch: Batch, settings: Training) -> Tensor:
+    """The unbiased risk R^L + R^D − R^corr."""
+    positive, negative = class_risks(scores, batch)
+    return positive + negative
+
+
+UPU = Method("upu", "uPU", loss)

@@ -1,0 +1,1 @@
+"""The network and its training loop. `settings` imports no torch; the rest does."""

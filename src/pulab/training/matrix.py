@@ -1,0 +1,40 @@
+"""A matrix that torch multiplies and the kernels read, in the same memory."""
+
+from collections.abc import Callable
+from functools import cache
+
+import torch
+from torch import Tensor
+
+
+class Matrix:
+    def __init__(self, tensor: Tensor) -> None:
+        self._hold(tensor)
+
+    def _hold(self, tensor: Tensor) -> None:
+        self.tensor = tensor
+        self.array = (tensor.view(torch.uint16) if tensor.dtype == torch.bfloat16 else tensor).numpy()
+
+    def set_product(self, left: Tensor, right: Tensor) -> None:
+        if left.dtype == torch.float32 and (product := onednn_product()):
+            self._hold(product(left, right))
+        else:
+            torch.mm(left, right, out=self.tensor)
+
+
+@cache
+def onednn_product() -> Callable[[Tensor, Tensor], Tensor] | None:
+    """oneDNN's fp32 product, if this torch has it. On AMD processors it beats torch's default, MKL.
+
+    The operator is private, so it is tried once, and any fault means `torch.mm`.
+    """
+    try:
+        linear = torch.ops.mkldnn._linear_pointwise.default
+
+        def product(left: Tensor, right: Tensor) -> Tensor:
+            return linear(left, right.T, None, "none", [], "")
+
+        probe = torch.arange(6.0).view(2, 3)
+        return product if torch.equal(product(probe.T, probe), probe.T @ probe) else None
+    except (AttributeError, RuntimeError, TypeError):
+        return None

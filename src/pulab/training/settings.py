@@ -1,0 +1,28 @@
+"""What a user can set about training, with the paper's values as defaults."""
+
+from typing import Annotated, Literal, NamedTuple
+
+from pydantic import Field
+
+from pulab.schema import Count, Number, OneOrMore, Section
+
+Precision = Literal["fp32", "bf16"]
+Device = Literal["cpu", "cuda"]
+
+
+class Training(Section):
+    # A run's key leaves defaults out, so a default must never change.
+    hidden: Annotated[tuple[Count, ...], OneOrMore] = Field((300, 300, 300, 300), min_length=1)
+    epochs: Count = 50
+    batch_size: Count = Field(512, ge=2)
+    learning_rate: Number = Field(1e-5, gt=0)
+    weight_decay: Number = Field(0.005, ge=0)
+    beta: Number = Field(0.0, ge=0)
+    gamma: Number = Field(1.0, ge=0)
+
+
+class Runtime(NamedTuple):
+    """Where and in which precision to compute, with `auto` resolved."""
+
+    device: Device = "cpu"
+    precision: Precision = "fp32"
