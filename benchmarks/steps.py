@@ -53,9 +53,11 @@ def product_epochs(features: int, steps: int, settings: Training, precision: Pre
     products = []
     for depth, (inputs, outputs) in enumerate(pairwise([features, *settings.hidden])):
         low = precision == "bf16" and (depth > 0 or inputs > NARROW_INPUT)
-        sizes = (settings.batch_size, inputs), (outputs, inputs), (settings.batch_size, outputs)
-        x, weight, gradient = (torch.randn(size).to(torch.bfloat16 if low else torch.float32) for size in sizes)
-        factors = [(x, weight.T), (gradient.T, x)] + ([(gradient, weight)] if depth else [])
+        dtype = torch.bfloat16 if low else torch.float32
+        batch = settings.batch_size
+        x = torch.randn(inputs, batch).to(dtype) if depth else torch.randn(batch, inputs).to(dtype).T
+        weight, gradient = torch.randn(outputs, inputs).to(dtype), torch.randn(outputs, batch).to(dtype)
+        factors = [(weight, x), (gradient, x.T)] + ([(weight.T, gradient)] if depth else [])
         products += [(Matrix(left @ right), left, right) for left, right in factors]
     while True:
         for _ in range(steps):

@@ -26,6 +26,8 @@ class Method(NamedTuple):
     name: str
     title: str
     loss: Callable[[Tensor, Batch, Training], Tensor]
+    # The loss's gradient by the scores, in closed form. Without it autograd supplies the same, more slowly.
+    gradient: Callable[[Tensor, Batch, Training], Tensor] | None = None
     # The training settings that only some methods read. The others' runs do not depend on them.
     settings: tuple[str, ...] = ()
     # Which steps descend on a surrogate, given their R^D − R^corr.

@@ -23,4 +23,11 @@ def loss(scores: Tensor, batch: Batch, settings: Training) -> Tensor:
     return (-settings.gamma * negative).where(takes_surrogate(negative, settings), positive + negative)
 
 
-NNPU = Method("nnpu", "nnPU", loss, ("beta", "gamma"), takes_surrogate)
+def gradient(scores: Tensor, batch: Batch, settings: Training) -> Tensor:
+    if_negative = scores.sigmoid()
+    surrogate = takes_surrogate(if_negative.dot(batch.negative), settings)
+    weights = (batch.negative * -settings.gamma).where(surrogate, batch.negative - batch.positive)
+    return weights * if_negative * (-scores).sigmoid()
+
+
+NNPU = Method("nnpu", "nnPU", loss, gradient, ("beta", "gamma"), takes_surrogate)

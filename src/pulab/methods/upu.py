@@ -18,4 +18,8 @@ def loss(scores: Tensor, batch: Batch, settings: Training) -> Tensor:
     return positive + negative
 
 
-UPU = Method("upu", "uPU", loss)
+def gradient(scores: Tensor, batch: Batch, settings: Training) -> Tensor:
+    return (batch.negative - batch.positive) * scores.sigmoid() * (-scores).sigmoid()
+
+
+UPU = Method("upu", "uPU", loss, gradient)

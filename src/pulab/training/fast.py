@@ -4,8 +4,7 @@ It trains the module of `build_mlp` in place, and computes what `AutogradNetwork
 Weights, Adam's state, BatchNorm's arithmetic and the last layer are fp32 in either precision.
 """
 
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -18,76 +17,58 @@ from pulab.training.settings import Precision, Training
 
 
 class Parameter:
-    """A module's parameter with its gradient, Adam's state, and the copy that products use."""
+    """A matrix of weights with its gradient, Adam's state, and the copy that products use."""
 
-    def __init__(self, parameter: Tensor, dtype: torch.dtype = torch.float32) -> None:
-        master = parameter.detach()
+    def __init__(self, master: Tensor, dtype: torch.dtype = torch.float32) -> None:
         self.value = Matrix(master.to(dtype))
         self.gradient = Matrix(torch.zeros_like(master, dtype=dtype))
-        self._master = master.numpy().ravel()
-        self._averages = np.zeros_like(self._master), np.zeros_like(self._master)
-        self._rounded = None if dtype == torch.float32 else self.value.array.ravel()
+        flat = master.numpy().ravel()
+        rounded = None if dtype == torch.float32 else self.value.array.ravel()
+        self._state = flat, np.zeros_like(flat), np.zeros_like(flat), rounded
 
     def update(self, step: int, learning_rate: float, weight_decay: float) -> None:
-        gradient = self.gradient.array.ravel()
-        kernels.adam(
-            self._master, gradient, *self._averages, self._rounded, step, learning_rate, weight_decay
-        )
+        kernels.adam(self.gradient.array, *self._state, step, learning_rate, weight_decay)
 
 
-@dataclass
-class Buffers:
+class Buffers(NamedTuple):
     """One block's values for a batch, and the loss's gradient by each."""
 
     z: Matrix
     z_gradient: Matrix
-    output: Matrix
-    output_gradient: Matrix
+    out: Matrix
+    out_gradient: Matrix
 
 
 class Block:
     """Linear without bias, BatchNorm, ReLU."""
 
-    def __init__(self, linear: Any, norm: Any, dtype: torch.dtype, output_dtype: torch.dtype) -> None:
-        self.dtype, self.output_dtype = dtype, output_dtype
-        self.weight = Parameter(linear.weight, dtype)
-        self.scale, self.shift = Parameter(norm.weight), Parameter(norm.bias)
-        self._transposed = self.weight.value.tensor.T
-        self._affine = self.scale.value.array, self.shift.value.array
-        self._running = norm.running_mean.numpy(), norm.running_var.numpy()
-        self._moments = np.empty_like(self._running[0]), np.empty_like(self._running[0])
-        self._batches_seen = norm.num_batches_tracked.numpy()
-        self._momentum, self._eps = norm.momentum, norm.eps
+    def __init__(self, linear: Any, norm: Any, dtype: torch.dtype, out_dtype: torch.dtype) -> None:
+        self.dtypes = dtype, dtype, out_dtype, out_dtype
+        self.weight = Parameter(linear.weight.data, dtype)
+        # BatchNorm's vectors become rows of two matrices, which the module goes on sharing.
+        affine = torch.stack([norm.weight.data, norm.bias.data])
+        statistics = torch.stack([norm.running_mean, norm.running_var] * 2)
+        norm.weight.data, norm.bias.data = affine
+        norm.running_mean, norm.running_var = statistics[:2]
+        self.norm, self._statistics = Parameter(affine), statistics.numpy()
+        self._smoothing = norm.momentum, norm.eps
 
     def allocate(self, rows: int) -> Buffers:
-        dtypes = self.dtype, self.dtype, self.output_dtype, self.output_dtype
-        return Buffers(*(Matrix(torch.empty(rows, len(self._running[0]), dtype=dtype)) for dtype in dtypes))
+        units = len(self.weight.value.tensor)
+        return Buffers(*(Matrix(torch.empty(units, rows, dtype=dtype)) for dtype in self.dtypes))
 
-    def forward(self, x: Tensor, buffers: Buffers, training: bool) -> Tensor:
-        buffers.z.set_product(x, self._transposed)
-        moments = self._moments
-        if training:
-            kernels.measure(buffers.z.array, *moments, *self._running, self._momentum, self._eps)
-            self._batches_seen += 1
-        else:
-            moments = self._running[0], 1 / np.sqrt(self._running[1] + self._eps)
-        kernels.activate(buffers.z.array, *moments, *self._affine, buffers.output.array)
-        return buffers.output.tensor
+    def forward(self, x: Tensor, buffers: Buffers, training: bool) -> None:
+        z, _, out, _ = buffers
+        z.set_product(self.weight.value.tensor, x)
+        kernels.activate(z.array, self.norm.value.array, self._statistics, training, *self._smoothing, out.array)
 
-    def backward(self, x: Tensor, buffers: Buffers, x_gradient: Matrix | None) -> None:
-        kernels.activate_backward(
-            buffers.output_gradient.array,
-            buffers.output.array,
-            buffers.z.array,
-            *self._moments,
-            self.scale.value.array,
-            self.scale.gradient.array,
-            self.shift.gradient.array,
-            buffers.z_gradient.array,
-        )
-        self.weight.gradient.set_product(buffers.z_gradient.tensor.T, x)
+    def backward(self, x_transposed: Tensor, buffers: Buffers, x_gradient: Matrix | None) -> None:
+        z, z_gradient, out, out_gradient = buffers
+        seen = out.array, z.array, self.norm.value.array, self._statistics
+        kernels.activate_backward(out_gradient.array, *seen, self.norm.gradient.array, z_gradient.array)
+        self.weight.gradient.set_product(z_gradient.tensor, x_transposed)
         if x_gradient is not None:
-            x_gradient.set_product(buffers.z_gradient.tensor, self.weight.value.tensor)
+            x_gradient.set_product(self.weight.value.transposed, z_gradient.tensor)
 
 
 class FastNetwork:
@@ -96,12 +77,13 @@ class FastNetwork:
         linears, norms, head = layers[:-1:3], layers[1::3], layers[-1]
         low = torch.bfloat16 if precision == "bf16" else torch.float32
         first = torch.float32 if linears[0].in_features <= NARROW_INPUT else low
-        dtypes = [first, *[low] * (len(linears) - 1), torch.float32]
+        dtypes = [first, *[low] * len(linears)]
         self.blocks = list(map(Block, linears, norms, dtypes, dtypes[1:]))
-        self.head_weight, self.head_bias = Parameter(head.weight[0]), Parameter(head.bias)
-        # In the order of `module.parameters()`.
-        self.parameters = [p for block in self.blocks for p in (block.weight, block.scale, block.shift)]
-        self.parameters += [self.head_weight, self.head_bias]
+        # The last layer's weights and its bias become one row in the same way.
+        row = torch.cat([head.weight.data, head.bias.data[None]], dim=1)
+        head.weight.data, head.bias.data = row[:, :-1], row[0, -1:]
+        self.head = Parameter(row)
+        self.parameters = [*(p for block in self.blocks for p in (block.weight, block.norm)), self.head]
         self._rates = settings.learning_rate, settings.weight_decay
         self._steps = 0
         self._by_batch_size: dict[int, tuple[Matrix, list[Buffers]]] = {}
@@ -123,13 +105,14 @@ class FastNetwork:
         return self._score(features, rows, training=True)
 
     def backward(self, score_gradient: Tensor) -> None:
-        x, buffers = self._current
-        torch.mv(buffers[-1].output.tensor.T, score_gradient, out=self.head_weight.gradient.tensor)
-        torch.sum(score_gradient, 0, keepdim=True, out=self.head_bias.gradient.tensor)
-        torch.outer(score_gradient, self.head_weight.value.tensor, out=buffers[-1].output_gradient.tensor)
+        inputs, buffers = self._current
+        last, head = buffers[-1], self.head
+        kernels.score_backward(
+            score_gradient.numpy(), last.out.array, head.value.array, head.gradient.array, last.out_gradient.array
+        )
         for i in range(len(self.blocks) - 1, 0, -1):
-            self.blocks[i].backward(buffers[i - 1].output.tensor, buffers[i], buffers[i - 1].output_gradient)
-        self.blocks[0].backward(x.tensor, buffers[0], None)
+            self.blocks[i].backward(buffers[i - 1].out.transposed, buffers[i], buffers[i - 1].out_gradient)
+        self.blocks[0].backward(inputs.tensor, buffers[0], None)
 
     def step(self) -> None:
         self._steps += 1
@@ -142,11 +125,12 @@ class FastNetwork:
     def _score(self, features: Tensor, rows: Tensor, training: bool) -> Tensor:
         size = rows.shape[0]
         if size not in self._by_batch_size:
-            inputs = Matrix(torch.empty(size, features.shape[1], dtype=self.blocks[0].dtype))
+            inputs = Matrix(torch.empty(size, features.shape[1], dtype=self.blocks[0].dtypes[0]))
             self._by_batch_size[size] = inputs, [block.allocate(size) for block in self.blocks]
         inputs, buffers = self._current = self._by_batch_size[size]
         kernels.gather(features.numpy(), rows.numpy(), inputs.array)
-        x = inputs.tensor
+        x = inputs.transposed
         for block, block_buffers in zip(self.blocks, buffers, strict=True):
-            x = block.forward(x, block_buffers, training)
-        return torch.addmv(self.head_bias.value.tensor, x, self.head_weight.value.tensor)
+            block.forward(x, block_buffers, training)
+            x = block_buffers.out.tensor
+        return torch.from_numpy(kernels.score(buffers[-1].out.array, self.head.value.array))

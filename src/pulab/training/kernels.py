@@ -1,6 +1,7 @@
 """Everything in a training step but its matrix products, each as one compiled pass over memory.
 
 A matrix is float32, or uint16 holding bf16's bits (NumPy has no bf16). All arithmetic is in float32.
+Activations have a row per unit, so that a unit's batch is normalised without leaving the L1 cache.
 """
 
 from typing import Any
@@ -10,8 +11,9 @@ from numba import njit, types
 from numba.extending import overload
 from numpy import float32, ndarray
 
-# "contract" allows fused multiply-adds but no reordering, so sums are repeatable.
-kernel = njit(cache=True, error_model="numpy", fastmath={"contract"})
+# These flags let sums use vector lanes. Their order is fixed at compile time, so one kind of CPU
+# always gives the same numbers.
+kernel = njit(cache=True, error_model="numpy", fastmath={"contract", "reassoc"})
 
 
 def widen(stored: Any) -> Any:
@@ -47,83 +49,94 @@ def gather(features: ndarray, rows: ndarray, out: ndarray) -> None:
 
 
 @kernel
-def measure(
-    z: ndarray,
-    mean: ndarray,
-    inverse_std: ndarray,
-    running_mean: ndarray,
-    running_var: ndarray,
-    momentum: float,
-    eps: float,
-) -> None:
-    """BatchNorm's statistics of a batch, which also move the running ones."""
-    n, width = z.shape
-    total, squares = np.zeros(width, float32), np.zeros(width, float32)
-    for i in range(n):
-        for j in range(width):
-            total[j] += widen(z[i, j])
-    for j in range(width):
-        mean[j] = total[j] / float32(n)
-    for i in range(n):
-        for j in range(width):
-            deviation = widen(z[i, j]) - mean[j]
-            squares[j] += deviation * deviation
-    for j in range(width):
-        inverse_std[j] = float32(1) / np.sqrt(squares[j] / float32(n) + float32(eps))
-    for j in range(width):
-        running_mean[j] += float32(momentum) * (mean[j] - running_mean[j])
-        running_var[j] += float32(momentum) * (squares[j] / float32(n - 1) - running_var[j])
-
-
-@kernel
 def activate(
-    z: ndarray, mean: ndarray, inverse_std: ndarray, scale: ndarray, shift: ndarray, out: ndarray
+    z: ndarray, norm: ndarray, statistics: ndarray, training: bool, momentum: float, eps: float, out: ndarray
 ) -> None:
-    """BatchNorm, then ReLU. NaN passes through, so that a diverged run shows."""
-    gain = scale * inverse_std
-    for i in range(z.shape[0]):
-        for j in range(z.shape[1]):
-            value = (widen(z[i, j]) - mean[j]) * gain[j] + shift[j]
-            out[i, j] = narrow(float32(0) if value < 0 else value, out)
+    """BatchNorm, then ReLU. NaN passes through, so that a diverged run shows.
+
+    `norm` holds the scales and the shifts. `statistics` holds the running means and variances,
+    then the means and inverse deviations that this batch used.
+    """
+    units, n = z.shape
+    for unit in range(units):
+        mean, variance = statistics[0, unit], statistics[1, unit]
+        if training:
+            total, squares = float32(0), float32(0)
+            for i in range(n):
+                total += widen(z[unit, i])
+            mean = total / float32(n)
+            for i in range(n):
+                deviation = widen(z[unit, i]) - mean
+                squares += deviation * deviation
+            variance = squares / float32(n)
+            statistics[0, unit] += float32(momentum) * (mean - statistics[0, unit])
+            statistics[1, unit] += float32(momentum) * (squares / float32(n - 1) - statistics[1, unit])
+        inverse_std = float32(1) / np.sqrt(variance + float32(eps))
+        statistics[2, unit], statistics[3, unit] = mean, inverse_std
+        gain, shift = norm[0, unit] * inverse_std, norm[1, unit]
+        for i in range(n):
+            value = (widen(z[unit, i]) - mean) * gain + shift
+            out[unit, i] = narrow(float32(0) if value < 0 else value, out)
 
 
 @kernel
 def activate_backward(
     upstream: ndarray,
-    activation: ndarray,
+    out: ndarray,
     z: ndarray,
-    mean: ndarray,
-    inverse_std: ndarray,
-    scale: ndarray,
-    scale_gradient: ndarray,
-    shift_gradient: ndarray,
+    norm: ndarray,
+    statistics: ndarray,
+    norm_gradient: ndarray,
     z_gradient: ndarray,
 ) -> None:
     """Carry the gradient by `activate`'s output back to its input and its parameters."""
-    n, width = z.shape
-    total, moment = np.zeros(width, float32), np.zeros(width, float32)
-    for i in range(n):
-        for j in range(width):
-            gradient = widen(upstream[i, j]) * float32(activation[i, j] > 0)
-            total[j] += gradient
-            moment[j] += gradient * (widen(z[i, j]) - mean[j])
-    gain = scale * inverse_std
-    offset = total / float32(n)
-    slope = moment * inverse_std * inverse_std / float32(n)
-    for j in range(width):
-        shift_gradient[j] = total[j]
-        scale_gradient[j] = moment[j] * inverse_std[j]
-    for i in range(n):
-        for j in range(width):
-            gradient = widen(upstream[i, j]) * float32(activation[i, j] > 0)
-            centred = gradient - offset[j] - (widen(z[i, j]) - mean[j]) * slope[j]
-            z_gradient[i, j] = narrow(centred * gain[j], z_gradient)
+    units, n = z.shape
+    for unit in range(units):
+        mean, inverse_std = statistics[2, unit], statistics[3, unit]
+        total, moment = float32(0), float32(0)
+        for i in range(n):
+            gradient = widen(upstream[unit, i]) * float32(out[unit, i] > 0)
+            total += gradient
+            moment += gradient * (widen(z[unit, i]) - mean)
+        norm_gradient[0, unit], norm_gradient[1, unit] = moment * inverse_std, total
+        gain = norm[0, unit] * inverse_std
+        offset, slope = total / float32(n), moment * inverse_std * inverse_std / float32(n)
+        for i in range(n):
+            gradient = widen(upstream[unit, i]) * float32(out[unit, i] > 0)
+            centred = gradient - offset - (widen(z[unit, i]) - mean) * slope
+            z_gradient[unit, i] = narrow(centred * gain, z_gradient)
+
+
+@kernel
+def score(x: ndarray, head: ndarray) -> ndarray:
+    """The last layer. `head` is one row: its weights, then its bias."""
+    units, n = x.shape
+    scores = np.full(n, head[0, units], float32)
+    for unit in range(units):
+        weight = head[0, unit]
+        for i in range(n):
+            scores[i] += weight * widen(x[unit, i])
+    return scores
+
+
+@kernel
+def score_backward(
+    upstream: ndarray, x: ndarray, head: ndarray, head_gradient: ndarray, x_gradient: ndarray
+) -> None:
+    units, n = x.shape
+    head_gradient[0, units] = upstream.sum()
+    for unit in range(units):
+        total, weight = float32(0), head[0, unit]
+        for i in range(n):
+            total += upstream[i] * widen(x[unit, i])
+            x_gradient[unit, i] = narrow(upstream[i] * weight, x_gradient)
+        head_gradient[0, unit] = total
 
 
 @kernel
 def adam(
-    weights: ndarray,
     gradient: ndarray,
+    weights: ndarray,
     average: ndarray,
     square_average: ndarray,
     rounded: ndarray | None,
@@ -134,8 +147,9 @@ def adam(
     """One step of torch's Adam at its default betas and eps. It also refreshes a bf16 copy."""
     step_size = float32(learning_rate / (1 - 0.9**step))
     correction = float32(1 / np.sqrt(1 - 0.999**step))
+    flat = gradient.reshape(len(weights))
     for i in range(len(weights)):
-        total = widen(gradient[i]) + float32(weight_decay) * weights[i]
+        total = widen(flat[i]) + float32(weight_decay) * weights[i]
         first = average[i] + float32(0.1) * (total - average[i])
         second = float32(0.999) * square_average[i] + float32(0.001) * total * total
         weight = weights[i] - step_size * first / (np.sqrt(second) * correction + float32(1e-8))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import torch
 from torch import Tensor, nn
 
-from pulab.methods.base import Method
+from pulab.methods.base import Batch, Method
 from pulab.scenarios import Scenario
 from pulab.training.epoch import Epoch
 from pulab.training.fast import FastNetwork
@@ -43,17 +43,23 @@ def train(
         epoch = Epoch(rows[order], labeled[order], prior, settings.batch_size)
         seen = []
         for batch_rows, batch in epoch.batches(assumed):
-            scores = network.forward(features, batch_rows).requires_grad_()
-            (gradient,) = torch.autograd.grad(method.loss(scores, batch, settings), scores)
-            network.backward(gradient)
+            scores = network.forward(features, batch_rows)
+            network.backward(score_gradient(method, scores, batch, settings))
             network.step()
-            seen.append(scores.detach())
+            seen.append(scores)
 
         terms = epoch.risk_terms(torch.cat(seen))
         negative = terms[f"risk_population_{assumed}"] - terms["risk_correction"]
         surrogate = method.takes_surrogate
         terms["surrogate_share"] = surrogate(negative, settings) if surrogate else torch.zeros_like(negative)
         yield {name: values.float().mean() for name, values in terms.items()}
+
+
+def score_gradient(method: Method, scores: Tensor, batch: Batch, settings: Training) -> Tensor:
+    if method.gradient:
+        return method.gradient(scores, batch, settings)
+    scores = scores.detach().requires_grad_()
+    return torch.autograd.grad(method.loss(scores, batch, settings), scores)[0]
 
 
 def predict(network: Network, features: Tensor, rows: Tensor) -> Tensor:

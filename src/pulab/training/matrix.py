@@ -12,7 +12,7 @@ class Matrix:
         self._hold(tensor)
 
     def _hold(self, tensor: Tensor) -> None:
-        self.tensor = tensor
+        self.tensor, self.transposed = tensor, tensor.T
         self.array = (tensor.view(torch.uint16) if tensor.dtype == torch.bfloat16 else tensor).numpy()
 
     def set_product(self, left: Tensor, right: Tensor) -> None:
