@@ -23,9 +23,7 @@ Epochs = Iterator[object]
 def plain_epochs(x: torch.Tensor, labeled: torch.Tensor, settings: Training) -> Epochs:
     """nnPU_ss as one would first write it: `nn.Sequential`, autograd, default Adam, fp32."""
     module = build_mlp(x.shape[1], settings.hidden, seed=0)
-    optimizer = torch.optim.Adam(
-        module.parameters(), lr=settings.learning_rate, weight_decay=settings.weight_decay
-    )
+    optimizer = torch.optim.Adam(module.parameters(), lr=settings.learning_rate, weight_decay=settings.weight_decay)
     while True:
         for rows in torch.randperm(len(x)).split(settings.batch_size):
             scores, s = module(x[rows]).squeeze(1), labeled[rows]
@@ -43,9 +41,7 @@ def pulab_epochs(x: torch.Tensor, labeled: torch.Tensor, settings: Training, pre
     network = loop.prepare(build_mlp(x.shape[1], settings.hidden, seed=0), settings, precision)
     method, assumed = METHODS["nnpu_ss"]
     rows = torch.arange(len(x))
-    return loop.train(
-        network, x, rows, labeled, method=method, assumed=assumed, prior=PRIOR, settings=settings, seed=0
-    )
+    return loop.train(network, x, rows, labeled, method=method, assumed=assumed, prior=PRIOR, settings=settings, seed=0)
 
 
 def product_epochs(features: int, steps: int, settings: Training, precision: Precision) -> Epochs:

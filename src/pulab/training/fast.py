@@ -108,7 +108,11 @@ class FastNetwork:
         inputs, buffers = self._current
         last, head = buffers[-1], self.head
         kernels.score_backward(
-            score_gradient.numpy(), last.out.array, head.value.array, head.gradient.array, last.out_gradient.array
+            score_gradient.numpy(),
+            last.out.array,
+            head.value.array,
+            head.gradient.array,
+            last.out_gradient.array,
         )
         for i in range(len(self.blocks) - 1, 0, -1):
             self.blocks[i].backward(buffers[i - 1].out.transposed, buffers[i], buffers[i - 1].out_gradient)

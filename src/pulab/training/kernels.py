@@ -120,9 +120,7 @@ def score(x: ndarray, head: ndarray) -> ndarray:
 
 
 @kernel
-def score_backward(
-    upstream: ndarray, x: ndarray, head: ndarray, head_gradient: ndarray, x_gradient: ndarray
-) -> None:
+def score_backward(upstream: ndarray, x: ndarray, head: ndarray, head_gradient: ndarray, x_gradient: ndarray) -> None:
     units, n = x.shape
     head_gradient[0, units] = upstream.sum()
     for unit in range(units):

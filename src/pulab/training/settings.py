@@ -12,13 +12,13 @@ Device = Literal["cpu", "cuda"]
 
 class Training(Section):
     # A run's key leaves defaults out, so a default must never change.
-    hidden: Annotated[tuple[Count, ...], OneOrMore] = Field((300, 300, 300, 300), min_length=1)
+    hidden: Annotated[tuple[Count, ...], OneOrMore] = Field(default=(300, 300, 300, 300), min_length=1)
     epochs: Count = 50
-    batch_size: Count = Field(512, ge=2)
-    learning_rate: Number = Field(1e-5, gt=0)
-    weight_decay: Number = Field(0.005, ge=0)
-    beta: Number = Field(0.0, ge=0)
-    gamma: Number = Field(1.0, ge=0)
+    batch_size: Count = Field(default=512, ge=2)
+    learning_rate: Number = Field(default=1e-5, gt=0)
+    weight_decay: Number = Field(default=0.005, ge=0)
+    beta: Number = Field(default=0.0, ge=0)
+    gamma: Number = Field(default=1.0, ge=0)
 
 
 class Runtime(NamedTuple):

@@ -1,0 +1,1 @@
+"""From a source to features: catalog entries, sources, the checked dataset, encoders."""

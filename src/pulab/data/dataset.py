@@ -1,0 +1,124 @@
+"""A dataset in the cache: read once from its source, checked, and named by its content."""
+
+import hashlib
+import logging
+import math
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+from filelock import FileLock
+
+from pulab.data import columns
+from pulab.data.entry import Entry, Expected
+from pulab.data.sources import read_source
+from pulab.data.splits import Labels
+from pulab.errors import InputError, listing
+from pulab.files import DIGEST_LENGTH, read_json, replacing, write_json
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Dataset:
+    inputs: str  # an Arrow file
+    labels: str  # a file of `Labels`
+    inputs_checksum: str
+    checksum: str
+    rows: int  # of the training split
+    test_rows: int
+    prior: float
+    has_test_split: bool
+
+    def read_inputs(self) -> pa.Table:
+        return pa.ipc.open_file(pa.memory_map(self.inputs)).read_all()
+
+
+def fetch(name: str, entry: Entry, folder: Path, downloads: Path) -> Dataset:
+    """Return the dataset cached in `folder`, reading it from its source if need be."""
+    inputs, labels, summary = folder / "inputs.arrow", folder / "labels.npz", folder / "summary.json"
+    folder.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder / ".lock"):
+        if all(file.exists() for file in (inputs, labels, summary)):
+            log.info("Found in the cache: %s", folder)
+        else:
+            table, classes = _read(name, entry, downloads)
+            description = _describe(table, classes)
+            with replacing(inputs) as temporary, pa.ipc.new_file(temporary, table.schema) as writer:
+                writer.write_table(table)
+            with replacing(labels) as temporary:
+                np.savez(temporary, y=classes.y, is_test=classes.is_test)
+            write_json(summary, description)
+    return Dataset(str(inputs), str(labels), **read_json(summary))
+
+
+def check(name: str, dataset: Dataset, expected: Expected, drops_rows: bool) -> None:
+    """Hold the data against its published size and prior."""
+    # An 80/20 cut of the same data in another row order differs by chance: allow three standard errors.
+    is_random = not dataset.has_test_split
+    chance = 3 * math.sqrt(0.2 * expected.prior * (1 - expected.prior) / expected.rows) if is_random else 0
+    row_slack = 0.01 * expected.rows if is_random and drops_rows else 0
+    if abs(dataset.rows - expected.rows) > row_slack or abs(dataset.prior - expected.prior) > 0.0051 + chance:
+        raise InputError(
+            f"found {dataset.rows} training rows with π = {dataset.prior:.3f}, but expected {expected.rows} "
+            f"with π = {expected.prior:.2f}. Check the source; to use this data anyway, set "
+            f"catalog: {{{name}: {{expect: null}}}}"
+        )
+
+
+def _read(name: str, entry: Entry, downloads: Path) -> tuple[pa.Table, Labels]:
+    inputs, found, is_test = [], [], []
+    for split, raw in read_source(name, entry, downloads).items():
+        if split == "test" and not entry.use_test_split:
+            continue
+        names = [entry.rename.get(column, column) for column in raw.column_names]
+        if repeated := {column for column in names if names.count(column) > 1}:
+            raise InputError(f"the {split} split has more than one column named {listing(repeated)}")
+        if not len(raw):
+            raise InputError(f"the {split} split has no rows")
+        table = raw.rename_columns(names)
+        found += columns.read_classes(table, entry, split)
+        inputs.append(columns.read_inputs(table, entry, split))
+        is_test += [split == "test"] * len(table)
+        log.info("%s split: %d rows of %s", split, len(table), listing(inputs[-1].column_names))
+    order = inputs[0].column_names
+    if unshared := set(order) ^ set(inputs[-1].column_names):
+        raise InputError(f"only one split has {listing(sorted(unshared))}; list the columns under 'features'")
+    table = pa.concat_tables(part.select(order) for part in inputs)
+    return table, Labels(columns.as_binary(found, entry), np.array(is_test))
+
+
+def _describe(inputs: pa.Table, labels: Labels) -> dict[str, object]:
+    train, test = labels.split(_table1_order(labels))
+    for split, rows in (("training", train), ("test", test)):
+        if len(set(labels.y[rows])) < 2:
+            raise InputError(f"the {len(rows)} {split} rows hold one class only; check 'positive' and the data")
+
+    # Only values enter, so the same data has the same checksum from any source.
+    content = hashlib.sha256(str(inputs.shape).encode())
+    for column in inputs.columns:
+        if column.type == pa.float64():
+            content.update(column.to_numpy().tobytes())
+        else:
+            for value in column.cast(pa.large_binary()):
+                content.update(hashlib.sha256(value.as_py()).digest())
+    inputs_checksum = content.hexdigest()[:DIGEST_LENGTH]
+    content.update(labels.y.tobytes() + labels.is_test.tobytes())
+    return {
+        "inputs_checksum": inputs_checksum,
+        "checksum": content.hexdigest()[:DIGEST_LENGTH],
+        "rows": len(train),
+        "test_rows": len(test),
+        "prior": float(labels.y[train].mean()),
+        "has_test_split": bool(labels.is_test.any()),
+    }
+
+
+def _table1_order(labels: Labels) -> np.ndarray:
+    """The paper's Table 1 describes the cut that torch's `random_split` makes with seed 1."""
+    if labels.is_test.any():
+        return np.arange(len(labels.y))
+    import torch
+
+    return torch.randperm(len(labels.y), generator=torch.Generator().manual_seed(1)).numpy()

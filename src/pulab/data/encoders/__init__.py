@@ -1,0 +1,1 @@
+"""Pretrained encoders for texts and images."""

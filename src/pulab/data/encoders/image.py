@@ -1,0 +1,40 @@
+"""Image embeddings: the last hidden state of a frozen transformers model."""
+
+import io
+
+import numpy as np
+import pyarrow as pa
+import torch
+from PIL import Image
+from transformers import AutoImageProcessor, AutoModel
+
+from pulab.data.entry import ImageEncoder
+from pulab.training.settings import Device
+
+IMAGES_PER_BATCH = {"cpu": 16, "cuda": 128}
+
+
+class ImageModel:
+    def __init__(self, folder: str, device: Device, dtype: torch.dtype, settings: ImageEncoder) -> None:
+        # The PIL backend needs no torchvision.
+        self.processor = AutoImageProcessor.from_pretrained(folder, backend="pil", trust_remote_code=False)
+        self.model = AutoModel.from_pretrained(folder, dtype=dtype, trust_remote_code=False).to(device).eval()
+        self.settings = settings
+        self.batch_size = IMAGES_PER_BATCH[device]
+
+    def batches(self, files: pa.ChunkedArray) -> list[np.ndarray]:
+        return np.split(np.arange(len(files)), range(self.batch_size, len(files), self.batch_size))
+
+    @torch.inference_mode()
+    def encode(self, files: list[bytes]) -> np.ndarray:
+        images = [Image.open(io.BytesIO(file)).convert("RGB") for file in files]
+        options = {}
+        if size := self.settings.size:
+            images = [image.resize((size, size), Image.Resampling.BILINEAR) for image in images]
+            options = {"do_resize": False, "do_center_crop": False}
+        pixels = self.processor(images, return_tensors="pt", **options)["pixel_values"]
+        state = self.model(pixels.to(self.model.device, self.model.dtype)).last_hidden_state.float()
+        if self.settings.pooling == "mean":
+            # A convolutional state is (channels, height, width); a transformer's is (tokens, channels).
+            state = state.mean((2, 3) if state.ndim == 4 else 1)
+        return state.flatten(1).cpu().numpy()

@@ -1,0 +1,113 @@
+"""Encode a column batch by batch into a memory-mapped file, carrying on after an interruption."""
+
+import logging
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any, Protocol
+
+import numpy as np
+import pyarrow as pa
+import torch
+import transformers
+from tqdm import tqdm
+
+from pulab.data.entry import Encoder, ImageEncoder
+from pulab.errors import InputError, first_line
+from pulab.files import read_json, write_json
+from pulab.training.hardware import one_thread
+from pulab.training.settings import Precision, Runtime
+
+log = logging.getLogger(__name__)
+
+PROBE_ROWS = 32
+LOWEST_COSINE = 0.995
+BATCHES_PER_CHECKPOINT = 64
+
+
+class Model(Protocol):
+    def batches(self, values: pa.ChunkedArray, /) -> list[np.ndarray]: ...
+
+    def encode(self, values: list[Any], /) -> np.ndarray: ...
+
+
+def encode_to_file(
+    name: str,
+    values: pa.ChunkedArray,
+    encoder: Encoder,
+    folder: str,
+    runtime: Runtime,
+    path: Path,
+    threads: int,
+) -> Precision:
+    """Write the embeddings of `values` to `path`, and return the precision that they were computed in."""
+    with one_thread():
+        model, precision = choose_model(values, encoder, folder, runtime)
+        write_embeddings(name, model, values, path, threads)
+    return precision
+
+
+def choose_model(values: pa.ChunkedArray, encoder: Encoder, folder: str, runtime: Runtime) -> tuple[Model, Precision]:
+    """Use bf16 only if this model keeps its fp32 embeddings in it, on rows spread over this data."""
+    probe = _pick(values, np.linspace(0, len(values) - 1, PROBE_ROWS, dtype=int))
+    exact = _load(encoder, folder, runtime, torch.float32)
+    if runtime.precision == "fp32":
+        return exact, "fp32"
+    rounded = _load(encoder, folder, runtime, torch.bfloat16)
+    pair = (torch.from_numpy(model.encode(probe)) for model in (exact, rounded))
+    cosine = torch.cosine_similarity(next(pair), next(pair)).min().item()
+    log.info("Lowest cosine between bf16 and fp32 on %d rows: %.4f", PROBE_ROWS, cosine)
+    return (rounded, "bf16") if cosine >= LOWEST_COSINE else (exact, "fp32")
+
+
+def write_embeddings(name: str, model: Model, values: pa.ChunkedArray, path: Path, threads: int) -> None:
+    """Threads take whole batches, so their number changes no embedding."""
+    batches = model.batches(values)
+    # This first call also settles the tokenizer's state before threads share it.
+    shape = len(values), model.encode(_pick(values, batches[0])).shape[1]
+    partial, progress = path.with_suffix(".partial"), path.with_suffix(".progress")
+    if not (partial.exists() and progress.exists()):
+        progress.unlink(missing_ok=True)
+        np.lib.format.open_memmap(partial, "w+", np.float32, shape)
+        write_json(progress, 0)
+    done = read_json(progress)
+    log.info("Encoding %d batches, of which %d are done", len(batches), done)
+    embeddings = np.load(partial, mmap_mode="r+")
+
+    def encode(rows: np.ndarray) -> int:
+        torch.set_num_threads(1)  # the setting is per thread
+        vectors = model.encode(_pick(values, rows))
+        if not np.isfinite(vectors).all():
+            raise InputError("the encoder gives values that are not finite; try precision: fp32 or another model")
+        embeddings[rows] = vectors
+        return len(rows)
+
+    finished, interval = sum(map(len, batches[:done])), 0.5 if sys.stderr.isatty() else 30
+    bar = tqdm(desc=f"Encoding {name}", total=len(values), initial=finished, unit=" rows", mininterval=interval)
+    with bar, ThreadPoolExecutor(threads) as pool:
+        for start in range(done, len(batches), BATCHES_PER_CHECKPOINT):
+            group = batches[start : start + BATCHES_PER_CHECKPOINT]
+            for count in pool.map(encode, group):
+                bar.update(count)
+            embeddings.flush()
+            write_json(progress, start + len(group))
+    partial.replace(path)
+    progress.unlink()
+
+
+def _pick(values: pa.ChunkedArray, rows: np.ndarray) -> list[Any]:
+    return [values[row].as_py() for row in rows.tolist()]  # `take` would copy the whole column first
+
+
+def _load(encoder: Encoder, folder: str, runtime: Runtime, dtype: torch.dtype) -> Model:
+    transformers.logging.disable_progress_bar()
+    try:
+        if isinstance(encoder, ImageEncoder):
+            from pulab.data.encoders.image import ImageModel
+
+            return ImageModel(folder, runtime.device, dtype, encoder)
+        from pulab.data.encoders.text import TextModel
+
+        return TextModel(folder, runtime.device, dtype)
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot load the model {encoder.model} ({first_line(error)})") from None

@@ -1,0 +1,115 @@
+"""A dataset's entry in the catalog, and the settings of the encoders."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from pulab.schema import BadKey, Count, Number, OneOrMore, Section
+from pulab.training.settings import Training
+
+SOURCES = ("path", "hub", "archive", "bundled")
+Split = Literal["train", "test"]
+
+
+def class_name(value: Any) -> str:
+    """One spelling for a class, whether a file or YAML gave it as 1, 1.0, true or "1"."""
+    if isinstance(value, bool) or (isinstance(value, float) and value.is_integer()):
+        return str(int(value))
+    return str(value).strip()
+
+
+def _by_split(value: Any) -> Any:
+    if isinstance(value, dict) and "train" not in value:
+        raise ValueError("needs a 'train' key")
+    return {"train": value} if isinstance(value, str) else value
+
+
+Classes = Annotated[tuple[Annotated[str, BeforeValidator(class_name)], ...], OneOrMore]
+BySplit = Annotated[dict[Split, str], BeforeValidator(_by_split)]
+
+
+class Expected(Section):
+    """A published description of the training split."""
+
+    rows: Count
+    prior: Number = Field(gt=0, lt=1)
+
+
+class Entry(Section):
+    title: str | None = None
+    kind: Literal["tabular", "text", "image"]
+
+    path: BySplit | None = None
+    hub: str | None = None
+    archive: BySplit | None = None
+    bundled: Literal["wine", "digits", "breast_cancer"] | None = None
+    subset: str | None = None
+    file: str | None = None
+    revision: str | None = None
+    folder: str | None = None
+    adapter: Literal["hate_speech18"] | None = None
+    rename: dict[str, str] = Field(default_factory=dict)
+    use_test_split: bool = True
+
+    features: Annotated[tuple[str, ...], OneOrMore, Field(min_length=1)] | None = None
+    label: str = "label"
+    classes: Classes = ()
+    positive: Classes = Field(min_length=1)
+    drop: Classes = ()
+
+    expect: Expected | None = None
+    training: Training = Training()
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if sum(getattr(self, source) is not None for source in SOURCES) != 1:
+            raise ValueError(f"give exactly one source: {', '.join(SOURCES)}")
+        for key in ("subset", "file", "revision"):
+            if getattr(self, key) and not self.hub:
+                raise BadKey(key, "applies only to a 'hub' source")
+        for key in ("folder", "adapter"):
+            if getattr(self, key) and not (self.path or self.archive):
+                raise BadKey(key, "applies only to a 'path' or an 'archive' source")
+        if self.kind != "tabular" and len(self.features or ()) > 1:
+            raise BadKey("features", f"{self.kind} data has one feature column")
+        if self.label in (self.features or ()):
+            raise BadKey("features", f"holds the label column {self.label!r}; remove it")
+        return self
+
+    def read_from(self, folder: Path) -> Self:
+        """The same dataset, supplied on disk."""
+        details = (*SOURCES, "subset", "file", "revision", "folder", "adapter")
+        return self.model_copy(update={**dict.fromkeys(details), "path": {"train": str(folder)}})
+
+
+class Encoder(Section):
+    model: str
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_name(cls, given: Any) -> Any:
+        return {"model": given} if isinstance(given, str) else given
+
+    @property
+    def name(self) -> str:
+        """The hub id, or a folder's own name: records hold no paths."""
+        return Path(self.model).resolve().name if Path(self.model).is_dir() else self.model
+
+
+class TextEncoder(Encoder):
+    model: str = "sentence-transformers/all-MiniLM-L6-v2"
+
+
+class ImageEncoder(Encoder):
+    model: str = "MBZUAI/swiftformer-xs"
+    size: Count | None = None
+    pooling: Literal["flatten", "mean"] = "flatten"
+
+
+class Encoders(Section):
+    text: TextEncoder = TextEncoder()
+    image: ImageEncoder = ImageEncoder()
+
+    def of(self, entry: Entry) -> Encoder | None:
+        return {"text": self.text, "image": self.image}.get(entry.kind)

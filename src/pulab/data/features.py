@@ -1,0 +1,64 @@
+"""The feature cache: raw tabular columns or embeddings, computed once for all studies."""
+
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from filelock import FileLock
+
+from pulab.data.dataset import Dataset
+from pulab.data.encoders.model_files import ModelFiles
+from pulab.data.entry import Encoder
+from pulab.files import digest, read_json, replacing, write_json
+from pulab.training.settings import Runtime
+from pulab.versions import ENCODING_VERSION
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Features:
+    path: str  # a .npy file with a row for each of the dataset's
+    key: str
+    width: int
+    precision: str | None  # of the encoder; None for tabular columns, which each run scales itself
+
+
+def tabulate(dataset: Dataset, cache: Path) -> Features:
+    def write(path: Path) -> None:
+        with replacing(path) as temporary:
+            np.save(temporary, np.column_stack([column.to_numpy() for column in dataset.read_inputs().columns]))
+
+    return _cached(cache, dataset.inputs_checksum, write)
+
+
+def embed(
+    name: str,
+    dataset: Dataset,
+    encoder: Encoder,
+    model: ModelFiles,
+    runtime: Runtime,
+    cache: Path,
+    threads: int,
+) -> Features:
+    def write(path: Path) -> str:
+        from pulab.data.encoders.stream import encode_to_file  # torch takes seconds to import
+
+        return encode_to_file(name, dataset.read_inputs().column(0), encoder, model.folder, runtime, path, threads)
+
+    options = encoder.model_dump(exclude={"model"}, exclude_defaults=True)
+    return _cached(cache, digest(dataset.inputs_checksum, model.checksum, options, runtime, ENCODING_VERSION), write)
+
+
+def _cached(cache: Path, key: str, write: Callable[[Path], str | None]) -> Features:
+    """`write` fills the file and returns its precision."""
+    path, summary = cache / key / "features.npy", cache / key / "summary.json"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(path.parent / ".lock"):
+        if path.exists() and summary.exists():
+            log.info("Found in the cache: %s", path)
+        else:
+            write_json(summary, {"precision": write(path)})
+    return Features(str(path), key, np.load(path, mmap_mode="r").shape[1], **read_json(summary))

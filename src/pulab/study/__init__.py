@@ -1,0 +1,1 @@
+"""A study: its config, its grid of runs, and their results. Only `run` imports torch."""

@@ -1,0 +1,144 @@
+"""The study config. A key left out takes the paper's value; config/README.md explains each."""
+
+import re
+from functools import cache
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+import yaml
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
+
+from pulab.data.entry import SOURCES, Encoders, Entry
+from pulab.errors import suggest
+from pulab.methods import METHODS
+from pulab.resources import CONFIG
+from pulab.scenarios import Scenario
+from pulab.schema import BadKey, Count, Number, OneOrMore, Section
+from pulab.training.settings import Training
+
+
+@cache
+def built_in(name: str) -> dict[str, Any]:
+    return yaml.safe_load((CONFIG / f"{name}.yaml").read_text(encoding="utf-8"))
+
+
+def _check_name(name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9][\w.-]{0,63}", name, re.ASCII):
+        raise ValueError(f"{name!r} names a folder, so use up to 64 letters, digits, '_', '-' or '.'")
+    return name
+
+
+def _check_frequency(c: float) -> float:
+    if not 0 < c <= 1:
+        nearest = c / 100 if 2 <= c <= 100 else 1 if c > 1 else 0.1
+        raise ValueError(f"c = {c:g} is outside (0, 1]; did you mean {nearest:g}?")
+    return c
+
+
+def _check_distinct(values: tuple[Any, ...]) -> tuple[Any, ...]:
+    for value in values:
+        if values.count(value) > 1:
+            raise ValueError(f"{value!r} is listed twice; remove one")
+    return values
+
+
+Name = Annotated[str, BeforeValidator(lambda v: str(v) if type(v) is int else v), AfterValidator(_check_name)]
+Frequency = Annotated[Number, AfterValidator(_check_frequency)]
+Distinct = AfterValidator(_check_distinct)
+Location = Annotated[Path, AfterValidator(Path.expanduser)]
+
+
+class Figures(Section):
+    figure3: Annotated[tuple[Name, ...], OneOrMore, Distinct] = ("mnist", "snacks", "sms_spam")
+    figure4: Name = "snacks"
+
+
+class Study(Section):
+    name: Name
+    catalog: dict[Name, Entry] = Field(default_factory=dict)
+    datasets: Annotated[tuple[Name, ...], OneOrMore, Distinct] = Field(
+        default_factory=lambda: built_in("paper")["datasets"], min_length=1
+    )
+    scenarios: Annotated[tuple[Scenario, ...], OneOrMore, Distinct] = Field(default=("ss", "cc"), min_length=1)
+    label_frequencies: Annotated[tuple[Frequency, ...], OneOrMore, Distinct] = Field(
+        (0.1, 0.3, 0.5, 0.7, 0.9), min_length=1
+    )
+    methods: Annotated[tuple[str, ...], OneOrMore, Distinct] = Field(default=("nnpu_ss", "nnpu_cc"), min_length=1)
+    seeds: Count = 10
+    sample_size: Count | None = Field(default=None, ge=2)
+    training: Training = Training()
+    encoders: Encoders = Encoders()
+    curves: Annotated[tuple[Frequency, ...], OneOrMore, Distinct] | None = None
+    figures: Figures = Figures()
+    data_dir: Location | None = None
+    cache_dir: Location = Path("cache")
+    record: Location | None = None
+    precision: Literal["auto", "fp32", "bf16"] = "auto"
+    device: Literal["auto", "cpu", "cuda"] = "auto"
+
+    @field_validator("catalog", mode="before")
+    @classmethod
+    def _add_built_in(cls, given: Any) -> Any:
+        """An entry with a source stands alone. One without amends the built-in entry of its id."""
+        if not isinstance(given, dict):
+            return given
+        catalog = dict(built_in("catalog"))
+        for name, entry in given.items():
+            if name in catalog and isinstance(entry, dict) and not entry.keys() & set(SOURCES):
+                base, training = catalog[name], entry.get("training", {})
+                if isinstance(training, dict):
+                    training = {**base.get("training", {}), **training}
+                entry = {**base, **entry, "training": training}
+            catalog[name] = entry
+        return catalog
+
+    @model_validator(mode="after")
+    def _check_choices(self) -> Self:
+        choices: list[tuple[str, str, Any, Any]] = [
+            ("datasets", "dataset", self.datasets, self.catalog),
+            ("methods", "method", self.methods, METHODS),
+            ("figures.figure3", "dataset", self.figures.figure3, self.catalog),
+            ("figures.figure4", "dataset", [self.figures.figure4], self.catalog),
+        ]
+        for key, noun, chosen, known in choices:
+            for name in chosen:
+                if name not in known:
+                    raise BadKey(key, f"unknown {noun} {name!r}; {suggest(name, known)}")
+        if self.name.lower() == "reference":
+            raise BadKey("name", "results/reference holds the committed record; choose another name")
+        if 1 in self.label_frequencies and "cc" in self.scenarios:
+            raise BadKey(
+                "label_frequencies",
+                "c = 1 leaves cc data with no unlabeled rows; use 0.9, or scenarios: [ss]",
+            )
+        for c in self.curves or ():
+            if c not in self.label_frequencies:
+                nearest = min(self.label_frequencies, key=lambda other: abs(other - c))
+                raise BadKey("curves", f"c = {c:g} is not in label_frequencies; did you mean {nearest:g}?")
+        return self
+
+    @model_validator(mode="after")
+    def _check_paths(self) -> Self:
+        if self.data_dir and not self.data_dir.is_dir():
+            raise BadKey("data_dir", f"{self.data_dir} is not a folder (looked from {Path.cwd()})")
+        for name in self.datasets:
+            for path in (self.entry(name).path or {}).values():
+                if not Path(path).expanduser().exists():
+                    raise BadKey(f"catalog.{name}.path", f"{path} does not exist (looked from {Path.cwd()})")
+        return self
+
+    def entry(self, dataset: str) -> Entry:
+        """The catalog's entry, pointed at `data_dir` if the dataset is there."""
+        if self.data_dir and (self.data_dir / dataset).is_dir():
+            return self.catalog[dataset].read_from(self.data_dir / dataset)
+        return self.catalog[dataset]
+
+    def training_for(self, dataset: str) -> Training:
+        """Defaults < the catalog entry's < the study's."""
+        return self.catalog[dataset].training.model_copy(update=self.training.model_dump(exclude_unset=True))
+
+    @property
+    def curve_frequencies(self) -> tuple[float, ...]:
+        if self.curves is not None:
+            return self.curves
+        return (0.9 if 0.9 in self.label_frequencies else max(self.label_frequencies),)

@@ -1,0 +1,87 @@
+"""The files of a study's workflow, and the settings that each job is given.
+
+An intermediate file's name holds a digest of all that decides it, so a changed setting can never meet
+a stale file. The costly things (datasets, features, runs) lie outside these files, which only point to
+them, because Snakemake deletes a job's outputs before it runs the job again.
+"""
+
+from pathlib import Path
+from typing import Any
+
+from pulab.data.entry import Entry
+from pulab.files import digest, stamps
+from pulab.study.config import Study
+from pulab.study.grid import Cell, cells
+from pulab.versions import DATASET_VERSION, ENCODING_VERSION, TRAINING_VERSION
+
+RESULTS = Path("results")
+STORE = RESULTS / "_runs"
+
+
+class Plan:
+    def __init__(self, study: Study) -> None:
+        self.study = study
+        self.out = RESULTS / study.name
+        self.logs = self.out / "logs"
+        # Pointers into the cache live in it, and so vanish with it.
+        pointers, work = study.cache_dir / "studies" / study.name, self.out / "work"
+        self.runtime = str(work / f"runtime_{study.device}_{study.precision}.json")
+        self.patterns = {
+            "model": str(pointers / "model" / "{item}.{digest}.json"),
+            "dataset": str(pointers / "dataset" / "{item}.{digest}.json"),
+            "features": str(pointers / "features" / "{item}.{digest}.json"),
+            "samples": str(work / "samples" / "{item}.{digest}.npz"),
+            "cell": str(work / "cells" / "{item}.{digest}.json"),
+        }
+        # By stage, then by item: the job's output, its inputs and its settings.
+        self.jobs: dict[str, dict[str, dict[str, Any]]] = {stage: {} for stage in self.patterns}
+        for name in study.datasets:
+            self._add_dataset(name, study.entry(name))
+        for cell in cells(study):
+            self._add_cell(cell)
+
+    def outputs(self, stage: str) -> list[str]:
+        return [job["output"] for job in self.jobs[stage].values()]
+
+    def _add(self, stage: str, item: str, inputs: dict[str, str], settings: Any, *more: Any) -> str:
+        output = self.patterns[stage].format(item=item, digest=digest(inputs, settings, more)[:10])
+        self.jobs[stage][item] = {"output": output, "inputs": inputs, "settings": settings}
+        return output
+
+    def _add_dataset(self, name: str, entry: Entry) -> None:
+        cache = self.study.cache_dir
+        reading = entry.model_dump(mode="json", exclude={"title", "training"}, exclude_defaults=True)
+        places = [*(entry.path or {}).values(), *(entry.archive or {}).values(), *filter(None, [entry.hub])]
+        edits = [stamps(Path(place).expanduser().resolve()) for place in places if _is_local(place)]
+        folder = cache / "datasets" / f"{name}.{digest({**reading, 'expect': None}, edits, DATASET_VERSION)}"
+        settings = {
+            "name": name,
+            "entry": reading,
+            "folder": str(folder),
+            "downloads": str(cache / "downloads"),
+        }
+        inputs = {"dataset": self._add("dataset", name, {}, settings)}
+
+        encoder = self.study.encoders.of(entry)
+        if encoder:
+            edited = stamps(Path(encoder.model)) if _is_local(encoder.model) else None
+            inputs["model"] = self._add("model", entry.kind, {}, {"model": encoder.model}, edited)
+            inputs["runtime"] = self.runtime
+        encoding = {
+            "kind": entry.kind,
+            "encoder": encoder.model_dump() if encoder else None,
+            "cache": str(cache / "features"),
+        }
+        self._add("features", name, inputs, encoding, ENCODING_VERSION)
+
+    def _add_cell(self, cell: Cell) -> None:
+        sampling = cell.sampling
+        item = f"{sampling.dataset}_{sampling.scenario}_{sampling.c}"
+        dataset, features = (self.jobs[stage][sampling.dataset]["output"] for stage in ("dataset", "features"))
+        samples = self._add("samples", item, {"dataset": dataset}, sampling.model_dump(), TRAINING_VERSION)
+        inputs = {"features": features, "samples": samples, "runtime": self.runtime}
+        self._add("cell", item, inputs, cell.model_dump(mode="json"))
+
+
+def _is_local(place: str) -> bool:
+    return "://" not in place and Path(place).expanduser().exists()

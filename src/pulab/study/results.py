@@ -1,0 +1,74 @@
+"""A study's results as files: all that tables and figures are drawn from."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+import pandas as pd
+
+from pulab.files import read_json, replacing, write_json
+from pulab.study.metrics import METRICS
+from pulab.study.store import FORMAT, Run, check_format
+
+RUN = ["dataset", "scenario", "c", "method", "seed"]
+FACTS = ["prior", "n_labeled", "n_unlabeled", "surrogate_share"]
+CURVES = [
+    "risk_labeled",
+    "risk_correction",
+    "risk_population_ss",
+    "risk_population_cc",
+    "surrogate_share",
+    "test_accuracy",
+]
+TABLES = ("runs", "curves", "origins")
+FILES = [*(f"{table}.csv" for table in TABLES), "study.json"]
+
+
+@dataclass(frozen=True)
+class Results:
+    runs: pd.DataFrame  # a row for each run and test set
+    curves: pd.DataFrame  # a row for each epoch of the runs that `curves` asks for
+    origins: pd.DataFrame  # a row for each run: hardware, software and time
+    config: dict[str, Any]
+    datasets: dict[str, dict[str, Any]]
+
+    @classmethod
+    def read(cls, folder: str | Path) -> Self:
+        study = read_json(Path(folder) / "study.json")
+        check_format(study["format"], Path(folder) / "study.json")
+        runs, curves, origins = (_read_table(Path(folder) / f"{table}.csv") for table in TABLES)
+        return cls(runs, curves, origins, study["config"], study["datasets"])
+
+    def write(self, folder: str | Path) -> None:
+        for table in TABLES:
+            with replacing(Path(folder) / f"{table}.csv") as temporary:
+                getattr(self, table).to_csv(temporary, index=False, lineterminator="\n")
+        study = {"format": FORMAT, "config": self.config, "datasets": self.datasets}
+        write_json(Path(folder) / "study.json", study, indent=2)
+
+    def find(self, key: str) -> Run | None:
+        """The run with this key, so that a study can carry on from committed results."""
+        rows = self.runs[self.runs["key"] == key].to_dict("records")
+        if not rows:
+            return None
+        name = tuple(rows[0][column] for column in RUN)
+        epochs = self.curves.iloc[self._epochs_by_run.get(name, [])]
+        return Run(
+            metrics={row["test_set"]: {metric: row[metric] for metric in METRICS} for row in rows},
+            facts={fact: rows[0][fact] for fact in FACTS},
+            curves=epochs[CURVES].to_dict("list") if len(epochs) else {},
+            origin=self.origins[self.origins["key"] == key].drop(columns=["dataset", "key"]).to_dict("records")[0],
+        )
+
+    @cached_property
+    def _epochs_by_run(self) -> dict[Any, Any]:
+        return self.curves.groupby(RUN).indices
+
+
+def _read_table(path: Path) -> pd.DataFrame:
+    # A dataset called "NA" or "2024", or a key of digits alone, stays text.
+    text = dict.fromkeys(["dataset", "key", "hidden", "commit"], str)
+    missing = dict.fromkeys(["auc", "sample_size"], ("",))
+    types = {**text, "sample_size": "Int64"}
+    return pd.read_csv(path, dtype=types, keep_default_na=False, na_values=missing, float_precision="round_trip")

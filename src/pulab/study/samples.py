@@ -1,0 +1,62 @@
+"""The rows of every run: split, PU sample and test sets, drawn once for all methods."""
+
+from enum import IntEnum
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from pulab.data.splits import Labels
+from pulab.errors import InputError
+from pulab.scenarios import sample_pu
+from pulab.study.grid import Sampling
+
+
+class Stream(IntEnum):
+    """Each kind of randomness has its own generator, so that no setting shifts another's draws."""
+
+    SPLIT = 0
+    SAMPLE = 1
+    TEST = 2
+    WEIGHTS = 3
+    BATCHES = 4
+
+    def generator(self, seed: int) -> np.random.Generator:
+        return np.random.default_rng([seed, self.value])
+
+    def torch_seed(self, seed: int) -> int:
+        return int(self.generator(seed).integers(2**32))
+
+
+class Sample(NamedTuple):
+    train: np.ndarray  # the training split
+    rows: np.ndarray  # the PU sample drawn from it
+    labeled: np.ndarray  # for each of `rows`
+    test: np.ndarray  # the test split: the `population` test set
+    resampled: np.ndarray  # the paper's test set, as positions in `test`
+
+
+def draw(labels: Labels, sampling: Sampling, seed: int) -> Sample:
+    scenario, c = sampling.scenario, sampling.c
+    train, test = labels.split(Stream.SPLIT.generator(seed).permutation(len(labels.y)))
+    for name, split in (("training", train), ("test", test)):
+        if len(np.unique(labels.y[split])) < 2:
+            raise InputError(f"with seed {seed} the {len(split)} {name} rows hold one class only; add rows")
+
+    n = min(len(train), sampling.sample_size or len(train))
+    chosen, s = sample_pu(labels.y[train], scenario=scenario, c=c, n=n, random_state=Stream.SAMPLE.generator(seed))
+    if not s.any():
+        raise InputError(f"the {scenario} sample of seed {seed} at c = {c:g} has no labeled row; raise c or add rows")
+    resampled, _ = sample_pu(labels.y[test], scenario=scenario, c=c, random_state=Stream.TEST.generator(seed))
+    return Sample(train, train[chosen], s == 1, test, resampled)
+
+
+def write_samples(labels: Labels, sampling: Sampling, path: str | Path) -> None:
+    samples = [draw(labels, sampling, seed) for seed in range(sampling.seeds)]
+    arrays = {f"{name}_{seed}": rows for seed, sample in enumerate(samples) for name, rows in sample._asdict().items()}
+    np.savez_compressed(path, allow_pickle=False, **arrays)
+
+
+def read_sample(path: str | Path, seed: int) -> Sample:
+    with np.load(path) as arrays:
+        return Sample(*(arrays[f"{name}_{seed}"] for name in Sample._fields))

@@ -1,0 +1,67 @@
+rule download:
+    """Fetch every dataset and encoder, and check the datasets against Table 1. Trains nothing."""
+    input:
+        PLAN.outputs("dataset"),
+        PLAN.outputs("model"),
+
+
+rule download_dataset:
+    output:
+        PLAN.patterns["dataset"],
+    log:
+        log_of("download_dataset"),
+    priority: 2
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=memory_for,
+        runtime=60,
+    params:
+        settings=settings_of("dataset"),
+    message:
+        "Reading and checking {wildcards.item}"
+    script:
+        "../scripts/download_dataset.py"
+
+
+rule download_model:
+    output:
+        PLAN.patterns["model"],
+    log:
+        log_of("download_model"),
+    priority: 2
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=1000,
+        runtime=30,
+    params:
+        settings=settings_of("model"),
+    message:
+        "Fetching the {wildcards.item} encoder"
+    script:
+        "../scripts/download_model.py"
+
+
+rule features:
+    input:
+        inputs_of("features"),
+    output:
+        PLAN.patterns["features"],
+    log:
+        log_of("features"),
+    priority: 1
+    conda:
+        ENVIRONMENT
+    threads: encoding_threads
+    resources:
+        mem_mb=memory_for,
+        runtime=240,
+    params:
+        settings=settings_of("features"),
+    message:
+        "Features of {wildcards.item}"
+    script:
+        "../scripts/features.py"

@@ -1,0 +1,86 @@
+rule runtime:
+    """Resolve `auto` once, so that all runs of a study share a device and a precision."""
+    output:
+        PLAN.runtime,
+    log:
+        PLAN.logs / "runtime.log",
+    priority: 2
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=1000,
+        runtime=5,
+    params:
+        device=STUDY.device,
+        precision=STUDY.precision,
+    message:
+        "Choosing the device and the precision"
+    script:
+        "../scripts/runtime.py"
+
+
+rule sample:
+    input:
+        inputs_of("samples"),
+    output:
+        PLAN.patterns["samples"],
+    log:
+        log_of("sample"),
+    priority: 1
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=1000,
+        runtime=5,
+    params:
+        settings=settings_of("samples"),
+    message:
+        "Sampling {wildcards.item}"
+    script:
+        "../scripts/sample.py"
+
+
+rule train:
+    input:
+        inputs_of("cell"),
+    output:
+        PLAN.patterns["cell"],
+    log:
+        log_of("train"),
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=memory_for,
+        runtime=720,
+    params:
+        settings=settings_of("cell"),
+        store=str(STORE),
+        record=str(STUDY.record or ""),
+    message:
+        "Runs of {wildcards.item}"
+    script:
+        "../scripts/train.py"
+
+
+rule collect:
+    input:
+        PLAN.outputs("cell"),
+    output:
+        [PLAN.out / name for name in RESULT_FILES],
+    log:
+        PLAN.logs / "collect.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=2000,
+        runtime=10,
+    params:
+        study=STUDY.model_dump(mode="json", exclude_unset=True),
+    message:
+        "Collecting the runs"
+    script:
+        "../scripts/collect.py"

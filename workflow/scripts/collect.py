@@ -1,0 +1,16 @@
+"""Gather all cells into runs.csv and the files beside it."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pulab.files import read_json
+from pulab.study.collect import collect
+from pulab.study.config import Study
+from pulab.study.job import job
+
+if TYPE_CHECKING:
+    from snakemake.iocontainers import snakemake
+
+with job(snakemake.log[0]):
+    results = collect(Study(**snakemake.params.study), map(read_json, snakemake.input))
+    results.write(Path(snakemake.output[0]).parent)

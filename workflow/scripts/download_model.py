@@ -1,0 +1,15 @@
+"""Bring one encoder's files onto this machine."""
+
+from dataclasses import asdict
+from typing import TYPE_CHECKING
+
+from pulab.data.encoders.model_files import fetch_model
+from pulab.files import write_json
+from pulab.study.job import job
+
+if TYPE_CHECKING:
+    from snakemake.iocontainers import snakemake
+
+with job(snakemake.log[0]):
+    files = fetch_model(snakemake.params.settings["model"], kind=snakemake.wildcards.item)
+    write_json(snakemake.output[0], asdict(files))

@@ -1,0 +1,15 @@
+"""Choose the study's device and precision."""
+
+from typing import TYPE_CHECKING
+
+from pulab.files import write_json
+from pulab.study.job import job
+from pulab.training import hardware
+
+if TYPE_CHECKING:
+    from snakemake.iocontainers import snakemake
+
+with job(snakemake.log[0]):
+    runtime = hardware.resolve(snakemake.params.device, snakemake.params.precision)
+    write_json(snakemake.output[0], runtime._asdict())
+    print(f"Training in {runtime.precision} on {hardware.describe(runtime.device)}")

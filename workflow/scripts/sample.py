@@ -1,0 +1,16 @@
+"""Draw the splits and PU samples of one (dataset, scenario, c)."""
+
+from typing import TYPE_CHECKING
+
+from pulab.data.splits import Labels
+from pulab.files import read_json
+from pulab.study.grid import Sampling
+from pulab.study.job import job
+from pulab.study.samples import write_samples
+
+if TYPE_CHECKING:
+    from snakemake.iocontainers import snakemake
+
+sampling = Sampling(**snakemake.params.settings)
+with job(snakemake.log[0], f"dataset {sampling.dataset}"):
+    write_samples(Labels.load(read_json(snakemake.input.dataset)["labels"]), sampling, snakemake.output[0])
