@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 Scenario = Literal["ss", "cc"]
 SCENARIOS: tuple[Scenario, ...] = get_args(Scenario)
-SCENARIO_NAMES = {"ss": "single-sample", "cc": "case-control"}
+SCENARIO_NAMES: dict[str, str] = {"ss": "single-sample", "cc": "case-control"}
 
 Mask = TypeVar("Mask", np.ndarray, "Tensor")
 

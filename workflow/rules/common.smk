@@ -1,10 +1,15 @@
+import re
 import sys
 import time
+from itertools import product
+from pathlib import Path
 
 from pulab.errors import InputError
+from pulab.report import published
+from pulab.resources import ROOT
 from pulab.study.job import errors_since
 from pulab.study.loading import load_study
-from pulab.study.plan import STORE, Plan
+from pulab.study.plan import RESULTS, STORE, Plan
 
 try:
     STUDY = load_study(config, workflow.config_settings.configfiles)
@@ -16,8 +21,15 @@ STARTED = time.time()
 ENVIRONMENT = "../../envs/pulab.yaml"
 RESULT_FILES = ["runs.csv", "curves.csv", "origins.csv", "study.json"]
 
+# Where each report is written, and the results that it is drawn from.
+# With no config at all, the committed records are redrawn beside the quick study.
+RECORDS = [] if config else sorted(file.parent for file in ROOT.glob("results/reference/*/study.json"))
+REDRAWN = {(RESULTS / "_reference" / record.name).as_posix(): record for record in RECORDS}
+REPORTS = {PLAN.out.as_posix(): PLAN.out, **REDRAWN}
+
 
 wildcard_constraints:
+    folder="|".join(map(re.escape, REPORTS)),
     item=r"[^/]+",
     digest=r"[0-9a-f]+",
 
@@ -42,6 +54,29 @@ def memory_for(wildcards):
     """Images are held once as files and mapped once as features; the rest is small."""
     dataset = PLAN.jobs["cell"].get(wildcards.item, {}).get("settings", {}).get("sampling", {}).get("dataset")
     return 6000 if STUDY.catalog[dataset or wildcards.item].kind == "image" else 2000
+
+
+def results_of(wildcards):
+    return [REPORTS[wildcards.folder] / name for name in RESULT_FILES]
+
+
+def comparison_of(wildcards):
+    """Only a study that shares a cell with the paper is compared with it."""
+    cells = product(STUDY.datasets, STUDY.scenarios, STUDY.label_frequencies, STUDY.methods)
+    is_comparable = wildcards.folder in REDRAWN or published.has_any(cells)
+    return [f"{wildcards.folder}/figures/comparison.png"] if is_comparable else []
+
+
+onsuccess:
+    for folder in reversed(REPORTS):
+        page = Path(folder) / "report.html"
+        if not page.exists() or page.stat().st_mtime < STARTED:
+            continue
+        if folder in REDRAWN:
+            print(f"\nRedrew {folder}/ from the committed runs of results/reference/{page.parent.name}/, without training.")
+        else:
+            print("\n" + (PLAN.out / "summary.txt").read_text(encoding="utf-8"))
+            print(f"The results are in {folder}/: report.html, runs.csv, tables/ and figures/.\n")
 
 
 onerror:

@@ -37,12 +37,12 @@ def collect(study: Study, cells: Iterable[dict[str, Any]]) -> Results:
         runs=pd.DataFrame(runs).astype({"sample_size": "Int64"}),
         curves=pd.DataFrame(curves, columns=[*RUN, "epoch", *CURVES]),
         origins=pd.DataFrame(origins),
-        config=describe_config(study),
+        configs={study.name: _describe_config(study)},
         datasets=datasets,
     )
 
 
-def describe_config(study: Study) -> dict[str, Any]:
+def _describe_config(study: Study) -> dict[str, Any]:
     """The config without its paths. The catalog's entries are described with their datasets."""
     config = study.model_dump(mode="json", exclude={"catalog", "data_dir", "cache_dir", "record"})
     config["training"] = study.training.model_dump(mode="json", exclude_unset=True)
@@ -74,10 +74,10 @@ def _describe_dataset(study: Study, name: str, data: dict[str, Any]) -> dict[str
     }
 
 
-def _departures(study: Study, name: str, rows: int) -> list[str] | None:
-    """How this study leaves the paper's protocol for one of the paper's datasets; None for any other."""
+def _departures(study: Study, name: str, rows: int) -> list[str]:
+    """How this study leaves the paper's protocol, if this is one of the paper's datasets."""
     if name not in built_in("paper")["datasets"]:
-        return None
+        return []
     ours, papers = study.catalog[name], Entry(**built_in("catalog")[name])
     encoder, papers_encoder = study.encoders.of(ours), Encoders().of(papers)
     departures = []

@@ -22,7 +22,6 @@ CURVES = [
     "test_accuracy",
 ]
 TABLES = ("runs", "curves", "origins")
-FILES = [*(f"{table}.csv" for table in TABLES), "study.json"]
 
 
 @dataclass(frozen=True)
@@ -30,7 +29,7 @@ class Results:
     runs: pd.DataFrame  # a row for each run and test set
     curves: pd.DataFrame  # a row for each epoch of the runs that `curves` asks for
     origins: pd.DataFrame  # a row for each run: hardware, software and time
-    config: dict[str, Any]
+    configs: dict[str, dict[str, Any]]  # by study: a record can join several
     datasets: dict[str, dict[str, Any]]
 
     @classmethod
@@ -38,14 +37,18 @@ class Results:
         study = read_json(Path(folder) / "study.json")
         check_format(study["format"], Path(folder) / "study.json")
         runs, curves, origins = (_read_table(Path(folder) / f"{table}.csv") for table in TABLES)
-        return cls(runs, curves, origins, study["config"], study["datasets"])
+        return cls(runs, curves, origins, study["configs"], study["datasets"])
 
     def write(self, folder: str | Path) -> None:
         for table in TABLES:
             with replacing(Path(folder) / f"{table}.csv") as temporary:
                 getattr(self, table).to_csv(temporary, index=False, lineterminator="\n")
-        study = {"format": FORMAT, "config": self.config, "datasets": self.datasets}
+        study = {"format": FORMAT, "configs": self.configs, "datasets": self.datasets}
         write_json(Path(folder) / "study.json", study, indent=2)
+
+    @property
+    def figures(self) -> dict[str, Any]:
+        return next(iter(self.configs.values()))["figures"]
 
     def find(self, key: str) -> Run | None:
         """The run with this key, so that a study can carry on from committed results."""

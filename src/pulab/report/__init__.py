@@ -1,0 +1,1 @@
+"""Statistics, tables, figures and the page, all drawn from a study's results. Nothing here trains."""

@@ -1,0 +1,91 @@
+"""Our means beside the paper's, cell by cell."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from pulab.report import published
+from pulab.report.formats import Table, number
+from pulab.report.names import METRIC_NAMES, dataset_title, method_title
+from pulab.report.tables import stand_in_note
+from pulab.study.results import Results
+
+PROTOCOL = "paper's protocol"
+METRICS = ["accuracy", "f1", "precision", "recall"]
+CLEAR_DELTA = 3
+RULE = (
+    "A cell agrees when the means differ by at most max(2 points, 3·√2·SE), where SE is the standard error "
+    "of our seeds. Ours are on the resampled test set, as the paper's are."
+)
+
+
+def compare(results: Results) -> pd.DataFrame:
+    """A row for each metric of each cell that the paper has too. `variant` says how ours was run."""
+    runs = results.runs[results.runs["test_set"] == "resampled"].melt(published.CELL, METRICS, "metric")
+    ours = 100 * runs.groupby([*published.CELL, "metric"], sort=False)["value"].agg(ours="mean", error="sem")
+    cells = ours.reset_index().merge(pd.read_csv(published.FILE).rename(columns={"value": "paper"}))
+    cells["difference"] = cells["ours"] - cells["paper"]
+    cells["tolerance"] = np.fmax(2, 3 * np.sqrt(2) * cells.pop("error"))
+    cells["agrees"] = cells["difference"].abs() <= cells["tolerance"]
+    cells["variant"] = [", ".join(results.datasets[name]["departures"]) or PROTOCOL for name in cells["dataset"]]
+    return cells
+
+
+def agreement(cells: pd.DataFrame) -> dict[str, float]:
+    """Sum up cells of one metric."""
+    wide = cells.pivot(index=["dataset", "scenario", "c"], columns="method", values=["ours", "paper"])
+    forms = (wide[side].reindex(columns=["nnpu_ss", "nnpu_cc"]) for side in ("ours", "paper"))
+    ours, paper = (means["nnpu_ss"] - means["nnpu_cc"] for means in forms)
+    is_clear = paper.abs().round(2) >= CLEAR_DELTA
+    return {
+        "cells": len(cells),
+        "distance": cells["difference"].abs().mean(),
+        "agree": int(cells["agrees"].sum()),
+        "clear": int(is_clear.sum()),
+        "same_sign": int((is_clear & (ours * paper > 0)).sum()),
+    }
+
+
+def not_run(results: Results) -> list[str]:
+    """The paper's datasets that these results lack."""
+    return [name for name in pd.read_csv(published.FILE)["dataset"].unique() if name not in results.datasets]
+
+
+def agreement_table(results: Results, cells: pd.DataFrame, metric: str) -> Table:
+    cells = cells[cells["metric"] == metric]
+    groups = [(dataset_title(results, name), part) for name, part in cells.groupby("dataset", sort=False)]
+    groups += [("All", part) for variant, part in cells.groupby("variant") if "stand-in" not in variant]
+    rows = []
+    for title, part in groups:
+        sums = agreement(part)
+        counts = f"{sums['agree']} of {sums['cells']}", f"{sums['same_sign']} of {sums['clear']}"
+        rows.append([title, part["variant"].iloc[0], number(sums["distance"]), *counts])
+    caption = f"{METRIC_NAMES[metric]} against the paper. {RULE}{stand_in_note(results)}"
+    if missing := not_run(results):
+        caption += f" Not run: {', '.join(missing)}."
+    header = ["Dataset", "Run with", "Mean distance", "Cells that agree", f"Same sign where |Δ| ≥ {CLEAR_DELTA}"]
+    return Table(caption, header, rows, stubs=2)
+
+
+def cell_table(results: Results, cells: pd.DataFrame, metric: str) -> Table:
+    rows = [
+        [
+            dataset_title(results, row.dataset),
+            row.scenario,
+            f"{row.c:g}",
+            method_title(row.method),
+            *map(number, (row.ours, row.paper, row.difference, row.tolerance)),
+            "yes" if row.agrees else "NO",
+        ]
+        for row in cells[cells["metric"] == metric].itertuples()
+    ]
+    caption = f"{METRIC_NAMES[metric]} in percent, ours beside the paper's. {RULE}{stand_in_note(results)}"
+    header = ["Dataset", "Data", "c", "Method", "Ours", "Paper", "Difference", "Tolerance", "Agrees"]
+    return Table(caption, header, rows, stubs=4, grouped=True)
+
+
+def write_comparison(results: Results, cells: pd.DataFrame, folder: Path) -> None:
+    for metric in METRICS:
+        agreement_table(results, cells, metric).write(folder / f"agreement_{metric}")
+        cell_table(results, cells, metric).write(folder / f"cells_{metric}")

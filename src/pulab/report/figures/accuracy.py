@@ -1,0 +1,57 @@
+"""Figures 2 and 3: test accuracy against the label frequency and against the epoch."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from pulab.methods import METHODS
+from pulab.report.figures.selection import NO_CURVES, plotted_curves, with_fallback
+from pulab.report.figures.style import finish, method_colour, method_label, notice, panels, plain
+from pulab.report.names import dataset_title
+from pulab.scenarios import SCENARIO_NAMES
+from pulab.study.results import Results
+
+AXIS = "Test accuracy, % (mean ± SE)"
+
+
+def accuracy_by_frequency(results: Results) -> Figure:
+    runs, scenario = _single_sample(results.runs[results.runs["test_set"] == "population"])
+    figure = _draw(results, runs, runs["dataset"].unique(), "c", "accuracy")
+    if len(frequencies := runs["c"].unique()) <= 6:
+        for panel in figure.axes:
+            panel.set_xticks(frequencies)
+    return finish(figure, f"Accuracy by label frequency, {scenario} data", "Label frequency $c$", AXIS)
+
+
+def accuracy_by_epoch(results: Results) -> Figure:
+    if results.curves.empty:
+        return notice(NO_CURVES)
+    curves, c = plotted_curves(results)
+    curves, scenario = _single_sample(curves)
+    datasets = with_fallback(results.figures["figure3"], curves)
+    figure = _draw(results, curves, datasets, "epoch", "test_accuracy")
+    for panel in figure.axes:
+        panel.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
+    return finish(figure, f"Accuracy by epoch, {scenario} data, $c$ = {c:g}", "Epoch", AXIS)
+
+
+def _single_sample(rows: pd.DataFrame) -> tuple[pd.DataFrame, str]:
+    """The paper plots ss data. A study without any shows its cc data."""
+    scenario = "ss" if (rows["scenario"] == "ss").any() else "cc"
+    return rows[rows["scenario"] == scenario], SCENARIO_NAMES[scenario]
+
+
+def _draw(results: Results, rows: pd.DataFrame, datasets: Sequence[str], x: str, y: str) -> Figure:
+    is_many = len(datasets) > 3
+    figure, axes = panels(len(datasets), 3 if len(datasets) <= 9 else 4, height=1.5 if is_many else 2.1)
+    for panel, dataset in zip(axes, datasets, strict=True):
+        panel.set_title(plain(dataset_title(results, dataset)))
+        for method, part in rows[rows["dataset"] == dataset].groupby("method", sort=False):
+            mean, error = (100 * part.groupby(x)[y].agg(statistic) for statistic in ("mean", "sem"))
+            colour, assumes_ss = method_colour(method), METHODS[method][1] == "ss"
+            marker = ("o" if assumes_ss else "s") if len(mean) < 10 else ""
+            panel.plot(mean, marker + ("-" if assumes_ss else "--"), color=colour, label=method_label(method), ms=3.5)
+            panel.fill_between(mean.index, mean - error, mean + error, color=colour, alpha=0.2, linewidth=0)
+    return figure

@@ -1,0 +1,22 @@
+"""Which curves Figures 3 and 4 show."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from pulab.study.results import Results
+
+NO_CURVES = "This study records no curves: list a label frequency under the config key 'curves'."
+
+
+def plotted_curves(results: Results) -> tuple[pd.DataFrame, float]:
+    """The curves at the recorded c nearest to the paper's 0.9."""
+    c = min(results.curves["c"].unique(), key=lambda c: abs(c - 0.9))
+    return results.curves[results.curves["c"] == c], c
+
+
+def with_fallback(wanted: Sequence[str], curves: pd.DataFrame) -> list[str]:
+    """The wanted datasets, with others in place of those that the study lacks."""
+    present = list(curves["dataset"].unique())
+    chosen = [name for name in wanted if name in present]
+    return (chosen + [name for name in present if name not in chosen])[: max(1, len(wanted))]

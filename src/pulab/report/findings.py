@@ -1,0 +1,65 @@
+"""A study's answer in a few sentences, and the summary that ends a run of the workflow."""
+
+import pandas as pd
+
+from pulab.report import comparison
+from pulab.report.names import dataset_title, is_stand_in
+from pulab.report.tables import metric_table
+from pulab.scenarios import SCENARIO_NAMES
+from pulab.study.results import Results
+
+LEVEL = 0.05
+
+
+def scenario_findings(results: Results, deltas: pd.DataFrame) -> list[str]:
+    """What the right scenario is worth in accuracy. Stand-ins count only in a study that has nothing else."""
+    counted = [name for name in results.datasets if not is_stand_in(results, name)] or list(results.datasets)
+    deltas = deltas[(deltas["metric"] == "accuracy") & deltas["dataset"].isin(counted)]
+    if deltas.empty:
+        return ["This study has no method in both its forms, so there is no Δ to report."]
+    sentences = []
+    for (family, scenario), both in deltas.sort_values("scenario", ascending=False).groupby(
+        ["family", "scenario"], sort=False
+    ):
+        population = both[both["test_set"] == "population"]
+        by_c = population.groupby("c")["delta"].mean()
+        ends = " and ".join(f"{by_c[c]:+z.1f} at c = {c:g}" for c in sorted({by_c.index.min(), by_c.index.max()}))
+        largest = population.loc[population["delta"].idxmax()]
+        significant = population["delta"][population["p_holm"] < LEVEL]
+        sentences.append(
+            f"On {SCENARIO_NAMES[scenario]} data, assuming the right scenario changes {family}'s accuracy by {ends} "
+            f"(points, mean of {len(counted)} dataset{'s' * (len(counted) > 1)}, population test set). The highest Δ "
+            f"is {largest['delta']:+z.1f}, on {dataset_title(results, largest['dataset'])} at c = {largest['c']:g}. "
+            f"After Holm's correction, {(significant > 0).sum()} of {len(population)} Δ are significantly positive "
+            f"and {(significant < 0).sum()} negative."
+        )
+        if scenario == "cc":
+            c = by_c.index.max()
+            resampled = both["delta"][(both["test_set"] == "resampled") & (both["c"] == c)].mean()
+            sentences.append(
+                f"The paper resamples the case-control test set too, which raises its share of positives. Scored that "
+                f"way, {family}'s mean Δ at c = {c:g} is {resampled:+z.1f} points instead of {by_c[c]:+z.1f}."
+            )
+    return sentences
+
+
+def agreement_findings(cells: pd.DataFrame) -> list[str]:
+    sentences = []
+    for variant, part in cells[cells["metric"] == "accuracy"].groupby("variant"):
+        if "stand-in" not in variant:
+            sums = comparison.agreement(part)
+            how = "Under the paper's protocol" if variant == comparison.PROTOCOL else f"With {variant}"
+            signs = f" Δ has the paper's sign in {sums['same_sign']} of the {sums['clear']} cases where its |Δ| ≥ 3."
+            sentences.append(
+                f"{how}, {sums['agree']} of {sums['cells']} accuracy cells agree with the published ones, at a mean "
+                f"distance of {sums['distance']:.2f} points.{signs if sums['clear'] else ''}"
+            )
+    return sentences
+
+
+def summary(results: Results) -> str:
+    return "\n\n".join(
+        f"Accuracy in percent on {SCENARIO_NAMES[scenario]} data (population test set; Δ = right − wrong scenario)\n"
+        + metric_table(results, "accuracy", scenario, "population").text()
+        for scenario in results.runs["scenario"].unique()
+    )

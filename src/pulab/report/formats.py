@@ -1,0 +1,99 @@
+"""A table, and its forms as CSV, Markdown, LaTeX and plain text. Names stay text in each."""
+
+import csv
+import io
+import math
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+LATEX_COLUMNS = 9  # as many as fit across a page
+LATEX_WORDS = {
+    **{character: "\\" + character for character in "&%$#_{}"},
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "[": "{[}",
+    "*": "{*}",
+    "Δ": r"$\Delta$",
+    "π": r"$\pi$",
+    "≥": r"$\geq$",
+    "√": r"$\surd$",
+    "·": r"$\cdot$",
+}
+NUMBER = re.compile(r"[+-]?\d+(\.\d+)?(e[+-]\d+)?")
+
+
+@dataclass(frozen=True)
+class Table:
+    caption: str
+    header: list[str]
+    rows: list[list[str]]
+    stubs: int = 1  # the leading columns that name a row
+    grouped: bool = False  # whether rows with the same first value belong together
+
+    def write(self, stem: Path) -> None:
+        stem.parent.mkdir(parents=True, exist_ok=True)
+        for suffix, text in ((".csv", self.csv()), (".md", self.markdown()), (".tex", self.latex())):
+            stem.with_name(stem.name + suffix).write_text(text, encoding="utf-8")
+
+    def starts_group(self, index: int) -> bool:
+        return self.grouped and (index == 0 or self.rows[index][0] != self.rows[index - 1][0])
+
+    def csv(self) -> str:
+        def inert(text: str) -> str:  # a spreadsheet would run it as a formula
+            return "'" + text if text.startswith(("=", "+", "-", "@")) and not NUMBER.fullmatch(text) else text
+
+        buffer = io.StringIO()
+        csv.writer(buffer, lineterminator="\n").writerows(_each(inert, [self.header, *self.rows]))
+        return buffer.getvalue()
+
+    def markdown(self) -> str:
+        def escape(text: str) -> str:
+            return re.sub(r"[\\`*\[\]<>|$&~]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", text)
+
+        header, *rows = _each(escape, [self.header, *self.rows])
+        rule = ["---" if i < self.stubs else "--:" for i in range(len(header))]
+        lines = [f"| {' | '.join(row)} |" for row in (header, rule, *rows)]
+        return "\n".join([escape(self.caption), "", *lines, ""])
+
+    def latex(self) -> str:
+        """Needs the packages booktabs and graphicx. A wide table is cut into blocks, as in the paper."""
+        header, *rows = _each(_latex, [self.header, *self.rows])
+        lines = [r"\begin{table}", r"\centering", rf"\caption{{{_latex(self.caption)}}}"]
+        for start in range(self.stubs, len(header), LATEX_COLUMNS):
+            columns = [*range(self.stubs), *range(start, min(start + LATEX_COLUMNS, len(header)))]
+            alignment = "l" * self.stubs + "r" * (len(columns) - self.stubs)
+            lines += [r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"]
+            lines += [rf"\begin{{tabular}}{{{alignment}}}", r"\toprule"]
+            for index, row in enumerate([header, *rows], -1):
+                lines += [r"\midrule"] * (index == 0 or (index > 0 and self.starts_group(index)))
+                lines.append(" & ".join(row[i] for i in columns) + r" \\")
+            lines += [r"\bottomrule", r"\end{tabular}}\par\medskip"]
+        return "\n".join([*lines, r"\end{table}", ""])
+
+    def text(self) -> str:
+        rows = _each(str, [self.header, *self.rows])
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        align = [str.ljust if i < self.stubs else str.rjust for i in range(len(widths))]
+        return "\n".join("  ".join(align[i](text, widths[i]) for i, text in enumerate(row)) for row in rows)
+
+
+def number(value: float, decimals: int = 2) -> str:
+    """Blank where there is no value, and never "-0.00"."""
+    return "" if math.isnan(value) else f"{value:z.{decimals}f}"
+
+
+def _each(escape: Callable[[str], str], rows: list[list[str]]) -> list[list[str]]:
+    return [[escape(" ".join(text.split())) for text in row] for row in rows]
+
+
+def _latex(text: str) -> str:
+    if NUMBER.fullmatch(text):
+        return text.replace("-", "$-$")
+    escaped = "".join(LATEX_WORDS.get(character, character) for character in text)
+    return re.sub(r"(?<=PU)\\_(ss|cc)\b", r"\\textsubscript{\1}", escaped)

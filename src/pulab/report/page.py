@@ -1,0 +1,82 @@
+"""report.html: one page that needs no other file and no network."""
+
+import base64
+from collections.abc import Iterator
+from pathlib import Path
+
+import yaml
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from pulab.report import comparison, findings, paired, tables
+from pulab.report.formats import Table
+from pulab.report.names import METRIC_NAMES, TEST_SET_NAMES, dataset_title
+from pulab.scenarios import SCENARIO_NAMES
+from pulab.study.results import Results
+
+CAPTIONS = {
+    "figure2": "Figure 2. Test accuracy as more positives are labeled.",
+    "comparison": "Each point is one cell of the paper's tables. On the line, our mean equals theirs.",
+    "figure3": "Figure 3. Test accuracy during training.",
+    "figure4": "Figure 4. The risk's terms as the method computes them, and as the data's true scenario would.",
+    "figure1": "Figure 1. As c grows, the unlabeled rows of single-sample data lose their positives.",
+}
+
+
+def render(results: Results, name: str, pictures: dict[str, Path]) -> str:
+    """`pictures` are PNG files by the keys of `CAPTIONS`."""
+    deltas, cells = paired.differences(results.runs), comparison.compare(results)
+    compared = comparison.METRICS if len(cells) else []
+    environment = Environment(
+        loader=FileSystemLoader(Path(__file__).parent), autoescape=True, undefined=StrictUndefined, trim_blocks=True
+    )
+    return environment.get_template("page.html").render(
+        name=name,
+        run_count=len(results.origins),
+        dataset_count=len(results.datasets),
+        findings=findings.scenario_findings(results, deltas) + findings.agreement_findings(cells),
+        caveat=paired.CAVEAT,
+        not_run=comparison.not_run(results) if compared else [],
+        figures=[
+            (caption, base64.b64encode(pictures[key].read_bytes()).decode())
+            for key, caption in CAPTIONS.items()
+            if key in pictures
+        ],
+        metrics=METRIC_NAMES,
+        test_sets=TEST_SET_NAMES,
+        views=[
+            {
+                "metric": metric,
+                "test_set": test_set,
+                "title": f"{SCENARIO_NAMES[scenario].capitalize()} data",
+                "means": tables.metric_table(results, metric, scenario, test_set),
+                "deltas": tables.delta_table(results, deltas, metric, scenario, test_set),
+            }
+            for metric, scenario, test_set in tables.views(results)
+        ],
+        comparisons={
+            metric: (comparison.agreement_table(results, cells, metric), comparison.cell_table(results, cells, metric))
+            for metric in compared
+        },
+        datasets=tables.dataset_table(results),
+        provenance=list(_provenance(results)),
+        config=yaml.safe_dump_all(results.configs.values(), sort_keys=False, default_flow_style=None),
+    )
+
+
+def _provenance(results: Results) -> Iterator[Table]:
+    rows = []
+    for name, dataset in results.datasets.items():
+        encoder = dataset["encoder"] or {}
+        details = (encoder.get(key) or "" for key in ("model", "revision", "checksum", "precision", "software"))
+        rows.append([dataset_title(results, name), dataset["checksum"], *details])
+    header = ["Dataset", "Data checksum", "Encoder", "Revision", "Model checksum", "Precision", "Software"]
+    yield Table("Data and encoders.", header, rows, stubs=len(header))
+
+    precisions = results.runs[["dataset", "key", "training_precision"]].drop_duplicates()
+    groups = results.origins.merge(precisions).groupby(["hardware", "training_precision", "software", "commit"])
+    rows = [
+        [*setting, part["finished"].min(), part["finished"].max(), str(len(part)), f"{part['seconds'].sum() / 60:.1f}"]
+        for setting, part in groups
+    ]
+    header = ["Hardware", "Precision", "Software", "Commit", "First run", "Last run", "Runs", "Minutes"]
+    yield Table("Training. Each run uses one core or one GPU.", header, rows, stubs=6)

@@ -1,0 +1,46 @@
+"""Δ, what a method gains by assuming the true scenario, paired by seed."""
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from pulab.report.names import families
+from pulab.study.metrics import METRICS
+
+GROUP = ["metric", "test_set", "scenario", "family", "dataset", "c"]
+CAVEAT = (
+    "Intervals and tests cover the variation between seeds only (labels, initial weights, batch order, and the "
+    "split where a dataset has none of its own), not that between datasets or between fresh samples of one."
+)
+
+
+def differences(runs: pd.DataFrame) -> pd.DataFrame:
+    """Each Δ in points, with its 95% interval and its paired t-test.
+
+    Holm's correction covers all Δ of one metric and test set. Where the seeds' differences do not
+    vary there is no t statistic, and the interval and the p-value are missing.
+    """
+    long = runs.melt(["test_set", "scenario", "dataset", "c", "seed", "method"], list(METRICS), "metric")
+    scores = 100 * long.set_index([c for c in long.columns if c != "value"])["value"].unstack("method")
+    is_ss = scores.index.get_level_values("scenario") == "ss"
+    by_family = {
+        title: (scores[forms["ss"]] - scores[forms["cc"]]) * np.where(is_ss, 1, -1)
+        for title, forms in families(runs["method"].unique()).items()
+        if len(forms) == 2
+    }
+    if not by_family:
+        return pd.DataFrame(columns=[*GROUP, "seeds", "delta", "lower", "upper", "p", "p_holm"])
+
+    table = pd.concat(by_family, names=["family"]).groupby(GROUP).agg(seeds="count", delta="mean", error="sem")
+    error = table.pop("error").where(lambda error: error > 1e-9)
+    margin = stats.t.ppf(0.975, table["seeds"] - 1) * error
+    table["lower"], table["upper"] = table["delta"] - margin, table["delta"] + margin
+    table["p"] = 2 * stats.t.sf((table["delta"] / error).abs(), table["seeds"] - 1)
+    table["p_holm"] = table.groupby(["metric", "test_set"])["p"].transform(holm)
+    return table.reset_index()
+
+
+def holm(p: pd.Series) -> pd.Series:
+    """Holm's step-down adjustment. A missing p-value still counts as a test."""
+    ordered = p.sort_values()
+    return (ordered * np.arange(len(p), 0, -1)).cummax().clip(upper=1).reindex(p.index)

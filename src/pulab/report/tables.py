@@ -1,0 +1,87 @@
+"""The paper's tables: the datasets (Table 1), and a metric by c and method with its Δ (Tables 2 and 3)."""
+
+from collections.abc import Iterator
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from pulab.report import paired
+from pulab.report.formats import Table, number
+from pulab.report.names import METRIC_NAMES, TEST_SET_NAMES, dataset_title, families, is_stand_in, method_title
+from pulab.scenarios import SCENARIO_NAMES
+from pulab.study.results import Results
+
+
+def write_tables(results: Results, folder: Path) -> None:
+    deltas = paired.differences(results.runs)
+    dataset_table(results).write(folder / "table1")
+    for metric, scenario, test_set in views(results):
+        name = f"{metric}_{scenario}_{test_set}"
+        metric_table(results, metric, scenario, test_set).write(folder / name)
+        if len(deltas):
+            delta_table(results, deltas, metric, scenario, test_set).write(folder / "paired" / name)
+
+
+def views(results: Results) -> Iterator[tuple[str, str, str]]:
+    return product(METRIC_NAMES, results.runs["scenario"].unique(), TEST_SET_NAMES)
+
+
+def dataset_table(results: Results) -> Table:
+    rows = [
+        [dataset_title(results, name), d["kind"].capitalize(), str(d["rows"]), str(d["features"]), number(d["prior"])]
+        for name, d in results.datasets.items()
+    ]
+    caption = f"The datasets' training splits.{stand_in_note(results)}"
+    return Table(caption, ["Dataset", "Data type", "Samples", "Features", "π"], rows, stubs=2)
+
+
+def metric_table(results: Results, metric: str, scenario: str, test_set: str) -> Table:
+    runs = results.runs[(results.runs["scenario"] == scenario) & (results.runs["test_set"] == test_set)]
+    means = 100 * runs.groupby(["c", "method", "dataset"])[metric].mean().unstack().reindex(columns=results.datasets)
+    methods = families(runs["method"].unique())
+    rows = []
+    for c, (family, forms) in product(sorted(runs["c"].unique()), methods.items()):
+        # As in the paper: the form that assumes the wrong scenario, then the right one, then Δ.
+        ids = [forms[assumed] for assumed in sorted(forms, key=lambda assumed: assumed == scenario)]
+        lines = {method_title(i): means.reindex([(c, i)]).to_numpy()[0] for i in ids}
+        if len(lines) == 2:
+            lines["Δ" if len(methods) == 1 else f"Δ {family}"] = np.diff(list(lines.values()), axis=0)[0]
+        rows += [[f"{c:g}", label, *map(number, values)] for label, values in lines.items()]
+
+    fewest, most = runs.groupby("dataset")["seed"].nunique().agg(["min", "max"])
+    seeds = f"{fewest} to {most} seeds" if fewest < most else f"{most} seed{'s' * int(most > 1)}"
+    caption = (
+        f"{METRIC_NAMES[metric]} in percent on {SCENARIO_NAMES[scenario]} data, {TEST_SET_NAMES[test_set]}, mean of "
+        f"{seeds}. Δ is the method that assumes this scenario less the one that assumes the other."
+    )
+    header = ["c", "Method", *(dataset_title(results, name) for name in results.datasets)]
+    return Table(caption + stand_in_note(results), header, rows, stubs=2, grouped=True)
+
+
+def delta_table(results: Results, deltas: pd.DataFrame, metric: str, scenario: str, test_set: str) -> Table:
+    chosen = deltas[(deltas[["metric", "scenario", "test_set"]] == [metric, scenario, test_set]).all(axis=1)]
+    rows = [
+        [
+            dataset_title(results, name),
+            f"{row.c:g}",
+            row.family,
+            *map(number, (row.delta, row.lower, row.upper)),
+            *("" if np.isnan(p) else f"{p:.2g}" for p in (row.p, row.p_holm)),
+        ]
+        for name in results.datasets
+        for row in chosen[chosen["dataset"] == name].itertuples()
+    ]
+    caption = (
+        f"Δ in points of {METRIC_NAMES[metric]} on {SCENARIO_NAMES[scenario]} data, {TEST_SET_NAMES[test_set]}: 95% "
+        "interval and t-test, paired by seed. Holm's correction covers every Δ of this metric and test set. "
+        f"{paired.CAVEAT}{stand_in_note(results)}"
+    )
+    header = ["Dataset", "c", "Method", "Δ", "From", "To", "p", "p (Holm)"]
+    return Table(caption, header, rows, stubs=3, grouped=True)
+
+
+def stand_in_note(results: Results) -> str:
+    models = {d["encoder"]["model"] for name, d in results.datasets.items() if is_stand_in(results, name)}
+    return f" A stand-in's features are not the paper's: they come from {', '.join(sorted(models))}." if models else ""

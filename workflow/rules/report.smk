@@ -1,0 +1,102 @@
+rule tables:
+    input:
+        results=results_of,
+    output:
+        tables=report(directory("{folder}/tables"), patterns=["{name}.csv"], category="Tables", subcategory="{folder}"),
+        summary="{folder}/summary.txt",
+    log:
+        "{folder}/logs/tables.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=2000,
+        runtime=10,
+    message:
+        "Tables of {wildcards.folder}"
+    script:
+        "../scripts/tables.py"
+
+
+rule figures:
+    input:
+        results=results_of,
+    output:
+        png=[report("{folder}/figures/figure%d.png" % n, category="Figures", subcategory="{folder}") for n in range(1, 5)],
+        pdf=expand("{{folder}}/figures/figure{n}.pdf", n=range(1, 5)),
+    log:
+        "{folder}/logs/figures.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=2000,
+        runtime=10,
+    message:
+        "Figures of {wildcards.folder}"
+    script:
+        "../scripts/figures.py"
+
+
+rule comparison:
+    input:
+        results=results_of,
+    output:
+        tables=report(directory("{folder}/comparison"), patterns=["{name}.csv"], category="Comparison", subcategory="{folder}"),
+        png=report("{folder}/figures/comparison.png", category="Comparison", subcategory="{folder}"),
+        pdf="{folder}/figures/comparison.pdf",
+    log:
+        "{folder}/logs/comparison.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=2000,
+        runtime=10,
+    message:
+        "Comparison with the paper for {wildcards.folder}"
+    script:
+        "../scripts/comparison.py"
+
+
+rule page:
+    input:
+        results=results_of,
+        tables=rules.tables.output,
+        figures=rules.figures.output.png,
+        pdf=rules.figures.output.pdf,
+        comparison=comparison_of,
+    output:
+        "{folder}/report.html",
+    log:
+        "{folder}/logs/page.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=2000,
+        runtime=10,
+    message:
+        "Report of {wildcards.folder}"
+    script:
+        "../scripts/page.py"
+
+
+rule record:
+    """Add this study's results to the folder that the config key `record` names."""
+    input:
+        rules.collect.output,
+    output:
+        temp(touch(PLAN.out / "work" / "recorded")),
+    log:
+        PLAN.logs / "record.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=2000,
+        runtime=10,
+    params:
+        record=str(STUDY.record or ""),
+    script:
+        "../scripts/record.py"

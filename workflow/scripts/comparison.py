@@ -1,0 +1,20 @@
+"""Set our means beside the published ones."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pulab.report.comparison import compare, write_comparison
+from pulab.report.figures.agreement import ours_against_paper
+from pulab.report.figures.style import paper_style, save
+from pulab.study.job import job
+from pulab.study.results import Results
+
+if TYPE_CHECKING:
+    from snakemake.iocontainers import snakemake
+
+with job(snakemake.log[0]):
+    results = Results.read(Path(snakemake.input.results[0]).parent)
+    cells = compare(results)
+    write_comparison(results, cells, Path(snakemake.output.tables))
+    with paper_style():
+        save(ours_against_paper(cells), Path(snakemake.output.png))

@@ -1,0 +1,15 @@
+"""Draw Figures 1–4."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pulab.report.figures import write_figures
+from pulab.study.job import job
+from pulab.study.results import Results
+
+if TYPE_CHECKING:
+    from snakemake.iocontainers import snakemake
+
+with job(snakemake.log[0]):
+    results = Results.read(Path(snakemake.input.results[0]).parent)
+    write_figures(results, Path(snakemake.output.png[0]).parent)

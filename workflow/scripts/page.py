@@ -1,0 +1,17 @@
+"""Write report.html."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pulab.report.page import render
+from pulab.study.job import job
+from pulab.study.results import Results
+
+if TYPE_CHECKING:
+    from snakemake.iocontainers import snakemake
+
+with job(snakemake.log[0]):
+    results = Results.read(Path(snakemake.input.results[0]).parent)
+    pictures = {Path(file).stem: Path(file) for file in [*snakemake.input.figures, *snakemake.input.comparison]}
+    page = Path(snakemake.output[0])
+    page.write_text(render(results, page.parent.name, pictures), encoding="utf-8")

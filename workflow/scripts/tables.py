@@ -1,0 +1,17 @@
+"""Write every table."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pulab.report.findings import summary
+from pulab.report.tables import write_tables
+from pulab.study.job import job
+from pulab.study.results import Results
+
+if TYPE_CHECKING:
+    from snakemake.iocontainers import snakemake
+
+with job(snakemake.log[0]):
+    results = Results.read(Path(snakemake.input.results[0]).parent)
+    write_tables(results, Path(snakemake.output.tables))
+    Path(snakemake.output.summary).write_text(summary(results) + "\n", encoding="utf-8")
