@@ -137,6 +137,11 @@ class Study(Section):
         """Defaults < the catalog entry's < the study's."""
         return self.catalog[dataset].training.model_copy(update=self.training.model_dump(exclude_unset=True))
 
+    def has_curves(self, dataset: str, scenario: Scenario, c: float) -> bool:
+        """A record is committed, so a study that has one keeps only the curves that it plots."""
+        is_plotted = dataset == self.figures.figure4 or (dataset in self.figures.figure3 and scenario == "ss")
+        return c in self.curve_frequencies and (is_plotted or not self.record)
+
     @property
     def curve_frequencies(self) -> tuple[float, ...]:
         if self.curves is not None:

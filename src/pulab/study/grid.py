@@ -62,5 +62,5 @@ def cells(study: Study) -> Iterator[Cell]:
             ),
             methods=study.methods,
             training=study.training_for(dataset),
-            curves=c in study.curve_frequencies,
+            curves=study.has_curves(dataset, scenario, c),
         )

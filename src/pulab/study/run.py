@@ -35,7 +35,7 @@ def train_run(
     scale: bool,
 ) -> Run:
     """`x` may be a mapped file: on a CPU, batches are read from it and no copy is made."""
-    started = time.perf_counter()
+    started = time.process_time()  # of the core: other work on the machine does not count
     if scale:
         x = Scaler.fit(x[sample.train]).transform(x)
     features, rows, labeled, test = (
@@ -87,6 +87,6 @@ def train_run(
             "software": origin.versions("pulab", "torch", "numba", "numpy"),
             "commit": origin.commit(),
             "finished": datetime.now(UTC).isoformat(timespec="seconds"),
-            "seconds": round(time.perf_counter() - started, 2),
+            "seconds": round(time.process_time() - started, 2),
         },
     )

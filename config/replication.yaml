@@ -1,0 +1,8 @@
+# The replication of record: the paper's protocol on its nine text and tabular datasets, cheapest first.
+name: replication
+datasets: [poem_sentiment, wine, sms_spam, hate_speech, 20news, credit, california, imdb, electricity]
+record: results/reference/paper
+figures:
+  figure3: [poem_sentiment, wine, sms_spam, hate_speech, 20news, credit, california, imdb, electricity,
+            mnist, fashion_mnist]
+  figure4: sms_spam
