@@ -1,0 +1,40 @@
+# CORES is a number or "all". CONFIG adds config keys: make paper CORES=8 CONFIG="data_dir=../data seeds=3"
+CORES ?= all
+CONFIG ?=
+PYTHON ?= python3
+
+BIN := .venv/bin
+SNAKEMAKE := $(BIN)/snakemake --cores $(CORES)
+KEYS := $(if $(CONFIG),--config $(CONFIG))
+
+.PHONY: results paper record test bench setup
+
+results: setup
+	$(SNAKEMAKE) $(KEYS)
+
+paper: setup
+	$(SNAKEMAKE) --configfile config/paper.yaml $(KEYS)
+
+# Adds a study to the committed record one dataset at a time, so that an interruption leaves whole datasets.
+STUDY ?= replication
+DATASETS ?= $(shell $(BIN)/python -c "import yaml; print(*yaml.safe_load(open('config/$(STUDY).yaml'))['datasets'])")
+record: setup
+	for dataset in $(DATASETS); do \
+		$(SNAKEMAKE) record --configfile config/$(STUDY).yaml --config datasets=$$dataset $(CONFIG) || exit; \
+	done
+
+test: setup
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4
+
+bench: setup
+	$(BIN)/python benchmarks/steps.py
+
+setup: .venv/.installed
+
+.venv/.installed: pyproject.toml envs/constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --disable-pip-version-check --constraint envs/constraints.txt --editable ".[dev]"
+	touch $@
