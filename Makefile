@@ -15,9 +15,10 @@ results: setup
 paper: setup
 	$(SNAKEMAKE) --configfile config/paper.yaml $(KEYS)
 
-# Adds a study to the committed record one dataset at a time, so that an interruption leaves whole datasets.
+# Adds what the committed record lacks, one dataset at a time, so that an interruption leaves whole datasets.
 STUDY ?= replication
-DATASETS ?= $(shell $(BIN)/python -c "import yaml; print(*yaml.safe_load(open('config/$(STUDY).yaml'))['datasets'])")
+DATASETS ?= $(shell $(BIN)/python -c "from pulab.study.config import Study, built_in; \
+	from pulab.study.record import unrecorded; print(*unrecorded(Study(**built_in('$(STUDY)'))))")
 record: setup
 	for dataset in $(DATASETS); do \
 		$(SNAKEMAKE) record --configfile config/$(STUDY).yaml --config datasets=$$dataset $(CONFIG) || exit; \

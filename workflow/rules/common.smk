@@ -26,6 +26,9 @@ RESULT_FILES = ["runs.csv", "curves.csv", "origins.csv", "study.json"]
 RECORDS = [] if config else sorted(file.parent for file in ROOT.glob("results/reference/*/study.json"))
 REDRAWN = {(RESULTS / "_reference" / record.name).as_posix(): record for record in RECORDS}
 REPORTS = {PLAN.out.as_posix(): PLAN.out, **REDRAWN}
+# Only a study that shares a cell with the paper is compared with it.
+CELLS = product(STUDY.datasets, STUDY.scenarios, STUDY.label_frequencies, STUDY.methods)
+COMPARED = list(REPORTS if published.has_any(CELLS) else REDRAWN)
 
 
 wildcard_constraints:
@@ -61,10 +64,7 @@ def results_of(wildcards):
 
 
 def comparison_of(wildcards):
-    """Only a study that shares a cell with the paper is compared with it."""
-    cells = product(STUDY.datasets, STUDY.scenarios, STUDY.label_frequencies, STUDY.methods)
-    is_comparable = wildcards.folder in REDRAWN or published.has_any(cells)
-    return [f"{wildcards.folder}/figures/comparison.png"] if is_comparable else []
+    return [f"{wildcards.folder}/figures/comparison.png"] if wildcards.folder in COMPARED else []
 
 
 onsuccess:

@@ -1,10 +1,12 @@
 """A record: results kept under version control, to which a long study adds as it goes."""
 
+from itertools import product
 from pathlib import Path
 
 import pandas as pd
 
 from pulab.errors import InputError
+from pulab.study.config import Study
 from pulab.study.results import RUN, Results
 
 
@@ -13,6 +15,15 @@ def add_to_record(new: Results, folder: Path) -> Results:
     merged = _merge(Results.read(folder), new, folder) if (folder / "study.json").exists() else new
     merged.write(folder)
     return merged
+
+
+def unrecorded(study: Study) -> list[str]:
+    """The datasets of which the study's record lacks a run."""
+    if not (study.record and (study.record / "study.json").exists()):
+        return list(study.datasets)
+    recorded = set(Results.read(study.record).runs[RUN].itertuples(index=False, name=None))
+    grid = study.scenarios, study.label_frequencies, study.methods, range(study.seeds)
+    return [name for name in study.datasets if not recorded.issuperset(product([name], *grid))]
 
 
 def _merge(old: Results, new: Results, folder: Path) -> Results:

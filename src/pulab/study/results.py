@@ -74,4 +74,4 @@ def _read_table(path: Path) -> pd.DataFrame:
     text = dict.fromkeys(["dataset", "key", "hidden", "commit"], str)
     missing = dict.fromkeys(["auc", "sample_size"], ("",))
     types = {**text, "sample_size": "Int64"}
-    return pd.read_csv(path, dtype=types, keep_default_na=False, na_values=missing, float_precision="round_trip")
+    return pd.read_csv(path, dtype=types, keep_default_na=False, na_values=missing)

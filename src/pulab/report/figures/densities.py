@@ -13,7 +13,7 @@ FREQUENCIES = (0.1, 0.5, 0.9)
 X = np.linspace(-6, 6, 400)
 
 
-def densities() -> Figure:
+def densities_by_frequency() -> Figure:
     positive, negative = norm.pdf(X, 2), norm.pdf(X, -2)
     figure, axes = panels(9, columns=3, height=1.4, share=True)
     for row, c in enumerate(FREQUENCIES):

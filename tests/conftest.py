@@ -1,0 +1,43 @@
+import string
+
+import pytest
+from support import ROOT
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    folder = ROOT.parent / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("the paper's datasets are not in ../shared/data")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def text_model(tmp_path_factory):
+    """A small random BERT that reads letter by letter."""
+    import torch
+    from transformers import BertConfig, BertModel, BertTokenizer
+
+    folder = tmp_path_factory.mktemp("models") / "letters"
+    tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *string.ascii_lowercase]
+    tokens += [f"##{letter}" for letter in string.ascii_lowercase]
+    torch.manual_seed(0)
+    config = BertConfig(
+        vocab_size=len(tokens), hidden_size=32, num_hidden_layers=1, num_attention_heads=2, intermediate_size=32
+    )
+    BertModel(config).save_pretrained(folder)
+    BertTokenizer({token: i for i, token in enumerate(tokens)}, model_max_length=128).save_pretrained(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def image_model(tmp_path_factory):
+    """SwiftFormer-XS with random weights."""
+    import torch
+    from transformers import SwiftFormerConfig, SwiftFormerModel, ViTImageProcessorPil
+
+    folder = tmp_path_factory.mktemp("models") / "swiftformer-xs"
+    torch.manual_seed(0)
+    SwiftFormerModel(SwiftFormerConfig()).save_pretrained(folder)
+    ViTImageProcessorPil().save_pretrained(folder)
+    return folder

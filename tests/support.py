@@ -1,0 +1,75 @@
+"""Small data and a way to run the workflow, for the tests."""
+
+import io
+import os
+import subprocess
+import sys
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import yaml
+from PIL import Image
+
+from pulab.study.results import CURVES, RUN, Results
+
+ROOT = Path(__file__).parents[1]
+
+
+def png(shade, size=(12, 10), mode="RGB"):
+    noise = np.random.default_rng(shade).integers(0, 20, (*size, 3))
+    buffer = io.BytesIO()
+    Image.fromarray((noise + shade).astype(np.uint8)).convert(mode).save(buffer, "PNG")
+    return buffer.getvalue()
+
+
+def write_files(folder, files):
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content)
+    return folder
+
+
+def gaussians(rows=200, seed=0):
+    rng = np.random.default_rng(seed)
+    label = np.arange(rows) % 2
+    return pd.DataFrame({"a": rng.normal(4 * label), "b": rng.normal(size=rows) * 1000, "label": label})
+
+
+def snakemake(folder, config, *arguments, cores=2, succeeds=True):
+    """Run the workflow in `folder`, with no network, and return what it printed."""
+    command = [sys.executable, "-m", "snakemake", *arguments, "-s", ROOT / "Snakefile", "--cores", str(cores)]
+    if config is not None:
+        (folder / "study.yaml").write_text(yaml.safe_dump(config))
+        command += ["--configfile", "study.yaml"]
+    environment = {**os.environ, "HF_HUB_OFFLINE": "1", "HF_HOME": str(folder / "hub")}
+    done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
+    assert (done.returncode == 0) == succeeds, done.stdout + done.stderr
+    return done.stdout + done.stderr
+
+
+def made_up_results(score, datasets=("wine",), frequencies=(0.1, 0.9), seeds=3, **description):
+    """Results in which every metric is `score(dataset, scenario, c, method, seed, test_set)`."""
+    grid = list(product(datasets, ["ss", "cc"], frequencies, ["nnpu_ss", "nnpu_cc"], range(seeds)))
+    names = [dict(zip(RUN, run, strict=True)) for run in grid]
+    keys = ["_".join(map(str, run)) for run in grid]
+    facts = {"prior": 0.5, "n_labeled": 5, "n_unlabeled": 95, "surrogate_share": 0.0}
+    settings = {"hidden": "8", "epochs": 2, "sample_size": None, "training_precision": "fp32", "device": "cpu"}
+    metrics = ["accuracy", "precision", "recall", "f1", "auc"]
+    runs = [
+        {**name, "test_set": t, **dict.fromkeys(metrics, score(**name, test_set=t)), **facts, **settings, "key": key}
+        for name, key in zip(names, keys, strict=True)
+        for t in ("population", "resampled")
+    ]
+    curves = [{**name, "epoch": e, **dict.fromkeys(CURVES, e / 4)} for name in names for e in (1, 2)]
+    origin = {"hardware": "A CPU", "software": "torch 2", "commit": "0123", "finished": "2026-01-01", "seconds": 1.0}
+    origins = [{"dataset": name["dataset"], "key": key, **origin} for name, key in zip(names, keys, strict=True)]
+    common = {"kind": "tabular", "rows": 100, "features": 2, "prior": 0.5, "checksum": "c0ffee", "encoder": None}
+    return Results(
+        pd.DataFrame(runs).astype({"sample_size": "Int64"}),
+        pd.DataFrame(curves),
+        pd.DataFrame(origins),
+        {"made_up": {"datasets": list(datasets), "figures": {"figure3": ["mnist"], "figure4": "snacks"}}},
+        {name: {"title": name, **common, "departures": [], **description} for name in datasets},
+    )

@@ -1,0 +1,120 @@
+import io
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+import torch
+from PIL import Image
+from sentence_transformers import SentenceTransformer
+from sklearn.preprocessing import StandardScaler
+from support import png
+from transformers import AutoImageProcessor, AutoModel
+
+from pulab.data.dataset import fetch
+from pulab.data.encoders import stream
+from pulab.data.encoders.model_files import fetch_model
+from pulab.data.entry import Entry, ImageEncoder, TextEncoder
+from pulab.data.features import embed
+from pulab.data.scaling import Scaler
+from pulab.errors import InputError
+from pulab.training.settings import Runtime
+
+TEXTS = ["", "NA", *(("the quick brown fox " * 20)[: (7 * i) % 300] for i in range(1, 150))]
+
+
+def encode(folder, values, encoder, precision="fp32", threads=1):
+    path, runtime = folder / "features.npy", Runtime("cpu", precision)
+    used = stream.encode_to_file("mine", pa.chunked_array([values]), encoder, encoder.model, runtime, path, threads)
+    return np.load(path), used
+
+
+def test_texts_get_the_librarys_embeddings_in_their_own_order(tmp_path, text_model):
+    ours, _ = encode(tmp_path, TEXTS, TextEncoder(model=str(text_model)))
+    np.testing.assert_allclose(ours, SentenceTransformer(str(text_model), device="cpu").encode(TEXTS), atol=1e-5)
+
+
+def test_threads_change_no_embedding(tmp_path, text_model):
+    one, three = (encode(tmp_path, TEXTS, TextEncoder(model=str(text_model)), threads=n)[0] for n in (1, 3))
+    np.testing.assert_array_equal(one, three)
+
+
+def test_minilm_in_bf16_keeps_its_embeddings(tmp_path):
+    try:
+        folder = fetch_model(TextEncoder().model, "text").folder
+    except InputError:
+        pytest.skip("MiniLM cannot be downloaded")
+    texts = ["Win a free prize now!", "See you at six.", "A long and winding review. " * 80]
+    ours, precision = encode(tmp_path, texts, TextEncoder(model=folder), "bf16")
+    theirs = SentenceTransformer(folder, device="cpu").encode(texts)
+    assert (ours.shape, precision) == ((3, 384), "bf16")
+    assert torch.cosine_similarity(torch.tensor(ours), torch.tensor(theirs)).min() >= 0.995
+
+
+def test_an_encoder_that_bf16_would_change_stays_in_fp32(tmp_path, text_model, monkeypatch):
+    monkeypatch.setattr(stream, "LOWEST_COSINE", 1.0)
+    encoder = TextEncoder(model=str(text_model))
+    ours, precision = encode(tmp_path, TEXTS, encoder, "bf16")
+    assert precision == "fp32"
+    np.testing.assert_array_equal(ours, encode(tmp_path, TEXTS, encoder)[0])
+
+
+@pytest.mark.parametrize("pooling, width", [("flatten", 10780), ("mean", 220)])
+def test_images_get_swiftformers_last_hidden_state(tmp_path, image_model, pooling, width):
+    files = [png(0), png(100, mode="L"), png(200, size=(30, 8), mode="RGBA")]
+    ours, _ = encode(tmp_path, files, ImageEncoder(model=str(image_model), pooling=pooling))
+    images = [Image.open(io.BytesIO(file)).convert("RGB") for file in files]
+    pixels = AutoImageProcessor.from_pretrained(image_model, backend="pil")(images, return_tensors="pt")
+    state = AutoModel.from_pretrained(image_model)(**pixels).last_hidden_state.detach().numpy()
+    theirs = state.reshape(3, -1) if pooling == "flatten" else state.mean((2, 3))
+    assert ours.shape == (3, width)
+    np.testing.assert_allclose(ours, theirs, atol=1e-4 * np.abs(theirs).max())
+
+
+def test_a_smaller_input_gives_a_smaller_state(tmp_path, image_model):
+    assert encode(tmp_path, [png(0)], ImageEncoder(model=str(image_model), size=64))[0].shape == (1, 220 * 2 * 2)
+
+
+class Doubler:
+    def __init__(self, dies_at=None):
+        self.dies_at, self.seen = dies_at, []
+
+    def batches(self, values):
+        return np.split(np.arange(len(values)), len(values))
+
+    def encode(self, values):
+        if values == [self.dies_at]:
+            raise MemoryError
+        self.seen += values
+        return 2.0 * np.array(values)[:, None]
+
+
+def test_an_interrupted_encoding_carries_on_from_its_last_checkpoint(tmp_path):
+    values, path = pa.chunked_array([range(200)]), tmp_path / "features.npy"
+    with pytest.raises(MemoryError):
+        stream.write_embeddings("mine", Doubler(dies_at=150), values, path, threads=1)
+    assert not path.exists()
+    stream.write_embeddings("mine", model := Doubler(), values, path, threads=1)
+    assert model.seen == [0, *range(128, 200)]  # row 0 gives the width
+    assert np.load(path).ravel().tolist() == list(range(0, 400, 2))
+
+
+def test_features_are_computed_once_for_the_same_texts_and_model(tmp_path, text_model):
+    pd.DataFrame({"text": TEXTS, "label": np.arange(len(TEXTS)) % 3}).to_parquet(tmp_path / "t.parquet")
+    model, encoder = fetch_model(str(text_model), "text"), TextEncoder(model=str(text_model))
+
+    def features(positive, model):
+        entry = Entry(kind="text", path=str(tmp_path / "t.parquet"), positive=positive)
+        dataset = fetch("mine", entry, tmp_path / str(positive), tmp_path)
+        return embed("mine", dataset, encoder, model, Runtime(), tmp_path / "features", threads=1)
+
+    first = features(1, model)
+    assert features(2, replace(model, folder="cannot be loaded")) == first
+    assert features(1, replace(model, checksum="other weights")).key != first.key
+
+
+def test_the_scaler_is_scikit_learns():
+    columns = np.random.default_rng(0).normal([5, 1e6, 0.1], [1, 1e4, 0], (50, 3))
+    expected = StandardScaler().fit(columns[:40]).transform(columns)
+    np.testing.assert_allclose(Scaler.fit(columns[:40]).transform(columns), expected, atol=1e-5)

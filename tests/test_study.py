@@ -1,0 +1,183 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn import metrics
+from support import gaussians, made_up_results
+
+from pulab.data.splits import Labels
+from pulab.errors import InputError
+from pulab.files import digest
+from pulab.study import run
+from pulab.study.config import Study
+from pulab.study.grid import Sampling, cells
+from pulab.study.metrics import evaluate
+from pulab.study.record import add_to_record, unrecorded
+from pulab.study.results import Results
+from pulab.study.samples import draw
+from pulab.study.store import Run, RunStore
+from pulab.training.settings import Runtime
+
+
+def first_cell(**config):
+    return next(cells(Study(**{"name": "t", "datasets": "imdb", "label_frequencies": 0.5, **config})))
+
+
+def key(method="nnpu_ss", seed=0, data="d", features="f", precision="fp32", **config):
+    inputs = {"data": data, "features": features, "training_rows": 100, "runtime": Runtime("cpu", precision)}
+    return digest(first_cell(**config).identity(method, seed, **inputs))
+
+
+def test_a_key_is_the_same_in_every_release():
+    assert key() == "70507652fc14dee21983"
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"name": "other"},
+        {"seeds": 3},
+        {"methods": ["upu_ss", "nnpu_ss"]},
+        {"label_frequencies": [0.5, 0.9]},
+        {"cache_dir": "elsewhere"},
+        {"sample_size": 100},
+        {"training": {"epochs": 50}},
+    ],
+)
+def test_a_key_ignores_what_cannot_change_the_run(change):
+    assert key(**change) == key()
+
+
+def test_a_key_covers_all_that_can_change_the_run():
+    training = {"hidden": 8, "epochs": 1, "batch_size": 2, "learning_rate": 1, "weight_decay": 0, "beta": 1, "gamma": 0}
+    changes = [{"training": {name: value}} for name, value in training.items()]
+    others = {"method": "nnpu_cc", "seed": 1, "data": "e", "features": "g", "precision": "bf16", "scenarios": "cc"}
+    changes += [{name: value} for name, value in {**others, "label_frequencies": 0.1, "sample_size": 99}.items()]
+    assert len({key(**change) for change in [{}, *changes]}) == 1 + len(changes)
+
+
+def test_upu_does_not_depend_on_nnpus_settings():
+    assert key("upu_ss", training={"beta": 1, "gamma": 0}) == key("upu_ss")
+
+
+def test_metrics_are_scikit_learns():
+    rng = np.random.default_rng(0)
+    positive = rng.random(500) < 0.3
+    scores = rng.normal(positive - 0.5).round(1)  # with ties, and with zeros
+    called = scores >= 0
+    assert evaluate(scores, positive) == pytest.approx(
+        {
+            "accuracy": metrics.accuracy_score(positive, called),
+            "precision": metrics.precision_score(positive, called),
+            "recall": metrics.recall_score(positive, called),
+            "f1": metrics.f1_score(positive, called),
+            "auc": metrics.roc_auc_score(positive, scores),
+        }
+    )
+
+
+def sample_of(y, scenario="ss", c=0.5, seed=0, sample_size=None):
+    sampling = Sampling(dataset="t", scenario=scenario, c=c, seeds=1, sample_size=sample_size)
+    return draw(Labels(y, np.zeros(len(y), bool)), sampling, seed)
+
+
+def test_the_split_depends_on_the_seed_alone_and_nothing_leaks():
+    y = np.arange(1000) % 2
+    ss, cc, other = sample_of(y), sample_of(y, "cc", 0.9, sample_size=100), sample_of(y, seed=1)
+    assert ss.test.tolist() == cc.test.tolist() != other.test.tolist()
+    assert (len(ss.rows), len(ss.test)) == (800, 200)
+    assert set(ss.test).isdisjoint([*ss.rows, *cc.rows])
+
+
+def test_only_the_case_control_test_set_is_resampled():
+    y = (np.arange(50_000) % 5 == 0).astype(int)
+    ss, cc = sample_of(y, "ss", 0.9), sample_of(y, "cc", 0.9)
+    assert ss.resampled.tolist() == list(range(len(ss.test)))
+    assert y[cc.test][cc.resampled].mean() == pytest.approx(0.2 / (1 - 0.9 + 0.9 * 0.2), abs=0.015)
+
+
+def test_a_sample_with_no_labeled_row_is_an_error():
+    with pytest.raises(InputError, match="no labeled row; raise c"):
+        sample_of(np.arange(40) % 2, c=1e-6)
+
+
+def train(method="nnpu_ss", seed=0, curves=(), shift_of_test_row=0, **training):
+    table = gaussians()
+    x, y = table[["a", "b"]].to_numpy(copy=True), table["label"].to_numpy()
+    sample = sample_of(y)
+    x[sample.test[0]] += shift_of_test_row
+    cell = first_cell(curves=curves, training={"hidden": 8, "epochs": 3, "batch_size": 32, **training})
+    return run.train_run(cell, method, seed, x, y, sample, Runtime(), scale=True)
+
+
+def test_for_one_seed_every_method_starts_from_the_same_weights_and_batches():
+    def first_risk(method, seed=0):
+        return train(method, seed, learning_rate=1e-30).curves["risk_labeled"]
+
+    assert first_risk("nnpu_ss") == first_risk("nnpu_cc") == first_risk("upu_cc") != first_risk("nnpu_ss", seed=1)
+
+
+def test_recording_the_test_curve_changes_nothing():
+    with_curve = train(curves=0.5, learning_rate=0.01)
+    assert with_curve.metrics == train(learning_rate=0.01).metrics
+    assert with_curve.curves["test_accuracy"][-1] == pytest.approx(with_curve.metrics["population"]["accuracy"])
+
+
+def test_test_rows_do_not_reach_the_scaler():
+    assert train(shift_of_test_row=1e6).curves == train().curves
+
+
+def test_a_diverged_run_is_an_error():
+    with pytest.raises(InputError, match="diverged"):
+        train(learning_rate=1e30)
+
+
+def test_the_store_returns_what_it_was_given_and_refuses_a_newer_format(tmp_path):
+    store, stored = RunStore(tmp_path), Run({"population": {"auc": None}}, {"prior": 0.1}, {"risk": [1 / 3]}, {})
+    store.put("abcd", {}, stored)
+    assert (store.get("abcd"), store.get("abce")) == (stored, None)
+    (tmp_path / "ab" / "abcd.json").write_text(json.dumps({"format": 99}))
+    with pytest.raises(InputError, match="upgrade pulab"):
+        store.get("abcd")
+
+
+def constant(value, **options):
+    return made_up_results(lambda **_: value, **options)
+
+
+def test_results_survive_their_files(tmp_path):
+    results = constant(1 / 3, datasets=("NA", "007"))
+    results.write(tmp_path)
+    again = Results.read(tmp_path)
+    for table in ("runs", "curves", "origins"):
+        pd.testing.assert_frame_equal(getattr(again, table), getattr(results, table), check_exact=True)
+
+
+def test_a_record_replaces_the_runs_that_it_is_given_and_keeps_the_others(tmp_path):
+    add_to_record(constant(0.5, datasets=("wine", "imdb")), tmp_path)
+    add_to_record(constant(0.75, datasets=("wine", "credit"), seeds=1), tmp_path)
+    record = Results.read(tmp_path)
+    by_seed = record.runs.groupby(["dataset", "seed"])["accuracy"].mean()
+    assert {name: by_seed[name].tolist() for name in record.datasets} == {
+        "wine": [0.75, 0.5, 0.5],
+        "imdb": [0.5, 0.5, 0.5],
+        "credit": [0.75],
+    }
+    assert len(record.runs) == len(record.curves) == 2 * len(record.origins) == 2 * 8 * 7
+
+
+def test_a_record_does_not_mix_two_versions_of_a_dataset(tmp_path):
+    add_to_record(constant(0.5), tmp_path)
+    with pytest.raises(InputError, match="holds wine with other data or settings"):
+        add_to_record(constant(0.75, checksum="other"), tmp_path)
+    assert set(Results.read(tmp_path).runs["accuracy"]) == {0.5}
+
+
+def test_a_dataset_is_unrecorded_until_the_record_has_all_its_runs(tmp_path):
+    grid = {"datasets": ["imdb", "wine", "credit"], "label_frequencies": [0.1, 0.9], "seeds": 3}
+    study = Study(name="t", record=tmp_path, **grid)
+    assert unrecorded(study) == ["imdb", "wine", "credit"]
+    add_to_record(constant(0.5, datasets=("wine",)), tmp_path)
+    add_to_record(constant(0.5, datasets=("credit",), seeds=2), tmp_path)
+    assert unrecorded(study) == ["imdb", "credit"]
