@@ -1,5 +1,8 @@
 import io
+import json
+import shutil
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -8,16 +11,14 @@ import pytest
 import torch
 from PIL import Image
 from sentence_transformers import SentenceTransformer
-from sklearn.preprocessing import StandardScaler
 from support import png
-from transformers import AutoImageProcessor, AutoModel
+from transformers import AutoImageProcessor, AutoModel, CLIPConfig, CLIPImageProcessorPil, CLIPModel
 
 from pulab.data.dataset import fetch
 from pulab.data.encoders import stream
 from pulab.data.encoders.model_files import fetch_model
 from pulab.data.entry import Entry, ImageEncoder, TextEncoder
 from pulab.data.features import embed
-from pulab.data.scaling import Scaler
 from pulab.errors import InputError
 from pulab.training.settings import Runtime
 
@@ -114,7 +115,48 @@ def test_features_are_computed_once_for_the_same_texts_and_model(tmp_path, text_
     assert features(1, replace(model, checksum="other weights")).key != first.key
 
 
-def test_the_scaler_is_scikit_learns():
-    columns = np.random.default_rng(0).normal([5, 1e6, 0.1], [1, 1e4, 0], (50, 3))
-    expected = StandardScaler().fit(columns[:40]).transform(columns)
-    np.testing.assert_allclose(Scaler.fit(columns[:40]).transform(columns), expected, atol=1e-5)
+def test_an_image_is_encoded_as_a_viewer_shows_it(tmp_path, image_model):
+    def saved(image, **options):
+        image.save(buffer := io.BytesIO(), "PNG", **options)
+        return buffer.getvalue()
+
+    upright, turn = Image.open(io.BytesIO(png(100, mode="L"))), Image.Exif()
+    turn[0x0112] = 3  # upside down
+    files = [saved(upright), saved(upright.rotate(180), exif=turn), saved(Image.fromarray(np.uint16(upright) * 257))]
+    ours, _ = encode(tmp_path, files, ImageEncoder(model=str(image_model), size=32))
+    np.testing.assert_allclose(ours[1:], ours[[0, 0]], atol=1e-5 * np.abs(ours).max())
+
+
+def test_a_model_with_a_text_half_encodes_images(tmp_path):
+    small = {"hidden_size": 8, "intermediate_size": 8, "num_hidden_layers": 1, "num_attention_heads": 1}
+    CLIPModel(CLIPConfig(text_config=small, vision_config=small)).save_pretrained(tmp_path)
+    CLIPImageProcessorPil().save_pretrained(tmp_path)
+    assert encode(tmp_path, [png(0)], ImageEncoder(model=str(tmp_path), pooling="mean"))[0].shape == (1, 8)
+
+
+@pytest.mark.parametrize("way", ["pickle", "auto_map", "modules"])
+def test_a_models_own_code_is_never_run(tmp_path, text_model, way):
+    folder, trace = shutil.copytree(text_model, tmp_path / "model"), tmp_path / "ran"
+    (folder / "own.py").write_text(f"open({str(trace)!r}, 'w')")
+
+    class Payload:
+        def __reduce__(self):
+            return open, (str(trace), "w")
+
+    if way == "pickle":
+        (folder / "model.safetensors").unlink()
+        torch.save({"weight": Payload()}, folder / "pytorch_model.bin")
+    elif way == "auto_map":
+        config = {"model_type": "own", "auto_map": {"AutoConfig": "own.Config", "AutoModel": "own.Model"}}
+        (folder / "config.json").write_text(json.dumps(config))
+    else:
+        (folder / "modules.json").write_text(json.dumps([{"idx": 0, "name": "0", "path": "", "type": "own.Model"}]))
+    with pytest.raises(InputError, match="cannot load the model"):
+        encode(tmp_path, TEXTS, TextEncoder(model=str(folder)))
+    assert not trace.exists()
+
+
+def test_features_that_the_disk_cannot_hold_are_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=799))
+    with pytest.raises(InputError, match="set cache_dir to a larger disk"):
+        stream.write_embeddings("mine", Doubler(), pa.chunked_array([range(200)]), tmp_path / "f.npy", threads=1)

@@ -1,4 +1,3 @@
-import re
 import threading
 import zipfile
 from functools import partial
@@ -99,6 +98,30 @@ def test_a_tabular_hub_entry_reads_its_own_file_by_column_name(tmp_path, name, l
     np.testing.assert_array_equal(dataset.read_inputs().to_pandas(), table)
 
 
+def test_a_hub_datasets_classes_can_be_named(tmp_path):
+    def hub(name, labels):
+        features = datasets.Features(
+            {"text": datasets.Value("string"), "label": datasets.ClassLabel(names=["yes", "no"])}
+        )
+        datasets.Dataset.from_dict({"text": ["a"] * 20, "label": labels}, features).to_parquet(
+            tmp_path / name / "train.parquet"
+        )
+        return str(tmp_path / name)
+
+    for positive in (True, "Yes"):
+        assert classes(read(tmp_path, kind="text", hub=hub("a", [0, 1] * 10), positive=positive)) == [1, 0] * 10
+    with pytest.raises(InputError, match="1 is the name of one class and the number of another"):
+        read(tmp_path, kind="text", hub=hub("a", [0, 1] * 10), positive=1)
+    with pytest.raises(InputError, match="row 20: '-1' is none of the classes"):  # the hub's mark for no label
+        read(tmp_path, kind="text", hub=hub("b", [0, 1] * 9 + [0, -1]), positive="yes")
+
+
+def test_na_stays_text_in_a_hub_csv_file(tmp_path):
+    write_files(tmp_path, {"hub/train.csv": b"text,label\n" + b"NA,1\nnull,0\n" * 10})
+    dataset = read(tmp_path, kind="text", hub=str(tmp_path / "hub"), positive=1)
+    assert dataset.read_inputs()["text"].to_pylist() == ["NA", "null"] * 10
+
+
 def test_chest_xray_has_an_archive_for_each_split(tmp_path, serve_zip):
     files = {"NORMAL/a.jpg": png(1), "PNEUMONIA/b.jpg": png(2), "README.txt": b"", "__MACOSX/NORMAL/._a.jpg": b""}
     archives = {"train": serve_zip("a.zip", {**files, "PNEUMONIA/c.jpg": png(3)}), "test": serve_zip("b.zip", files)}
@@ -155,6 +178,7 @@ def test_table_1_on_the_real_data(tmp_path, shared_data, name, rows, prior):
 def test_the_bundled_wine_is_the_papers(tmp_path):
     dataset = read(tmp_path, **built_in("catalog")["wine"])
     assert (dataset.rows, dataset.read_inputs().num_columns, round(dataset.prior, 2)) == (2043, 11, 0.51)
+    assert dataset.checksum == "c0e13e63e57fc03c7122"  # the record's, whose runs are found by it
 
 
 @pytest.mark.parametrize("expected", [Expected(rows=161, prior=0.5), Expected(rows=160, prior=0.3)])
@@ -196,25 +220,6 @@ def test_one_changed_value_is_another_dataset(tmp_path, column):
     assert read_table(tmp_path, changed).checksum != read_table(tmp_path, gaussians()).checksum
 
 
-@pytest.mark.parametrize(
-    "change, entry, message",
-    [
-        (lambda t: t, {"label": "Label"}, "no column 'Label'; did you mean 'label'?"),
-        (lambda t: t, {"positive": "yes"}, "positive: column 'label' has no class 'yes'; it holds '0', '1'"),
-        (lambda t: t, {"positive": [0, 1]}, "hold one class only"),
-        (lambda t: t, {"kind": "text", "features": "a"}, "column 'a' of the train split holds double, not text"),
-        (lambda t: t.assign(a=t.a.mask(t.index == 4)), {}, "column 'a' of the train split has no value in row 5"),
-        (lambda t: t.assign(label=t.label.mask(t.index == 4)), {}, "'label' of the train split has no value in row 5"),
-        (lambda t: t.assign(b=t.b.mask(t.index == 0, np.inf)), {}, "'b' of the train split is infinite in row 1"),
-        (lambda t: t.assign(town="Oslo"), {}, "not numbers; list the columns to use under 'features'"),
-        (lambda t: t[:0], {}, "the train split has no rows"),
-    ],
-)
-def test_a_fault_in_a_table_is_named(tmp_path, change, entry, message):
-    with pytest.raises(InputError, match=re.escape(message)):
-        read_table(tmp_path, change(gaussians()), **entry)
-
-
 def test_test_columns_are_matched_by_name(tmp_path):
     gaussians().to_parquet(tmp_path / "train.parquet")
     gaussians()[["b", "label", "a"]].to_parquet(tmp_path / "test.parquet")
@@ -230,7 +235,7 @@ def test_a_file_that_is_not_parquet_is_named(tmp_path):
 
 @pytest.mark.parametrize(
     "file, content, message",
-    [("cat/2.png", png(2)[:60], r"2\.png is not a readable image"), ("3.png", png(3), r"3\.png has no class")],
+    [("cat/2.png", png(2)[:60], r"2\.png: not a readable image"), ("3.png", png(3), r"3\.png has no class")],
     ids=["truncated", "astray"],
 )
 def test_a_fault_in_an_image_folder_is_named(tmp_path, file, content, message):

@@ -39,5 +39,6 @@ def read_json(path: str | Path) -> Any:
 
 def stamps(path: Path) -> list[tuple[str, int, int]]:
     """Name, size and modification time of a file, or of every file in a folder: enough to notice an edit."""
-    files = sorted(path.rglob("*")) if path.is_dir() else [path]
+    # One level by hand, since `rglob` would not enter a linked class or split folder.
+    files = sorted(f for child in path.iterdir() for f in (child, *child.rglob("*"))) if path.is_dir() else [path]
     return [(str(file), file.stat().st_size, file.stat().st_mtime_ns) for file in files if file.is_file()]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING, Literal, TypeVar, get_args
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, get_args
 
 import numpy as np
 
@@ -28,6 +28,12 @@ def population_rows(labeled: Mask, scenario: Scenario) -> Mask:
 def unlabeled_positive_share(prior: float, c: float, scenario: Scenario) -> float:
     """The share of positives among the unlabeled rows (Eq. 2 of the paper for ss)."""
     return prior * (1 - c) / (1 - prior * c) if scenario == "ss" else prior
+
+
+def kappa(prior: Any, labeled_share: Any, scenario: Scenario) -> Any:
+    """What a PU row is worth to a G-test, in fully labelled rows. docs/hypothesis-testing.md derives it."""
+    a = labeled_share
+    return (1 - prior) / prior * (a / (1 - a) if scenario == "ss" else a * (1 - a))
 
 
 def sample_pu(
@@ -69,7 +75,7 @@ def sample_pu(
     ----------
     Mielniczuk & Wawrzeńczyk, arXiv:2312.02095, section 3.
     """
-    positive = _as_positive_mask(y)
+    positive = as_positive_mask(y, "y")
     n = len(positive) if n is None else n
     if scenario not in SCENARIOS:
         raise InputError(f"scenario must be 'ss' or 'cc', got {scenario!r}")
@@ -94,13 +100,13 @@ def sample_pu(
     return np.concatenate([labeled, unlabeled]), np.repeat([1, 0], sizes)
 
 
-def _as_positive_mask(y: ArrayLike) -> np.ndarray:
-    classes = np.asarray(y)
+def as_positive_mask(values: ArrayLike, name: str) -> np.ndarray:
+    classes = np.asarray(values)
     if classes.ndim != 1:
-        raise InputError(f"y must have one dimension, got shape {classes.shape}")
-    found = set(classes.tolist())
+        raise InputError(f"{name} must have one dimension, got shape {classes.shape}")
+    found = set((classes if classes.dtype == object else np.unique(classes)).tolist())
     if not (found <= {0, 1} or found <= {-1, 1}):
-        raise InputError(f"y must hold 1/0, 1/-1 or booleans, found {listing(sorted(found, key=str))}")
+        raise InputError(f"{name} must hold 1/0, 1/-1 or booleans, found {listing(sorted(found, key=str))}")
     if 1 not in found:
-        raise InputError("y has no positive row")
+        raise InputError(f"{name} has no positive row")
     return classes == 1

@@ -45,6 +45,15 @@ def settings_of(stage):
     return lambda wildcards: PLAN.jobs[stage][wildcards.item]["settings"]
 
 
+# Snakemake would look for wildcards in a user's text, unless a function returns it.
+def record_folder(wildcards):
+    return str(STUDY.record or "")
+
+
+def study_settings(wildcards):
+    return STUDY.model_dump(mode="json", exclude_unset=True)
+
+
 def log_of(name):
     return str(PLAN.logs / name / "{item}.{digest}.log")
 

@@ -97,6 +97,6 @@ rule record:
         mem_mb=2000,
         runtime=10,
     params:
-        record=str(STUDY.record or ""),
+        record=record_folder,
     script:
         "../scripts/record.py"

@@ -58,7 +58,7 @@ rule train:
     params:
         settings=settings_of("cell"),
         store=str(STORE),
-        record=str(STUDY.record or ""),
+        record=record_folder,
     message:
         "Runs of {wildcards.item}"
     script:
@@ -79,7 +79,7 @@ rule collect:
         mem_mb=2000,
         runtime=10,
     params:
-        study=STUDY.model_dump(mode="json", exclude_unset=True),
+        study=study_settings,
     message:
         "Collecting the runs"
     script:

@@ -14,10 +14,12 @@ if TYPE_CHECKING:
 
 settings = snakemake.params.settings
 name, entry = settings["name"], Entry(**settings["entry"])
-place = f" ({', '.join(entry.path.values())})" if entry.path else ""
-with job(snakemake.log[0], f"dataset {name}{place}"):
+with job(snakemake.log[0], f"dataset {name}") as log:
     dataset = fetch(name, entry, Path(settings["folder"]), Path(settings["downloads"]))
+    for line in [*dataset.notes, *(f"Warning: {warning}" for warning in dataset.warnings)]:
+        log.info(line)
     if entry.expect:
         check(name, dataset, entry.expect, drops_rows=bool(entry.drop))
     write_json(snakemake.output[0], asdict(dataset))
     print(f"{name}: {dataset.rows} training rows, π = {dataset.prior:.3f}{', as expected' if entry.expect else ''}")
+    print(*(f"Warning: {name}: {w}" for w in dataset.warnings), f"How it was read: {snakemake.log[0]}", sep="\n")

@@ -10,11 +10,10 @@ import numpy as np
 import pyarrow as pa
 from filelock import FileLock
 
-from pulab.data import columns
+from pulab.data.contents import Contents, read_contents
 from pulab.data.entry import Entry, Expected
-from pulab.data.sources import read_source
 from pulab.data.splits import Labels
-from pulab.errors import InputError, listing
+from pulab.errors import InputError
 from pulab.files import DIGEST_LENGTH, read_json, replacing, write_json
 
 log = logging.getLogger(__name__)
@@ -30,6 +29,9 @@ class Dataset:
     test_rows: int
     prior: float
     has_test_split: bool
+    categorical: list[int]  # the positions of the columns that hold codes of categories
+    notes: list[str]  # how it was read
+    warnings: list[str]
 
     def read_inputs(self) -> pa.Table:
         return pa.ipc.open_file(pa.memory_map(self.inputs)).read_all()
@@ -43,13 +45,13 @@ def fetch(name: str, entry: Entry, folder: Path, downloads: Path) -> Dataset:
         if all(file.exists() for file in (inputs, labels, summary)):
             log.info("Found in the cache: %s", folder)
         else:
-            table, classes = _read(name, entry, downloads)
-            description = _describe(table, classes)
+            contents = read_contents(name, entry, downloads)
+            table, classes = contents.inputs, contents.labels
             with replacing(inputs) as temporary, pa.ipc.new_file(temporary, table.schema) as writer:
                 writer.write_table(table)
             with replacing(labels) as temporary:
                 np.savez(temporary, y=classes.y, is_test=classes.is_test)
-            write_json(summary, description)
+            write_json(summary, _describe(contents))
     return Dataset(str(inputs), str(labels), **read_json(summary))
 
 
@@ -67,39 +69,17 @@ def check(name: str, dataset: Dataset, expected: Expected, drops_rows: bool) -> 
         )
 
 
-def _read(name: str, entry: Entry, downloads: Path) -> tuple[pa.Table, Labels]:
-    inputs, found, is_test = [], [], []
-    for split, raw in read_source(name, entry, downloads).items():
-        if split == "test" and not entry.use_test_split:
-            continue
-        names = [entry.rename.get(column, column) for column in raw.column_names]
-        if repeated := {column for column in names if names.count(column) > 1}:
-            raise InputError(f"the {split} split has more than one column named {listing(repeated)}")
-        if not len(raw):
-            raise InputError(f"the {split} split has no rows")
-        table = raw.rename_columns(names)
-        found += columns.read_classes(table, entry, split)
-        inputs.append(columns.read_inputs(table, entry, split))
-        is_test += [split == "test"] * len(table)
-        log.info("%s split: %d rows of %s", split, len(table), listing(inputs[-1].column_names))
-    order = inputs[0].column_names
-    if unshared := set(order) ^ set(inputs[-1].column_names):
-        raise InputError(f"only one split has {listing(sorted(unshared))}; list the columns under 'features'")
-    table = pa.concat_tables(part.select(order) for part in inputs)
-    return table, Labels(columns.as_binary(found, entry), np.array(is_test))
-
-
-def _describe(inputs: pa.Table, labels: Labels) -> dict[str, object]:
+def _describe(contents: Contents) -> dict[str, object]:
+    inputs, labels = contents.inputs, contents.labels
     train, test = labels.split(_table1_order(labels))
-    for split, rows in (("training", train), ("test", test)):
-        if len(set(labels.y[rows])) < 2:
-            raise InputError(f"the {len(rows)} {split} rows hold one class only; check 'positive' and the data")
 
     # Only values enter, so the same data has the same checksum from any source.
     content = hashlib.sha256(str(inputs.shape).encode())
+    content.update(np.array(contents.categorical, "<i8").tobytes())
     for column in inputs.columns:
         if column.type == pa.float64():
-            content.update(column.to_numpy().tobytes())
+            values = column.to_numpy()
+            content.update(np.where(np.isnan(values), np.nan, values).tobytes())  # NaN has many bit patterns
         else:
             for value in column.cast(pa.large_binary()):
                 content.update(hashlib.sha256(value.as_py()).digest())
@@ -112,6 +92,9 @@ def _describe(inputs: pa.Table, labels: Labels) -> dict[str, object]:
         "test_rows": len(test),
         "prior": float(labels.y[train].mean()),
         "has_test_split": bool(labels.is_test.any()),
+        "categorical": contents.categorical,
+        "notes": contents.notes,
+        "warnings": contents.warnings,
     }
 
 

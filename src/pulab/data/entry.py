@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from pulab.data.readers.options import ColumnName, Reading
 from pulab.schema import BadKey, Count, Number, OneOrMore, Section
 from pulab.training.settings import Training
 
@@ -12,11 +13,10 @@ SOURCES = ("path", "hub", "archive", "bundled")
 Split = Literal["train", "test"]
 
 
-def class_name(value: Any) -> str:
-    """One spelling for a class, whether a file or YAML gave it as 1, 1.0, true or "1"."""
-    if isinstance(value, bool) or (isinstance(value, float) and value.is_integer()):
-        return str(int(value))
-    return str(value).strip()
+def _class_name(value: Any) -> Any:
+    if value is None:
+        raise ValueError("YAML reads this class as nothing; put it in quotes")
+    return value if isinstance(value, list | dict) else str(value).lower() if isinstance(value, bool) else str(value)
 
 
 def _by_split(value: Any) -> Any:
@@ -25,7 +25,7 @@ def _by_split(value: Any) -> Any:
     return {"train": value} if isinstance(value, str) else value
 
 
-Classes = Annotated[tuple[Annotated[str, BeforeValidator(class_name)], ...], OneOrMore]
+Classes = Annotated[tuple[Annotated[str, BeforeValidator(_class_name)], ...], OneOrMore]
 BySplit = Annotated[dict[Split, str], BeforeValidator(_by_split)]
 
 
@@ -36,8 +36,8 @@ class Expected(Section):
     prior: Number = Field(gt=0, lt=1)
 
 
-class Entry(Section):
-    title: str | None = None
+class Entry(Reading):
+    title: ColumnName | None = None
     kind: Literal["tabular", "text", "image"]
 
     path: BySplit | None = None
@@ -49,11 +49,12 @@ class Entry(Section):
     revision: str | None = None
     folder: str | None = None
     adapter: Literal["hate_speech18"] | None = None
-    rename: dict[str, str] = Field(default_factory=dict)
+    rename: dict[ColumnName, ColumnName] = Field(default_factory=dict)
     use_test_split: bool = True
 
-    features: Annotated[tuple[str, ...], OneOrMore, Field(min_length=1)] | None = None
-    label: str = "label"
+    features: Annotated[tuple[ColumnName, ...], OneOrMore, Field(min_length=1)] | None = None
+    ignore: Annotated[tuple[ColumnName, ...], OneOrMore] = ()
+    label: ColumnName = "label"
     classes: Classes = ()
     positive: Classes = Field(min_length=1)
     drop: Classes = ()
@@ -76,6 +77,11 @@ class Entry(Section):
         if self.label in (self.features or ()):
             raise BadKey("features", f"holds the label column {self.label!r}; remove it")
         return self
+
+    @property
+    def label_names(self) -> list[str]:
+        """What a file may call the label column."""
+        return [*(old for old, new in self.rename.items() if new == self.label), self.label]
 
     def read_from(self, folder: Path) -> Self:
         """The same dataset, supplied on disk."""

@@ -57,9 +57,14 @@ def agreement_findings(cells: pd.DataFrame) -> list[str]:
     return sentences
 
 
+def data_warnings(results: Results) -> list[str]:
+    return [f"Warning: {name}: {text}." for name, d in results.datasets.items() for text in d.get("warnings", [])]
+
+
 def summary(results: Results) -> str:
-    return "\n\n".join(
+    tables = (
         f"Accuracy in percent on {SCENARIO_NAMES[scenario]} data (population test set; Δ = right − wrong scenario)\n"
         + metric_table(results, "accuracy", scenario, "population").text()
         for scenario in results.runs["scenario"].unique()
     )
+    return "\n\n".join([*tables, *data_warnings(results)])

@@ -33,7 +33,11 @@ def render(results: Results, name: str, pictures: dict[str, Path]) -> str:
         name=name,
         run_count=len(results.origins),
         dataset_count=len(results.datasets),
-        findings=findings.scenario_findings(results, deltas) + findings.agreement_findings(cells),
+        findings=[
+            *findings.data_warnings(results),
+            *findings.scenario_findings(results, deltas),
+            *findings.agreement_findings(cells),
+        ],
         caveat=paired.CAVEAT,
         not_run=comparison.not_run(results) if compared else [],
         figures=[

@@ -32,6 +32,7 @@ def train_missing(
     y = Labels.load(dataset["labels"]).y
     # Copy-on-write: jobs share the file's pages, and torch accepts the array.
     x = np.load(features["path"], mmap_mode="c")
+    categorical = None if features["precision"] else dataset["categorical"]
     finders: list[Callable[[str], Run | None]] = [store.get]
     if record and (Path(record) / "study.json").exists():
         from pulab.study.results import Results  # pandas is slow to import
@@ -54,7 +55,7 @@ def train_missing(
         if run is None:
             from pulab.study.run import train_run  # torch takes seconds to import
 
-            run = train_run(cell, method, seed, x, y, sample, runtime, scale=features["precision"] is None)
+            run = train_run(cell, method, seed, x, y, sample, runtime, categorical)
             store.put(key, identity, run)
         log.info("%s %s, seed %d: accuracy %.4f", verb, method, seed, run.metrics["population"]["accuracy"])
         yield {"key": key, "method": method, "seed": seed, "identity": identity, **asdict(run)}

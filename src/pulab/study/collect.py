@@ -70,6 +70,7 @@ def _describe_dataset(study: Study, name: str, data: dict[str, Any]) -> dict[str
             "precision": data["features"]["precision"],
             "software": data["software"],
         },
+        "warnings": dataset["warnings"],
         "departures": _departures(study, name, dataset["rows"]),
     }
 

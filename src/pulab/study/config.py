@@ -1,6 +1,7 @@
 """The study config. A key left out takes the paper's value; config/README.md explains each."""
 
 import re
+from collections import Counter
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -8,6 +9,7 @@ from typing import Annotated, Any, Literal, Self
 import yaml
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
+from pulab import limits
 from pulab.data.entry import SOURCES, Encoders, Entry
 from pulab.errors import suggest
 from pulab.methods import METHODS
@@ -36,8 +38,8 @@ def _check_frequency(c: float) -> float:
 
 
 def _check_distinct(values: tuple[Any, ...]) -> tuple[Any, ...]:
-    for value in values:
-        if values.count(value) > 1:
+    for value, count in Counter(values).items():
+        if count > 1:
             raise ValueError(f"{value!r} is listed twice; remove one")
     return values
 
@@ -118,7 +120,22 @@ class Study(Section):
         return self
 
     @model_validator(mode="after")
+    def _check_size(self) -> Self:
+        cells = len(self.datasets) * len(self.scenarios) * len(self.label_frequencies)
+        if cells > limits.CELLS:
+            raise BadKey(
+                "label_frequencies",
+                f"datasets × scenarios × label_frequencies is {cells}, above the limit of {limits.CELLS}; "
+                "split the study",
+            )
+        if (runs := cells * len(self.methods) * self.seeds) > limits.RUNS:
+            raise BadKey("seeds", f"the study has {runs} runs, above the limit of {limits.RUNS}; split it")
+        return self
+
+    @model_validator(mode="after")
     def _check_paths(self) -> Self:
+        if set(str(self.cache_dir)) & set("{}"):
+            raise BadKey("cache_dir", "Snakemake takes braces in a path for wildcards; choose a folder without them")
         if self.data_dir and not self.data_dir.is_dir():
             raise BadKey("data_dir", f"{self.data_dir} is not a folder (looked from {Path.cwd()})")
         for name in self.datasets:

@@ -12,14 +12,14 @@ ERROR = "Error: "
 
 
 @contextmanager
-def job(log_file: str, subject: str = "") -> Iterator[None]:
+def job(log_file: str, subject: str = "") -> Iterator[logging.Logger]:
     """Log to `log_file`. A fault in the user's input ends the job with one line and no traceback."""
     logging.basicConfig(filename=log_file, filemode="w", encoding="utf-8", format="%(asctime)s %(message)s")
     logging.captureWarnings(True)
     log = logging.getLogger("pulab")
     log.setLevel(logging.INFO)
     try:
-        yield
+        yield log
     except InputError as error:
         message = f"{ERROR}{subject}: {error}" if subject else f"{ERROR}{error}"
         log.error("Failed\n%s", message)

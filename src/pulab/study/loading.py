@@ -5,37 +5,27 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import yaml
 from pydantic import ValidationError
 
 from pulab.errors import InputError, suggest
 from pulab.schema import BadKey
 from pulab.study.config import Study, built_in
+from pulab.study.yaml_file import check_yaml
 
 
 def load_study(config: Mapping[str, Any], files: Sequence[str | Path] = ()) -> Study:
     """Check `config`, which came from `files`. With no file it amends the quick study."""
     for file in files:
-        _refuse_repeated_keys(yaml.compose(Path(file).read_text(encoding="utf-8")), file, set())
-    base = {"name": re.sub(r"[^\w.-]+", "_", Path(files[-1]).stem)} if files else built_in("config")
+        check_yaml(Path(file))
+    base = {"name": _name_of(files[-1])} if files else built_in("config")
     try:
         return Study.model_validate({**base, **config})
     except ValidationError as error:
         raise InputError(_one_line(error.errors()[0])) from None
 
 
-def _refuse_repeated_keys(node: yaml.Node | None, file: str | Path, visited: set[int]) -> None:
-    """YAML would silently keep the last of two equal keys."""
-    if not isinstance(node, yaml.MappingNode) or id(node) in visited:
-        return
-    visited.add(id(node))
-    lines: dict[str, int] = {}
-    for key, value in node.value:
-        name, line = str(key.value), key.start_mark.line + 1
-        if name in lines:
-            raise InputError(f"{name}: given twice in {file}, on lines {lines[name]} and {line}; keep one")
-        lines[name] = line
-        _refuse_repeated_keys(value, file, visited)
+def _name_of(file: str | Path) -> str:
+    return re.sub(r"[^\w.-]+", "_", Path(file).stem, flags=re.ASCII).lstrip("_.-")[:64] or "study"
 
 
 def _one_line(fault: Any) -> str:

@@ -2,12 +2,13 @@
 
 import time
 from collections import defaultdict
+from collections.abc import Sequence
 from datetime import UTC, datetime
 
 import numpy as np
 import torch
 
-from pulab.data.scaling import Scaler
+from pulab.data.preprocessing import Preprocessor
 from pulab.errors import InputError
 from pulab.methods import METHODS
 from pulab.study import origin
@@ -32,12 +33,15 @@ def train_run(
     y: np.ndarray,
     sample: Sample,
     runtime: Runtime,
-    scale: bool,
+    categorical: Sequence[int] | None,
 ) -> Run:
-    """`x` may be a mapped file: on a CPU, batches are read from it and no copy is made."""
+    """`x` holds a table's columns, of which some are `categorical`, or embeddings if that is None.
+
+    Embeddings may be a mapped file: on a CPU, batches are read from it and no copy is made.
+    """
     started = time.process_time()  # of the core: other work on the machine does not count
-    if scale:
-        x = Scaler.fit(x[sample.train]).transform(x)
+    if categorical is not None:
+        x = Preprocessor.fit(x[sample.train], categorical).transform(x)
     features, rows, labeled, test = (
         torch.from_numpy(array).to(runtime.device) for array in (x, sample.rows, sample.labeled, sample.test)
     )

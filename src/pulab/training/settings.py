@@ -1,9 +1,11 @@
 """What a user can set about training, with the paper's values as defaults."""
 
+from itertools import pairwise
 from typing import Annotated, Literal, NamedTuple
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
+from pulab import limits
 from pulab.schema import Count, Number, OneOrMore, Section
 
 Precision = Literal["fp32", "bf16"]
@@ -19,6 +21,13 @@ class Training(Section):
     weight_decay: Number = Field(default=0.005, ge=0)
     beta: Number = Field(default=0.0, ge=0)
     gamma: Number = Field(default=1.0, ge=0)
+
+    @field_validator("hidden")
+    @classmethod
+    def _check_size(cls, hidden: tuple[int, ...]) -> tuple[int, ...]:
+        if (weights := sum(a * b for a, b in pairwise([hidden[0], *hidden]))) > limits.WEIGHTS:
+            raise ValueError(f"these widths make {weights} weights, above the limit of {limits.WEIGHTS}")
+        return hidden
 
 
 class Runtime(NamedTuple):

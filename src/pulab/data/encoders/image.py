@@ -5,7 +5,7 @@ import io
 import numpy as np
 import pyarrow as pa
 import torch
-from PIL import Image
+from PIL import Image, ImageOps
 from transformers import AutoImageProcessor, AutoModel
 
 from pulab.data.entry import ImageEncoder
@@ -18,7 +18,9 @@ class ImageModel:
     def __init__(self, folder: str, device: Device, dtype: torch.dtype, settings: ImageEncoder) -> None:
         # The PIL backend needs no torchvision.
         self.processor = AutoImageProcessor.from_pretrained(folder, backend="pil", trust_remote_code=False)
-        self.model = AutoModel.from_pretrained(folder, dtype=dtype, trust_remote_code=False).to(device).eval()
+        model = AutoModel.from_pretrained(folder, dtype=dtype, trust_remote_code=False).to(device).eval()
+        self.model = getattr(model, "vision_model", model)  # CLIP and its kin have a text half too
+        self.device, self.dtype = device, dtype
         self.settings = settings
         self.batch_size = IMAGES_PER_BATCH[device]
 
@@ -27,14 +29,22 @@ class ImageModel:
 
     @torch.inference_mode()
     def encode(self, files: list[bytes]) -> np.ndarray:
-        images = [Image.open(io.BytesIO(file)).convert("RGB") for file in files]
+        images = list(map(_open, files))
         options = {}
         if size := self.settings.size:
             images = [image.resize((size, size), Image.Resampling.BILINEAR) for image in images]
             options = {"do_resize": False, "do_center_crop": False}
         pixels = self.processor(images, return_tensors="pt", **options)["pixel_values"]
-        state = self.model(pixels.to(self.model.device, self.model.dtype)).last_hidden_state.float()
+        state = self.model(pixels.to(self.device, self.dtype)).last_hidden_state.float()
         if self.settings.pooling == "mean":
             # A convolutional state is (channels, height, width); a transformer's is (tokens, channels).
             state = state.mean((2, 3) if state.ndim == 4 else 1)
         return state.flatten(1).cpu().numpy()
+
+
+def _open(file: bytes) -> Image.Image:
+    """Upright and in RGB, as a viewer shows it."""
+    image = ImageOps.exif_transpose(Image.open(io.BytesIO(file)))
+    if image.mode.startswith("I;16"):  # `convert` would clip it to white
+        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+    return image.convert("RGB")

@@ -4,17 +4,20 @@ import logging
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from pickle import UnpicklingError
 from typing import Any, Protocol
 
 import numpy as np
 import pyarrow as pa
 import torch
 import transformers
+from safetensors import SafetensorError
 from tqdm import tqdm
 
 from pulab.data.entry import Encoder, ImageEncoder
 from pulab.errors import InputError, first_line
 from pulab.files import read_json, write_json
+from pulab.limits import check_disk
 from pulab.training.hardware import one_thread
 from pulab.training.settings import Precision, Runtime
 
@@ -68,6 +71,7 @@ def write_embeddings(name: str, model: Model, values: pa.ChunkedArray, path: Pat
     partial, progress = path.with_suffix(".partial"), path.with_suffix(".progress")
     if not (partial.exists() and progress.exists()):
         progress.unlink(missing_ok=True)
+        check_disk(4 * shape[0] * shape[1], path.parent)
         np.lib.format.open_memmap(partial, "w+", np.float32, shape)
         write_json(progress, 0)
     done = read_json(progress)
@@ -109,5 +113,5 @@ def _load(encoder: Encoder, folder: str, runtime: Runtime, dtype: torch.dtype) -
         from pulab.data.encoders.text import TextModel
 
         return TextModel(folder, runtime.device, dtype)
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, ImportError, UnpicklingError, SafetensorError) as error:
         raise InputError(f"cannot load the model {encoder.model} ({first_line(error)})") from None

@@ -13,7 +13,8 @@ TOKENS_PER_BATCH = {"cpu": 1024, "cuda": 32768}
 
 class TextModel:
     def __init__(self, folder: str, device: Device, dtype: torch.dtype) -> None:
-        self.model = SentenceTransformer(folder, device=device, local_files_only=True).to(dtype).eval()
+        self.model = SentenceTransformer(folder, device=device, local_files_only=True, trust_remote_code=False)
+        self.model.to(dtype).eval()
         self.budget = TOKENS_PER_BATCH[device]
 
     def batches(self, texts: pa.ChunkedArray) -> list[np.ndarray]:

@@ -1,24 +1,28 @@
-"""Where datasets come from. Every source gives Arrow tables by split: "train", and perhaps "test"."""
+"""Where datasets come from. Every source gives tables by split: "train", and perhaps "test"."""
 
 from pathlib import Path
 
-import pyarrow as pa
-
+from pulab.data import readers
 from pulab.data.entry import Entry
-from pulab.data.sources import adapters, bundled, local, remote
+from pulab.data.readers import RawTable
+from pulab.data.sources import adapters, bundled, remote
 from pulab.errors import InputError
 
 
-def read_source(name: str, entry: Entry, downloads: Path) -> dict[str, pa.Table]:
+def read_source(name: str, entry: Entry, downloads: Path) -> dict[str, RawTable]:
     if entry.bundled:
-        return {"train": bundled.READERS[entry.bundled]()}
+        return {"train": RawTable.of(bundled.READERS[entry.bundled](), entry.bundled)}
     if entry.hub:
         return remote.read_hub(name, entry, downloads)
+
+    def read(place: Path) -> dict[str, RawTable]:
+        if entry.adapter:
+            return {"train": RawTable.of(adapters.READERS[entry.adapter](place), place)}
+        return readers.read(place, entry.label_names, entry)
 
     places = {split: Path(path).expanduser() for split, path in (entry.path or {}).items()}
     for split, address in (entry.archive or {}).items():
         places[split] = remote.unpack(name, address, downloads)
-    read = adapters.READERS[entry.adapter] if entry.adapter else local.read
     found = {split: read(place / (entry.folder or "")) for split, place in places.items()}
     if len(found) == 1:
         return found["train"]

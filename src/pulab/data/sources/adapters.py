@@ -8,7 +8,7 @@ import pyarrow as pa
 from pulab.errors import InputError
 
 
-def hate_speech18(folder: Path) -> dict[str, pa.Table]:
+def hate_speech18(folder: Path) -> pa.Table:
     """A table of labels, and each sentence in a file of its own."""
     index = min(folder.rglob("annotations_metadata.csv"), default=None)
     if index is None:
@@ -17,7 +17,7 @@ def hate_speech18(folder: Path) -> dict[str, pa.Table]:
         rows = list(csv.DictReader(file))
     try:
         texts = [(index.parent / "all_files" / f"{row['file_id']}.txt").read_text("utf-8") for row in rows]
-        return {"train": pa.table({"text": texts, "label": [row["label"] for row in rows]})}
+        return pa.table({"text": texts, "label": [row["label"] for row in rows]})
     except (KeyError, FileNotFoundError) as error:
         raise InputError(f"{index} needs the columns file_id and label, and a file for each id: {error}") from None
 

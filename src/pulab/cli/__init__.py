@@ -1,0 +1,29 @@
+"""The `pulab` command. A subcommand imports what it needs only when it runs, so that each starts at once."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+
+from pulab.cli import power, run, screen
+from pulab.errors import InputError
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    arguments = list(sys.argv[1:] if arguments is None else arguments)
+    parser = argparse.ArgumentParser(prog="pulab", description="Learning from positive and unlabeled (PU) data.")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for command in (run, screen, power):
+        command.add_parser(commands)
+    try:
+        if arguments[:1] == ["run"] and arguments[1:] not in (["-h"], ["--help"]):
+            run.run(arguments[1:])
+        options = parser.parse_args(arguments)
+        options.run(options)
+        sys.stdout.flush()
+    except InputError as error:
+        sys.exit(f"Error: {error}")
+    except BrokenPipeError:  # as in `pulab test … | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        sys.exit(f"Error: {error}")

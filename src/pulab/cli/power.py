@@ -1,0 +1,140 @@
+"""`pulab power`: the power of a G-test, or the rows or labels that it needs."""
+
+from __future__ import annotations
+
+import json
+import math
+import re
+import sys
+import warnings
+from argparse import Namespace, RawDescriptionHelpFormatter
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from pulab.errors import InputError
+from pulab.scenarios import SCENARIO_NAMES, SCENARIOS
+
+if TYPE_CHECKING:
+    from pulab.inference.uncertainty import SizeDistribution
+
+DESCRIPTION = """Plan a G-test of one feature against the hidden class. What you leave out is computed:
+
+  --n                      the rows needed (for fully labelled data, leave out the PU flags too)
+  --labeled-share          the labels needed among --n rows
+  neither                  the power
+
+  pulab power --w 0.1 --df 9 --scenario ss --prior 0.2 --labeled-share 0.05"""
+QUANTILES = (0.05, 0.5, 0.95)
+
+
+def add_parser(commands: Any) -> None:
+    parser = commands.add_parser(
+        "power",
+        help="how many rows or labels a test needs",
+        description=DESCRIPTION,
+        formatter_class=RawDescriptionHelpFormatter,
+    )
+    effect = parser.add_mutually_exclusive_group(required=True)
+    effect.add_argument("--w", type=float, help="the effect as Cohen's w: 0.1 is small, 0.3 medium, 0.5 large")
+    effect.add_argument("--information", type=float, help="the effect as I(X;Y) with the true class, in nats")
+    parser.add_argument("--df", type=int, required=True, help="the feature's number of values, less one")
+    parser.add_argument("--alpha", type=float, default=0.05, help="the test's level (default: 0.05)")
+    parser.add_argument("--power", type=float, help="the power to reach (default: 0.8)")
+    parser.add_argument("--n", type=int, help="the rows, labeled and unlabeled together")
+    group = parser.add_argument_group("PU data")
+    group.add_argument("--scenario", choices=SCENARIOS, help="single-sample or case-control")
+    group.add_argument("--prior", help="the share of positives: 0.2, a range 0.1..0.3, or beta:8,32")
+    group.add_argument("--labeled-share", type=float, help="the labeled rows' share of all rows")
+    parser.add_argument("--plot", type=Path, metavar="FILE", help="draw the power curve, as .png, .pdf or .svg")
+    parser.add_argument("--json", action="store_true", help="print JSON instead of a sentence")
+    parser.set_defaults(run=run)
+
+
+def run(options: Namespace) -> None:
+    if options.plot and options.plot.suffix.lower() not in (".png", ".pdf", ".svg"):
+        raise InputError(f"--plot: {options.plot} must end in .png, .pdf or .svg")
+    terms = {key: getattr(options, key) for key in ("w", "information", "df", "alpha", "scenario")}
+    terms["prior"] = _prior(options.prior)
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        try:
+            question, answer = _solve(options, terms)
+        except InputError as error:
+            raise InputError(str(error).replace("labeled_share", "--labeled-share")) from None
+    cautions = [str(warning.message) for warning in caught]
+
+    if options.json:
+        given = {key: getattr(options, key) for key in (*terms, "n", "labeled_share", "power")}
+        print(json.dumps({question: _as_json(answer), "given": given, "warnings": cautions}))
+    else:
+        print(_sentence(question, answer, options))
+        for caution in cautions:
+            print(f"Warning: {caution}.", file=sys.stderr)
+    if options.plot:
+        from pulab.report.power.curve import draw_curve
+
+        marked = options.n if question == "power" else getattr(answer, "median", answer)
+        by_labels = {"n": options.n} if question == "labels_needed" else {"labeled_share": options.labeled_share}
+        draw_curve({**terms, **by_labels}, marked, options.plot)
+
+
+def _solve(options: Namespace, terms: dict[str, Any]) -> tuple[str, Any]:
+    from pulab import inference
+
+    is_pu = options.scenario or options.prior
+    if options.n is not None and (options.labeled_share is not None or not is_pu):
+        if options.power is not None:
+            raise InputError("nothing is left to compute; leave out --power, --n or --labeled-share")
+        return "power", inference.power(n=options.n, labeled_share=options.labeled_share, **terms)
+    options.power = 0.8 if options.power is None else options.power
+    if options.n is None:
+        return "sample_size", inference.sample_size(power=options.power, labeled_share=options.labeled_share, **terms)
+    return "labels_needed", inference.labels_needed(n=options.n, power=options.power, **terms)
+
+
+def _prior(text: str | None) -> Any:
+    from pulab.inference import Beta
+
+    if text is None:
+        return None
+    number = r"\s*(\d*\.?\d+(?:e-?\d+)?)\s*"
+    forms: dict[str, Any] = {
+        number: float,
+        rf"{number}\.\.{number}": lambda *ends: ends,
+        f"beta:{number},{number}": Beta,
+    }
+    for form, make in forms.items():
+        if match := re.fullmatch(form, text.lower()):
+            return make(*map(float, match.groups()))
+    raise InputError(f"--prior: cannot read {text!r}; write 0.2, a range such as 0.1..0.3, or beta:8,32")
+
+
+def _as_json(answer: float | SizeDistribution) -> Any:
+    if isinstance(answer, int | float):
+        return answer
+    quantiles = {str(q): size if math.isfinite(size := answer.quantile(q)) else None for q in QUANTILES}
+    return {"quantiles": quantiles, "unreachable": answer.unreachable, "ruled_out": answer.ruled_out}
+
+
+def _sentence(question: str, answer: Any, options: Namespace) -> str:
+    effect = f"w = {options.w:g}" if options.w else f"I(X;Y) = {options.information:g}"
+    test = f"{effect} (df = {options.df}, α = {options.alpha:g})"
+    data = f"{SCENARIO_NAMES[options.scenario]} data with prior {options.prior}" if options.scenario else ""
+    data = (data or "fully labelled data") + (
+        f" and {100 * a:g}% of the rows labeled" if (a := options.labeled_share) else ""
+    )
+    if question == "power":
+        mean = "" if re.fullmatch(r"\d*\.?\d*", options.prior or "") else " on average"
+        return f"In {data}, {options.n} rows detect {test} with power {answer:.3f}{mean}."
+
+    noun = "rows" if question == "sample_size" else f"labels among {options.n} rows"
+    goal = f"In {data}, detecting {test} with power {options.power:g} takes"
+    if isinstance(answer, int):
+        return f"{goal} {answer} {noun}."
+    low, median, high = (size if math.isfinite(size := answer.quantile(q)) else "too many" for q in QUANTILES)
+    sentence = f"{goal} {median} {noun} at the median, and {low} to {high} with probability 0.9."
+    if answer.unreachable:
+        sentence += f" With probability {answer.unreachable:.2g}, no number of labels is enough."
+    if answer.ruled_out:
+        sentence += f" Priors at or below the labeled share ({answer.ruled_out:.2g} of the belief) are left out."
+    return sentence

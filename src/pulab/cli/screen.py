@@ -1,0 +1,75 @@
+"""`pulab test`: which columns of a file are related to the hidden class."""
+
+from __future__ import annotations
+
+import json
+from argparse import Namespace
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from pulab.cli import pu_file
+from pulab.errors import InputError
+from pulab.files import replacing
+from pulab.report.formats import Table
+
+if TYPE_CHECKING:
+    from pulab.inference.screening import Finding
+
+
+def add_parser(commands: Any) -> None:
+    parser = commands.add_parser(
+        "test",
+        help="find the columns that are related to the hidden class",
+        description="G-test every column of a table against the label indicator. The test is valid for "
+        "single-sample and case-control data alike, if the labeled rows are a random choice of the positives.",
+    )
+    pu_file.add_arguments(parser)
+    parser.add_argument("--bins", type=int, default=10, help="the most quantile bins for a number (default: 10)")
+    parser.add_argument("--fdr", type=float, default=0.05, help="the false discovery rate (default: 0.05)")
+    parser.add_argument("--out", type=Path, metavar="FILE.csv", help="also write the table to this file")
+    parser.add_argument("--json", action="store_true", help="print JSON instead of a table")
+    parser.set_defaults(run=run)
+
+
+def run(options: Namespace) -> None:
+    import numpy as np
+
+    from pulab.data.columns.audit import looks_like_id
+    from pulab.inference.screening import examine, strongest_first
+
+    if options.out and options.out.exists() and options.out.samefile(options.file):
+        raise InputError(f"--out would overwrite {options.file}; name another file")
+    columns, labeled = pu_file.read(options)
+    features, kinds = [], {}
+    for column in columns:
+        for i, values in enumerate(np.atleast_2d(column.values.T)):
+            name = f"{column.name}[{i}]" if column.kind == "vector" else column.name
+            features.append((name, values, column.kind == "category"))
+            kinds[name] = column.kind + " (an id?)" * looks_like_id(column)
+    findings = strongest_first(examine(features, len(features), labeled, options.bins, options.fdr, random_state=0))
+
+    table = _table(findings, kinds)
+    if options.out:
+        with replacing(options.out) as temporary:
+            temporary.write_text(table.csv(), encoding="utf-8")
+    if options.json:
+        rows = [{**asdict(finding), "read_as": kinds[finding.column]} for finding in findings]
+        print(json.dumps({"rows": len(labeled), "labeled": int(labeled.sum()), "fdr": options.fdr, "columns": rows}))
+        return
+    related, tested = sum(finding.related for finding in findings), sum(finding.df > 0 for finding in findings)
+    print(
+        f"{related} of {tested} columns are related to the class, at a false discovery rate of {options.fdr:g} "
+        f"({labeled.sum()} of {len(labeled)} rows are labeled).\n\n{table.text()}"
+    )
+    if tested < len(findings):
+        print("\nA column is not tested if it is constant, or if none of its categories occurs twice.")
+
+
+def _table(findings: list[Finding], kinds: dict[str, str]) -> Table:
+    def numbers(f: Finding) -> list[str]:
+        p, q = (f"{value:.2g}" if value > 1e-300 else "<1e-300" for value in (f.p_value, f.q_value))
+        return [f"{f.statistic:.1f}", str(f.df), f"{f.information_xs:.5f}", p, q, "yes" if f.related else "no"]
+
+    rows = [[f.column, kinds[f.column], f.method, *(numbers(f) if f.df else [""] * 6)] for f in findings]
+    return Table("", ["Column", "Read as", "Test", "G", "df", "I(X;S)", "p", "q", "Related"], rows, stubs=3)

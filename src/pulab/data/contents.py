@@ -1,0 +1,98 @@
+"""From a catalog entry's source to inputs and classes, with an account of how they were read."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from pulab.data.columns import audit, inputs, tabular
+from pulab.data.columns.classes import Classes
+from pulab.data.entry import Entry
+from pulab.data.readers import RawTable
+from pulab.data.readers.raw import fold
+from pulab.data.sources import read_source
+from pulab.data.splits import DROPPED, Labels
+from pulab.errors import InputError, listing
+from pulab.limits import check_memory
+
+
+@dataclass(frozen=True)
+class Contents:
+    inputs: pa.Table  # float64 columns, or one of texts or of image files
+    categorical: list[int]
+    labels: Labels
+    notes: list[str]
+    warnings: list[str]
+
+
+def read_contents(name: str, entry: Entry, downloads: Path) -> Contents:
+    splits = read_source(name, entry, downloads)
+    parts = [splits[split] for split in ("train", "test")[: 1 + entry.use_test_split] if split in splits]
+    for part in parts:
+        if not len(part):
+            raise InputError(f"{part} has no rows")
+    label, parts = entry.label, [_renamed(part, entry) for part in parts]
+    train, *test = parts
+    names = inputs.feature_names(train, label, entry.features, entry.ignore)
+    names = names if entry.kind == "tabular" else [inputs.single_name(train, names, entry.kind)]
+    for typed in entry.types:
+        train.find(typed)
+    table = RawTable.stack([train.select([*names, label]), *test])
+
+    classes = Classes.read(table, label, entry.classes)
+    labels = Labels(_binary(table, label, classes, entry), np.arange(len(table)) >= len(train))
+    _check_both_classes(parts, classes, labels)
+    notes = [*table.notes, *(f"{part}: {len(part)} rows" for part in parts), *_class_notes(classes, labels)]
+    if unused := [name for name in train.names if name not in table.names]:
+        notes.append(f"columns left out: {listing(unused)}")
+    warnings = [*table.warnings, *audit.class_warnings(classes, labels.y == 0)]
+
+    if entry.kind == "tabular":
+        check_memory(8 * len(table) * len(names), table)
+        columns = tabular.read_columns(table, names, entry)
+        notes += tabular.describe(columns)
+        warnings += audit.column_warnings(columns, labels.y == 1, np.flatnonzero(labels.y != DROPPED))
+        flat = [(column, values) for column in columns for values in np.atleast_2d(column.values.T)]
+        cells = pa.table([values for _, values in flat], [column.name for column, _ in flat])
+        categorical = [i for i, (column, _) in enumerate(flat) if column.kind == "category"]
+        return Contents(cells, categorical, labels, notes, warnings)
+
+    values = (inputs.read_texts if entry.kind == "text" else inputs.read_images)(table, names[0])
+    empty = pc.sum(pc.equal(pc.binary_length(values), 0)).as_py()
+    notes.append(f"column {names[0]!r}: {entry.kind}" + (f", {empty} empty" if empty else ""))
+    return Contents(pa.table([values], names), [], labels, notes, warnings)
+
+
+def _renamed(table: RawTable, entry: Entry) -> RawTable:
+    renaming = {fold(old): new for old, new in entry.rename.items()}
+    names = [renaming.get(fold(name), name) for name in table.names]
+    return replace(table, cells=table.cells.rename_columns(names)) if names != table.names else table
+
+
+def _binary(table: RawTable, label: str, classes: Classes, entry: Entry) -> np.ndarray:
+    """1 for a positive row, 0 for a negative one, and `DROPPED`."""
+    is_dropped = classes.rows_of(entry.drop, "drop")
+    if len(rows := np.flatnonzero(classes.is_empty & ~is_dropped)):
+        others = f" (nor in {len(rows) - 1} more)" if len(rows) > 1 else ""
+        problem = f"no label{others}. A study needs every true class: fill it in, or set drop: [''] to skip such rows"
+        raise table.fault(table.find(label), rows[0], problem)
+    return np.where(is_dropped, DROPPED, classes.rows_of(entry.positive, "positive")).astype(np.int8)
+
+
+def _check_both_classes(parts: list[RawTable], classes: Classes, labels: Labels) -> None:
+    for part, in_part in zip(parts, (~labels.is_test, labels.is_test), strict=False):
+        if len(found := np.unique(labels.y[in_part & (labels.y != DROPPED)])) < 2:
+            raise InputError(
+                f"{part} holds one class only: no row is {'negative' if 1 in found else 'positive'} among the "
+                f"labels {listing(classes.counts(in_part))}; check 'positive' and the data"
+            )
+
+
+def _class_notes(classes: Classes, labels: Labels) -> Iterator[str]:
+    for side, value in (("positive", 1), ("negative", 0), ("dropped", DROPPED)):
+        if counts := list(classes.counts(labels.y == value).items()):
+            shown = ", ".join(f"{name!r} ({count})" for name, count in counts[:25])
+            yield f"{side}: {shown}{f' and {len(counts) - 25} more' if len(counts) > 25 else ''}"

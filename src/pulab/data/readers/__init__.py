@@ -1,0 +1,65 @@
+"""The one reader of users' files. It finds the cells; `pulab.data.columns` decides what they mean."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from pulab.data.readers import arrays, delimited, excel, images, json_lines, parquet
+from pulab.data.readers.options import Reading
+from pulab.data.readers.raw import RawTable
+from pulab.errors import InputError, listing
+
+__all__ = ["RawTable", "Reading", "read"]
+
+EXCEL = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+JSON_LINES = (".jsonl", ".ndjson", ".json")
+DELIMITED = (".csv", ".tsv", ".tab", ".txt", ".data", "")
+SUFFIXES = (*DELIMITED, *EXCEL, *JSON_LINES, ".parquet", ".pq", ".npz")
+
+
+def read(path: Path, label: Sequence[str], options: Reading) -> dict[str, RawTable]:
+    """Read a file or a folder, by split: "train", and "test" if it has one.
+
+    `label` holds the names that the label column may have. They show which row is the header.
+    """
+    try:
+        if not path.is_dir():
+            return _read_file(path, label, options)
+        train, test = (_split_in(path, split) for split in ("train", "test"))
+        if train:
+            places = {"train": train, "test": test} if test else {"train": train}
+            return {split: read(place, label, options)["train"] for split, place in places.items()}
+        content = images.visible(path)
+        # A wrapping folder, as archives have, or a lone table.
+        if len(content) == 1 and not images.is_class_folder(content[0]):
+            return read(content[0], label, options)
+        return {"train": images.read(path)}
+    except OSError as error:
+        raise InputError(f"cannot read {error.filename or path}: {error.strerror or error}") from None
+
+
+def _read_file(path: Path, label: Sequence[str], options: Reading) -> dict[str, RawTable]:
+    with path.open("rb") as file:
+        is_workbook = file.read(4) in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+    suffix = _suffix(path)
+    if suffix == ".npz":
+        return arrays.read(path)
+    if suffix in (".parquet", ".pq"):
+        return {"train": parquet.read(path)}
+    if suffix in JSON_LINES:
+        return {"train": json_lines.read(path, options)}
+    if suffix not in SUFFIXES:
+        raise InputError(f"{path} is of no kind that pulab reads; save it as CSV, Excel, Parquet, JSON Lines or .npz")
+    # Some programs call text .xls, and some people call a workbook .csv.
+    return {"train": (excel if is_workbook else delimited).read(path, label, options)}
+
+
+def _suffix(path: Path) -> str:
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def _split_in(folder: Path, split: str) -> Path | None:
+    found = [p for p in images.visible(folder) if p.name.lower().split(".")[0] == split and _suffix(p) in SUFFIXES]
+    if len(found) > 1:
+        names = listing(place.name for place in found)
+        raise InputError(f"{folder} holds {names}; choose with path: {{train: FILE, test: FILE}}")
+    return found[0] if found else None

@@ -1,0 +1,113 @@
+"""CSV and its relatives. Every cell is read as text, so that no guess is made here."""
+
+import csv
+import io
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from pulab.data.readers import grid
+from pulab.data.readers.decoding import read_utf8
+from pulab.data.readers.options import Reading
+from pulab.data.readers.raw import RawTable
+from pulab.errors import InputError
+
+DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
+CELLS_PER_CHUNK = 500_000
+Columns = list[pa.ChunkedArray]
+
+
+def read(path: Path, label: Sequence[str], options: Reading) -> RawTable:
+    content, encoding = read_utf8(path, options.encoding)
+    if not content.strip():
+        raise InputError(f"{path} is empty")
+    csv.field_size_limit(2**31 - 1)
+    delimiter, position, header = _find_layout(content, label)
+    columns = _parse(content, delimiter, position + 1, len(header), path)
+    del content
+    for i, column in enumerate(columns):
+        trimmed = pc.utf8_trim_whitespace(column)
+        columns[i] = pc.if_else(pc.equal(trimmed, ""), None, trimmed)
+    note = f"{encoding} text with {DELIMITERS[delimiter]}, header in row {position + 1}"
+    return replace(grid.to_table(header, columns, position + 2, path, note), has_semicolons=delimiter == ";")
+
+
+def _rows(content: bytes, delimiter: str, *, strict: bool = False, quotes: bool = True) -> Iterator[list[str]]:
+    lines = io.TextIOWrapper(io.BytesIO(content), "utf-8")  # makes every line end "\n"
+    return csv.reader(
+        lines, delimiter=delimiter, skipinitialspace=True, strict=strict, quotechar='"' if quotes else None
+    )
+
+
+def _find_layout(content: bytes, label: Sequence[str]) -> tuple[str, int, list[str]]:
+    """The delimiter under which a header names the label, or else the one that gives the widest header."""
+    layouts = []
+    for delimiter in DELIMITERS:
+        rows = list(islice(_rows(content, delimiter), grid.HEADER_SEARCH_ROWS))
+        position, names_label = grid.find_header(rows, label)
+        layouts.append(((names_label, len(rows[position])), (delimiter, position, rows[position])))
+    return max(layouts, key=lambda layout: layout[0])[1]
+
+
+def _parse(content: bytes, delimiter: str, skip: int, width: int, path: Path) -> Columns:
+    # Arrow is fast, but lets a stray quote swallow rows. So it gets the files that have none below the header.
+    header = list(islice(io.TextIOWrapper(io.BytesIO(content), "utf-8"), skip))
+    quotes = [line.count('"') for line in header]
+    if content.count(b'"') == sum(quotes) and not any(count % 2 for count in quotes):
+        try:
+            return _parse_unquoted(content, delimiter, skip, width)
+        except pa.ArrowInvalid:
+            pass  # the careful parser says where
+
+    def carefully(quotes: bool) -> Columns:
+        return _parse_carefully(_rows(content, delimiter, strict=True, quotes=quotes), skip, width, path)
+
+    # In many tab-separated files a quote is a letter like any other. The reading that finds more rows is right.
+    readings, faults = [], []
+    for uses_quotes in (True, False) if delimiter == "\t" else (True,):
+        try:
+            readings.append(carefully(uses_quotes))
+        except InputError as fault:
+            faults.append(fault)
+    if not readings:
+        raise faults[0]
+    return max(readings, key=lambda columns: sum(pc.not_equal(column, "").to_numpy().sum() for column in columns[:1]))
+
+
+def _parse_unquoted(content: bytes, delimiter: str, skip: int, width: int) -> Columns:
+    names = list(map(str, range(width)))
+    return pyarrow.csv.read_csv(
+        pa.BufferReader(content),
+        pyarrow.csv.ReadOptions(skip_rows=skip, column_names=names, block_size=2**25),
+        pyarrow.csv.ParseOptions(delimiter=delimiter, quote_char=False, ignore_empty_lines=False),
+        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+    ).columns
+
+
+def _parse_carefully(rows: Iterator[list[str]], skip: int, width: int, path: Path) -> Columns:
+    def checked() -> Iterator[list[str]]:
+        number = 0
+        try:
+            for number, row in enumerate(rows, 1):
+                if number <= skip:
+                    continue
+                if len(row) != width and "".join(row[width:] or row).strip():
+                    raise InputError(
+                        f"{path}, row {number}: {len(row)} cells, but the header has {width}; "
+                        "put quotes around a cell that holds the delimiter, or remove the row if it is a note"
+                    )
+                yield row if len(row) == width else (row + [""] * width)[:width]
+        except csv.Error:
+            raise InputError(
+                f'{path}, row {number + 1}: a quote is not closed where its cell ends; write a quote in a cell as ""'
+            ) from None
+
+    chunks, source = [], checked()
+    while chunk := list(islice(source, 1 + CELLS_PER_CHUNK // width)):
+        chunks.append([pa.array(cells, pa.string()) for cells in zip(*chunk, strict=True)])
+    return [pa.chunked_array([chunk[i] for chunk in chunks], pa.string()) for i in range(width)]

@@ -1,0 +1,125 @@
+"""A table as its file holds it, which can say where each row came from."""
+
+import unicodedata
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import pyarrow as pa
+
+from pulab.errors import InputError, first_line, suggest
+
+INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f"))
+
+
+def tidy(text: str) -> str:
+    """One form for texts that look alike."""
+    return " ".join(unicodedata.normalize("NFC", text).translate(INVISIBLE).split())
+
+
+def fold(text: str) -> str:
+    return tidy(text).casefold()
+
+
+@dataclass(frozen=True)
+class RawTable:
+    cells: pa.Table
+    files: tuple[tuple[str, np.ndarray], ...]  # each file, with the numbers that its rows have in it
+    notes: tuple[str, ...] = ()  # how it was read
+    warnings: tuple[str, ...] = ()
+    has_semicolons: bool = False  # a sign of the countries that write 1.234 for 1234
+
+    @classmethod
+    def of(cls, cells: pa.Table, file: object, *notes: str, numbers: np.ndarray | None = None) -> Self:
+        numbers = np.arange(1, len(cells) + 1) if numbers is None else numbers
+        return cls(cells, ((str(file), numbers),), tuple(f"{file}: {note}" for note in notes))
+
+    @classmethod
+    def stack(cls, tables: Sequence[Self]) -> Self:
+        """One below the other, with the first one's columns."""
+        names = tables[0].names
+        parts = [tables[0].cells, *(table.select(names).cells for table in tables[1:])]
+        joined = (sum((getattr(table, field) for table in tables), ()) for field in ("files", "notes", "warnings"))
+        columns = [join([part.column(i) for part in parts], f"column {name!r}") for i, name in enumerate(names)]
+        cells = pa.table(columns, names, metadata=tables[0].cells.schema.metadata)
+        return cls(cells, next(joined), next(joined), next(joined), any(table.has_semicolons for table in tables))
+
+    def __len__(self) -> int:
+        return len(self.cells)
+
+    def __str__(self) -> str:
+        return " and ".join(file for file, _ in self.files)
+
+    def __getitem__(self, name: str) -> pa.ChunkedArray:
+        return self.cells.column(self._position(name))
+
+    @cached_property
+    def names(self) -> list[str]:
+        return self.cells.column_names
+
+    def has(self, name: str) -> bool:
+        return fold(name) in self._positions
+
+    def find(self, name: str) -> str:
+        """The file's own spelling of a column's name."""
+        return self.names[self._position(name)]
+
+    def select(self, names: Sequence[str]) -> Self:
+        return replace(self, cells=self.cells.select([self._position(name) for name in names]))
+
+    def fault(self, name: str, index: int, problem: str) -> InputError:
+        return InputError(f"{self.place(name, index)}: {problem}")
+
+    def place(self, name: str, index: int) -> str:
+        for file, numbers in self.files:
+            if index < len(numbers):
+                return f"{file}, column {name!r}, row {numbers[index]}"
+            index -= len(numbers)
+        raise IndexError(index)
+
+    @cached_property
+    def _positions(self) -> dict[str, list[int]]:
+        positions = defaultdict(list)
+        for position, name in enumerate(self.names):
+            positions[fold(name)].append(position)
+        return dict(positions)
+
+    def _position(self, name: str) -> int:
+        if not self.has(name):
+            raise InputError(f"{self} has no column {name!r}; {suggest(name, self.names)}")
+        alike = self._positions[fold(name)]
+        chosen = [position for position in alike if self.names[position] == name] or alike
+        if len(chosen) > 1:
+            raise InputError(f"{self} has more than one column named {name!r}; rename one")
+        return chosen[0]
+
+
+def to_column(values: Sequence[Any]) -> pa.Array:
+    """Python values in their own type if they share one, and else as text."""
+    kinds = set(map(type, values)) - {type(None)}
+    if len(kinds) <= 1 or kinds == {int, float}:
+        try:
+            return pa.array(values)
+        except (pa.ArrowException, OverflowError):
+            pass
+    return pa.array([None if value is None else as_text(value) for value in values], pa.string())
+
+
+def as_text(value: Any) -> str:
+    return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
+
+
+def join(parts: Sequence[pa.Array | pa.ChunkedArray], subject: str) -> pa.ChunkedArray:
+    """Parts of one column in their common type, or else as text."""
+    tables = [pa.table({"": part}) for part in parts]
+    try:
+        return pa.concat_tables(tables, promote_options="permissive").column(0)
+    except pa.ArrowException:
+        pass
+    try:
+        return pa.concat_tables(table.cast(pa.schema({"": pa.string()})) for table in tables).column(0)
+    except pa.ArrowException as error:
+        raise InputError(f"{subject} mixes values of several kinds ({first_line(error)}); use one") from None

@@ -1,0 +1,101 @@
+"""The G-test of a feature against the label indicator."""
+
+import warnings
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import special
+
+from pulab.errors import InputError
+from pulab.inference import counting
+
+RELIABLE_COUNT = 20
+CELLS_PER_DRAW = 2_000_000
+
+
+class SmallCountsWarning(UserWarning):
+    """An expected count is below 20, where the χ² distribution describes G less well."""
+
+
+@dataclass(frozen=True)
+class GTest:
+    statistic: float
+    df: int
+    p_value: float
+    information_xs: float  # I(X;S) in nats. It is not the I(X;Y) that `power` takes.
+    smallest_expected: float
+
+
+def g_test(
+    x: ArrayLike,
+    s: ArrayLike,
+    *,
+    bins: int | None = None,
+    permutations: int = 0,
+    random_state: int | np.random.Generator | None = None,
+) -> GTest:
+    """Test whether a feature is related to the hidden class, from positive and unlabeled rows.
+
+    If the labeled rows are a random choice of the positives, X is independent of the class Y exactly when
+    it is independent of the label indicator S. That holds in both scenarios, so neither is asked for.
+
+    Parameters
+    ----------
+    x : array of shape (rows,)
+        Each distinct value is a category, and so is "missing".
+    s : array of shape (rows,)
+        1 or True where the row is labeled; 0, -1 or False where it is not.
+    bins : int, optional
+        Cut a numeric feature into this many quantile bins first.
+    permutations : int
+        If above 0, the p-value comes from this many shuffles of s, and is valid for counts of any size.
+
+    Examples
+    --------
+    >>> result = g_test(["a"] * 100 + ["b"] * 100, [1] * 40 + [0] * 60 + [1] * 20 + [0] * 80)
+    >>> round(result.statistic, 2), result.df, round(result.p_value, 4)
+    (9.66, 1, 0.0019)
+    """
+    check_count("permutations", permutations, least=0)
+    if bins is not None:
+        check_count("bins", bins, least=2)
+    labeled = counting.as_labeled(s)
+    values, is_category = counting.as_numbers(x, len(labeled))
+    counts = counting.count(values, labeled, None if is_category else bins)
+    if counts.shape[1] < 2:
+        raise InputError("x is constant, so it says nothing about the class; a test needs at least two values")
+    result = from_counts(counts, permutations, np.random.default_rng(random_state))
+    if result.smallest_expected < RELIABLE_COUNT and not permutations:
+        warnings.warn(
+            f"the smallest expected count is {result.smallest_expected:.3g}, and below {RELIABLE_COUNT} the p-value "
+            "can be too small; pass permutations=9999, or merge values (bins=5 does so for numbers)",
+            SmallCountsWarning,
+            stacklevel=2,
+        )
+    return result
+
+
+def from_counts(counts: np.ndarray, permutations: int, rng: np.random.Generator) -> GTest:
+    g, df = float(statistic(counts)), counts.shape[1] - 1
+    p = _permutation_p(counts, g, permutations, rng) if permutations else float(special.chdtrc(df, g))
+    return GTest(g, df, p, g / (2 * int(counts.sum())), float(counting.expected(counts).min()))
+
+
+def statistic(counts: np.ndarray) -> np.ndarray:
+    """G = 2 Σ O ln(O / E) = 2·N·I, over the last two axes."""
+    return 2 * special.rel_entr(counts, counting.expected(counts)).sum((-2, -1)).clip(min=0)
+
+
+def _permutation_p(counts: np.ndarray, observed: float, permutations: int, rng: np.random.Generator) -> float:
+    """Shuffling s deals the labels out to the cells hypergeometrically, so no row is touched."""
+    totals, reached, step = counts.sum(0), 0, max(1, CELLS_PER_DRAW // counts.size)
+    for start in range(0, permutations, step):
+        labeled = rng.multivariate_hypergeometric(totals, counts[1].sum(), min(step, permutations - start))
+        reached += int((statistic(np.stack([totals - labeled, labeled], axis=1)) >= observed - 1e-7).sum())
+    return (1 + reached) / (1 + permutations)
+
+
+def check_count(name: str, value: float, least: int) -> None:
+    if isinstance(value, bool) or not isinstance(value, int | np.integer) or value < least:
+        raise InputError(f"{name} must be a whole number of at least {least}, got {value!r}")

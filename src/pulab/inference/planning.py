@@ -1,0 +1,128 @@
+"""Power analysis: G has the non-centrality λ = κ·N·w² = κ·2·N·I(X;Y), and each function solves that for one term."""
+
+import warnings
+
+import numpy as np
+
+from pulab.errors import InputError
+from pulab.inference.design import Design
+from pulab.inference.gtest import RELIABLE_COUNT, SmallCountsWarning, check_count
+from pulab.inference.uncertainty import SizeDistribution, Uncertain, is_uncertain
+from pulab.scenarios import Scenario, kappa
+
+
+def power(
+    *,
+    n: int,
+    df: int,
+    w: float | None = None,
+    information: float | None = None,
+    alpha: float = 0.05,
+    prior: float | Uncertain | None = None,
+    labeled_share: float | None = None,
+    scenario: Scenario | None = None,
+) -> float:
+    """The chance that the G-test finds an effect in `n` rows. With an uncertain prior, its mean.
+
+    Parameters
+    ----------
+    n : the rows, labeled and unlabeled together.
+    df : the feature's number of values, less one.
+    w, information : the effect between the feature and the true class in the population. Give one:
+        Cohen's w, or the mutual information I(X;Y) in nats.
+    alpha : the test's level.
+    prior : the population's share of positives: a number, a range (low, high), or a `Beta`.
+    labeled_share : the labeled rows' share of all rows.
+    scenario : "ss" or "cc". Leave out this, `prior` and `labeled_share` for fully labelled data.
+
+    Examples
+    --------
+    >>> round(power(information=0.053, df=9, alpha=0.01, n=367), 3)
+    0.99
+    """
+    check_count("n", n, least=2)
+    design = Design(w, information, df, alpha, prior)
+    kappas, _, _ = design.kappas(labeled_share, scenario)
+    _warn_of_small_counts(n, labeled_share, df)
+    return design.power(n * kappas)
+
+
+def sample_size(
+    *,
+    df: int,
+    w: float | None = None,
+    information: float | None = None,
+    alpha: float = 0.05,
+    power: float = 0.8,
+    prior: float | Uncertain | None = None,
+    labeled_share: float | None = None,
+    scenario: Scenario | None = None,
+) -> int | SizeDistribution:
+    """The fewest rows that give this power. With an uncertain prior, their distribution. See `power`.
+
+    Examples
+    --------
+    >>> sample_size(w=0.1, df=9, alpha=0.01, power=0.8, prior=0.2, labeled_share=0.05, scenario="ss")
+    10179
+    """
+    design = Design(w, information, df, alpha, prior)
+    kappas, priors, ruled_out = design.kappas(labeled_share, scenario)
+    sizes = np.ceil(design.supervised_rows(power) / kappas).clip(min=2)
+    _warn_of_small_counts(np.median(sizes), labeled_share, df)
+    return SizeDistribution(priors, sizes, ruled_out) if is_uncertain(prior) else int(sizes[0])
+
+
+def labels_needed(
+    *,
+    n: int,
+    df: int,
+    w: float | None = None,
+    information: float | None = None,
+    alpha: float = 0.05,
+    power: float = 0.8,
+    prior: float | Uncertain,
+    scenario: Scenario,
+) -> int | SizeDistribution:
+    """The fewest of `n` rows that must be labeled for this power. With an uncertain prior, their distribution.
+
+    In case-control data the power peaks when half the rows are labeled; this is the smaller root. See `power`.
+
+    Examples
+    --------
+    >>> labels_needed(w=0.1, df=9, alpha=0.01, power=0.8, prior=0.2, n=5000, scenario="ss")
+    484
+    """
+    check_count("n", n, least=2)
+    design = Design(w, information, df, alpha, prior)
+    priors, rows = design.priors(scenario), design.supervised_rows(power)
+    target = rows / n * priors / (1 - priors)  # a / (1 − a) in ss, a·(1 − a) in cc
+    if scenario == "ss":
+        share, most = target / (1 + target), np.floor(np.round(n * priors, 8))
+    else:
+        share, most = 2 * target / (1 + np.sqrt((1 - 4 * target).clip(min=0))), np.full_like(priors, n // 2)
+    labels = np.ceil(n * share)
+    labels[labels > most] = np.inf
+
+    if np.isinf(labels).all():
+        best = design.power(n * kappa(priors, most / n, scenario))
+        typical = np.median(priors)
+        enough = np.ceil(rows / kappa(typical, typical if scenario == "ss" else 0.5, scenario))
+        how = f"all {np.median(most):.0f} positives" if scenario == "ss" else "half the rows, which is the best share,"
+        raise InputError(
+            f"power {power:g} cannot be reached with {n} rows: with {how} labeled it is {best:.3f}. "
+            f"Ask for that power, or take about {enough:.0f} rows or more"
+        )
+    _warn_of_small_counts(n, np.median(labels[np.isfinite(labels)]) / n, df)
+    return SizeDistribution(priors, labels) if is_uncertain(prior) else int(labels[0])
+
+
+def _warn_of_small_counts(n: float, labeled_share: float | None, df: int) -> None:
+    """The feature's distribution is not known here, so this takes the best case: all values equally common."""
+    share = 0.5 if labeled_share is None else min(labeled_share, 1 - labeled_share)
+    if (count := n * share / (df + 1)) < RELIABLE_COUNT:
+        warnings.warn(
+            f"the smallest expected count is at most {count:.3g}, and below {RELIABLE_COUNT} the formula is rough; "
+            "allow a margin, and test with permutations",
+            SmallCountsWarning,
+            stacklevel=3,
+        )

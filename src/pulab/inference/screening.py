@@ -1,0 +1,141 @@
+"""Test every column of a table, and control the false discoveries."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict, dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import special
+
+from pulab.errors import InputError
+from pulab.inference import counting
+from pulab.inference.gtest import RELIABLE_COUNT, check_count, from_counts
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# Its name, its values as floats, and whether these only name categories.
+Feature = tuple[Any, np.ndarray, bool]
+POOLED_BELOW = 5  # expected rows of the smaller group
+PERMUTATIONS = 9999
+
+
+@dataclass(frozen=True)
+class Finding:
+    column: Any
+    statistic: float = 0.0
+    df: int = 0
+    p_value: float = 1.0
+    q_value: float = 1.0
+    related: bool = False
+    information_xs: float = 0.0
+    method: str = "not tested"  # or "chi-square" or "permutation"
+
+
+def screen(
+    X: Any, s: ArrayLike, *, bins: int = 10, fdr: float = 0.05, random_state: int | np.random.Generator | None = 0
+) -> pd.DataFrame:
+    """G-test each column of a data frame or matrix against the label indicator `s`, strongest first.
+
+    Numbers and dates are cut into at most `bins` quantile bins, rare categories are pooled, and a column
+    whose counts are still small gets a permutation p-value. `q_value` is Benjamini and Hochberg's, and
+    `related` marks those at or below `fdr`. A column with one value is not tested.
+    """
+    import pandas as pd
+
+    labeled = counting.as_labeled(s)
+    findings = examine(_features(X, len(labeled)), _width(X), labeled, bins, fdr, random_state)
+    return pd.DataFrame(map(asdict, strongest_first(findings))).set_index("column")
+
+
+def g_scores(X: Any, s: ArrayLike, *, bins: int = 10) -> tuple[np.ndarray, np.ndarray]:
+    """A `score_func` for scikit-learn's selectors: each column's score and p-value, as in `screen`.
+
+    The score is −ln of the χ² p-value, since G itself favours columns with many values.
+    """
+    labeled = counting.as_labeled(s)
+    findings = examine(_features(X, len(labeled)), _width(X), labeled, bins, fdr=0.05, random_state=0)
+    return np.array(list(map(_surprise, findings))), np.array([finding.p_value for finding in findings])
+
+
+def examine(
+    features: Iterable[Feature],
+    width: int,
+    labeled: np.ndarray,
+    bins: int,
+    fdr: float,
+    random_state: int | np.random.Generator | None,
+) -> list[Finding]:
+    check_count("bins", bins, least=2)
+    if not 0 < fdr < 1:
+        raise InputError(f"fdr must lie between 0 and 1, got {fdr:g}")
+    # Binning and pooling look at totals only, never at which rows are labeled, so the tests stay valid.
+    smaller_group = int(min(labeled.sum(), (~labeled).sum()))
+    bins = min(bins, max(2, smaller_group // (RELIABLE_COUNT + 1)))
+    permutations = max(PERMUTATIONS, int(2 * width / fdr))  # so that one column alone can be discovered
+    rng, findings = np.random.default_rng(random_state), []
+    for name, values, is_category in features:
+        counts = counting.count(values, labeled, None if is_category else bins)
+        counts = _pooled(counts) if is_category else counts
+        if counts.shape[1] < 2:
+            findings.append(Finding(name))
+            continue
+        is_small = counting.expected(counts).min() < RELIABLE_COUNT
+        test = from_counts(counts, permutations * is_small, rng)
+        method = "permutation" if is_small else "chi-square"
+        findings.append(
+            Finding(name, test.statistic, test.df, test.p_value, information_xs=test.information_xs, method=method)
+        )
+    q_values = iter(benjamini_hochberg(np.array([finding.p_value for finding in findings if finding.df])).tolist())
+    return [replace(f, q_value=(q := next(q_values)), related=q <= fdr) if f.df else f for f in findings]
+
+
+def strongest_first(findings: Iterable[Finding]) -> list[Finding]:
+    return sorted(findings, key=lambda finding: (not finding.related, not finding.df, -_surprise(finding)))
+
+
+def benjamini_hochberg(p: np.ndarray) -> np.ndarray:
+    """As in scipy.stats, which takes the command too long to import."""
+    order, q = np.argsort(p)[::-1], np.empty(len(p))
+    q[order] = np.minimum.accumulate(p[order] * len(p) / np.arange(len(p), 0, -1))
+    return q
+
+
+def _pooled(counts: np.ndarray) -> np.ndarray:
+    """Join the rare categories. If that leaves one, keep the hundred most frequent that occur twice."""
+    totals = counts.sum(0)
+    is_kept = counting.expected(counts).min(0) >= POOLED_BELOW
+    if not is_kept.any():
+        is_kept[np.argsort(-totals, kind="stable")[:100]] = True
+        is_kept &= totals > 1
+    return counts if is_kept.all() else np.column_stack([counts[:, is_kept], counts[:, ~is_kept].sum(1)])
+
+
+def _surprise(finding: Finding) -> float:
+    a, x = finding.df / 2, finding.statistic / 2
+    if not (a and x):
+        return 0.0
+    if (p := special.gammaincc(a, x)) > 1e-300:
+        return float(-np.log(p))
+    # Where p underflows, Γ(a, x) ≈ x^a e^(−x) / (x − a + 1).
+    return float(x - a * np.log(x) + np.log(x - a + 1) + special.gammaln(a))
+
+
+def _features(X: Any, rows: int) -> Iterator[Feature]:
+    if hasattr(X, "items"):
+        columns = X.items()
+    elif hasattr(X, "tocsc"):
+        sparse = X.tocsc()
+        columns = ((i, sparse[:, [i]].toarray().ravel()) for i in range(X.shape[1]))
+    elif np.ndim(X) == 2:
+        columns = enumerate((X if isinstance(X, np.ndarray) else np.array(X, object)).T)
+    else:
+        raise InputError(f"X must be a data frame or a matrix with a row for each of s, got shape {np.shape(X)}")
+    return ((name, *counting.as_numbers(values, rows, f"column {name!r}")) for name, values in columns)
+
+
+def _width(X: Any) -> int:
+    return len(X) if isinstance(X, dict) else np.shape(X)[-1]
