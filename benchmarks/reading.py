@@ -47,7 +47,10 @@ def main() -> None:
     print("| Format | Rows | Reading, s | Peak memory, GB | Screening, s | Screening / reading |")
     print("|---|--:|--:|--:|--:|--:|")
     # A process for each task, so that each peak is its own.
-    with TemporaryDirectory(dir=".") as name, ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
+    with (
+        TemporaryDirectory(dir=".") as name,
+        ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool,
+    ):
         for rows in sizes:
             pool.submit(write_tables, Path(name), rows).result()
         for form in ("csv", "parquet"):

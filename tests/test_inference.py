@@ -15,8 +15,8 @@ from sklearn.metrics import mutual_info_score
 from pulab import sample_pu
 from pulab.errors import InputError
 from pulab.inference import (
+    ApproximationWarning,
     Beta,
-    SmallCountsWarning,
     g_scores,
     g_test,
     gtest,
@@ -30,7 +30,7 @@ from pulab.inference import (
 from pulab.inference.simulation import Population
 from pulab.report.power import tables
 
-pytestmark = pytest.mark.filterwarnings("ignore::pulab.inference.SmallCountsWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::pulab.inference.ApproximationWarning")
 TEST = {"df": 9, "alpha": 0.01}
 SS = {"prior": 0.2, "scenario": "ss", **TEST}
 
@@ -134,19 +134,20 @@ def test_the_permutation_p_value_is_the_exact_one():
 
 
 @pytest.mark.filterwarnings("error")
-def test_small_counts_are_warned_of_and_others_are_not():
+def test_only_a_rough_answer_is_warned_of():
     x = np.arange(2000) % 10
     g_test(x, np.arange(2000) < 200)
     g_test(x, np.arange(2000) < 199, permutations=99)
     power(w=0.1, n=4000, labeled_share=0.05, **SS)
-    with pytest.warns(SmallCountsWarning, match="19.9"):
+    with pytest.warns(ApproximationWarning, match="19.9"):
         g_test(x, np.arange(2000) < 199)
     for call in (
         lambda: power(w=0.1, n=1000, labeled_share=0.05, **SS),
         lambda: sample_size(w=0.3, labeled_share=0.05, **SS),
         lambda: labels_needed(w=0.3, n=5000, **SS),
+        lambda: power(information=0.06, n=6000, labeled_share=0.08, **{**SS, "prior": 0.8}),
     ):
-        with pytest.warns(SmallCountsWarning):
+        with pytest.warns(ApproximationWarning):
             call()
 
 

@@ -329,3 +329,10 @@ def test_ids_and_leaks_are_warned_of_and_honest_columns_are_not(tmp_path):
 def test_a_stray_label_is_warned_of(tmp_path):
     content = "x,label\n" + "1,yes\n1,no\n" * 30 + "1,yse\n1,N/A\n1,N/A\n"
     assert [text.split("'")[1] for text in read(tmp_path, content).warnings] == ["N/A", "yse"]
+
+
+@pytest.mark.parametrize("twin", ["OSLO", "Oslo.", "Ｏｓｌｏ"])
+def test_categories_that_may_be_one_are_warned_of(tmp_path, twin):
+    (warning,) = read(tmp_path, "x,label\n" + "Oslo,1\nRome,0\nOslo,0\nRome,1\n" * 9 + f"{twin},1\n").warnings
+    assert "'Oslo'" in warning
+    assert repr(twin) in warning

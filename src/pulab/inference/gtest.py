@@ -14,8 +14,8 @@ RELIABLE_COUNT = 20
 CELLS_PER_DRAW = 2_000_000
 
 
-class SmallCountsWarning(UserWarning):
-    """An expected count is below 20, where the χ² distribution describes G less well."""
+class ApproximationWarning(UserWarning):
+    """The formulas describe G less well here: an expected count is below 20, or the effect is strong."""
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ def g_test(
         warnings.warn(
             f"the smallest expected count is {result.smallest_expected:.3g}, and below {RELIABLE_COUNT} the p-value "
             "can be too small; pass permutations=9999, or merge values (bins=5 does so for numbers)",
-            SmallCountsWarning,
+            ApproximationWarning,
             stacklevel=2,
         )
     return result

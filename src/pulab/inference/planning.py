@@ -6,9 +6,12 @@ import numpy as np
 
 from pulab.errors import InputError
 from pulab.inference.design import Design
-from pulab.inference.gtest import RELIABLE_COUNT, SmallCountsWarning, check_count
+from pulab.inference.gtest import RELIABLE_COUNT, ApproximationWarning, check_count
 from pulab.inference.uncertainty import SizeDistribution, Uncertain, is_uncertain
 from pulab.scenarios import Scenario, kappa
+
+# Of w²·π/(1 − π), the χ² distance from the negatives to the population. Past it the power can be off by 0.03.
+STRONG_EFFECT = 0.2
 
 
 def power(
@@ -42,8 +45,8 @@ def power(
     """
     check_count("n", n, least=2)
     design = Design(w, information, df, alpha, prior)
-    kappas, _, _ = design.kappas(labeled_share, scenario)
-    _warn_of_small_counts(n, labeled_share, df)
+    kappas, priors, _ = design.kappas(labeled_share, scenario)
+    _warn_if_rough(design, priors, n, labeled_share)
     return design.power(n * kappas)
 
 
@@ -68,7 +71,7 @@ def sample_size(
     design = Design(w, information, df, alpha, prior)
     kappas, priors, ruled_out = design.kappas(labeled_share, scenario)
     sizes = np.ceil(design.supervised_rows(power) / kappas).clip(min=2)
-    _warn_of_small_counts(np.median(sizes), labeled_share, df)
+    _warn_if_rough(design, priors, np.median(sizes), labeled_share)
     return SizeDistribution(priors, sizes, ruled_out) if is_uncertain(prior) else int(sizes[0])
 
 
@@ -112,17 +115,17 @@ def labels_needed(
             f"power {power:g} cannot be reached with {n} rows: with {how} labeled it is {best:.3f}. "
             f"Ask for that power, or take about {enough:.0f} rows or more"
         )
-    _warn_of_small_counts(n, np.median(labels[np.isfinite(labels)]) / n, df)
+    _warn_if_rough(design, priors, n, np.median(labels[np.isfinite(labels)]) / n)
     return SizeDistribution(priors, labels) if is_uncertain(prior) else int(labels[0])
 
 
-def _warn_of_small_counts(n: float, labeled_share: float | None, df: int) -> None:
-    """The feature's distribution is not known here, so this takes the best case: all values equally common."""
+def _warn_if_rough(design: Design, priors: np.ndarray, n: float, labeled_share: float | None) -> None:
+    # The feature's distribution is not known here, so take the best case: all values equally common.
     share = 0.5 if labeled_share is None else min(labeled_share, 1 - labeled_share)
-    if (count := n * share / (df + 1)) < RELIABLE_COUNT:
-        warnings.warn(
-            f"the smallest expected count is at most {count:.3g}, and below {RELIABLE_COUNT} the formula is rough; "
-            "allow a margin, and test with permutations",
-            SmallCountsWarning,
-            stacklevel=3,
-        )
+    if (count := n * share / (design.df + 1)) < RELIABLE_COUNT:
+        cause = f"the smallest expected count is at most {count:.3g}, which is below {RELIABLE_COUNT}"
+    elif len(priors) and design.effect * np.median(priors / (1 - priors)) > STRONG_EFFECT:
+        cause = "the effect is strong for so few negatives, and κ is derived for weak effects"
+    else:
+        return
+    warnings.warn(f"{cause}, so the answer is rough; allow a margin", ApproximationWarning, stacklevel=3)

@@ -1,6 +1,7 @@
 """Warnings about columns that were read well, but would spoil a study."""
 
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from pulab.data.columns.classes import Classes
 from pulab.data.columns.tabular import MISSING, Column
 from pulab.data.preprocessing import MOST_LEVELS
+from pulab.errors import listing
 
 AUDIT_ROWS = 20_000
 FEWEST_ROWS = 20
@@ -29,8 +31,8 @@ def column_warnings(columns: Sequence[Column], is_positive: np.ndarray, rows: np
             yield f"{name} looks like an id or free text, as nearly every row has its own value; {REMEDY}"
         elif len(levels) > MOST_LEVELS:
             yield f"{name} has {len(levels)} categories; only the {MOST_LEVELS} most frequent are told apart"
-        if len({level.casefold() for level in levels}) < len(levels):
-            yield f"{name} has categories that differ in letter case alone; they are kept apart"
+        if twins := _twins(levels):
+            yield f"{name} has categories that differ only in letter case or punctuation, kept apart: {listing(twins)}"
         if _best_accuracy(column, rows, is_positive[rows]) >= GIVES_AWAY:
             yield f"{name} gives the label away: alone it tells the classes apart; {REMEDY}"
 
@@ -51,6 +53,14 @@ def looks_like_id(column: Column) -> bool:
         return False
     is_counter = (np.diff(values) > 0).all() or np.nanmax(column.values) - values.min() < 2 * len(column.values)
     return bool(is_counter or ID_NAME.search(column.name))
+
+
+def _twins(levels: Sequence[str]) -> list[str]:
+    seen: dict[str, str] = {}
+    for level in levels:
+        if (first := seen.setdefault(unicodedata.normalize("NFKC", level).casefold().strip(".,;!"), level)) != level:
+            return [first[:30], level[:30]]
+    return []
 
 
 def _best_accuracy(column: Column, rows: np.ndarray, is_positive: np.ndarray) -> float:

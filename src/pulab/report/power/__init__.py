@@ -3,7 +3,7 @@
 import warnings
 from pathlib import Path
 
-from pulab.inference import SmallCountsWarning
+from pulab.inference import ApproximationWarning
 from pulab.report.figures.style import paper_style, save
 from pulab.report.power import beliefs, errors, sizes, tables
 
@@ -30,7 +30,7 @@ TABLES = {
 
 def write_all(tables_folder: Path, figures_folder: Path) -> None:
     # The paper works at small counts. The simulation table shows what that costs.
-    with warnings.catch_warnings(action="ignore", category=SmallCountsWarning), paper_style():
+    with warnings.catch_warnings(action="ignore", category=ApproximationWarning), paper_style():
         for name, table in TABLES.items():
             table().write(tables_folder / name)
         for name, figure in FIGURES.items():

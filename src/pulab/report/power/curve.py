@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from pulab.files import replacing
-from pulab.inference import SmallCountsWarning, power
+from pulab.inference import ApproximationWarning, power
 from pulab.inference.uncertainty import priors_of
 from pulab.report.figures.style import COLOURS, finish, panels, paper_style
 from pulab.scenarios import SCENARIO_NAMES
@@ -28,7 +28,7 @@ def draw_curve(terms: dict[str, Any], marked: float, file: Path) -> None:
     def power_with(x: float) -> float:
         return power(**terms, labeled_share=x / n) if n else power(**terms, n=round(x))
 
-    with warnings.catch_warnings(action="ignore", category=SmallCountsWarning), paper_style():
+    with warnings.catch_warnings(action="ignore", category=ApproximationWarning), paper_style():
         figure, (panel,) = panels(1, 1, height=2.3)
         panel.plot(xs, list(map(power_with, xs)), color=COLOURS[0], label="Power")
         if marked <= xs[-1]:

@@ -8,11 +8,20 @@ from pulab.inference import labels_needed, power, sample_size
 from pulab.inference.simulation import Population
 from pulab.report.formats import Table
 from pulab.report.power.setting import LABELED_SHARE, PRIOR, PU, TEST
-from pulab.scenarios import SCENARIOS
+from pulab.scenarios import SCENARIOS, Scenario, kappa
 
 EFFECTS = {"Small": 0.1, "Medium": 0.3, "Large": 0.5}
 POWERS = (0.7, 0.8, 0.9, 0.95, 0.99)
 REPEATS = 100_000
+# Prior, rows, labeled share. In the last, κ is so small that only a strong effect can be found.
+DESIGNS = [
+    (0.2, 400, 0.05),
+    (0.2, 1000, 0.05),
+    (0.2, 2000, 0.05),
+    (0.2, 6000, 0.05),
+    (0.5, 1000, 0.4),
+    (0.8, 6000, 0.08),
+]
 
 
 def supervised_rows() -> Table:
@@ -35,27 +44,21 @@ def _by_power(caption: str, size: Callable[..., object]) -> Table:
 
 
 def simulation() -> Table:
-    rows = []
-    designs = [(400, 0.05), (1000, 0.05), (2000, 0.05), (2000, 0.15), (6000, 0.05), (20_000, 0.05)]
-    for scenario, (n, share) in product(SCENARIOS, designs):
-        pu = {"n": n, "labeled_share": share, "scenario": scenario, "prior": PRIOR, **TEST}
-        # Effects from far too small for these rows to more than enough.
-        effects = [effect for k in (0.1, 0.25, 0.5, 0.75, 1, 1.5) if (effect := k * 4 / (n * share)) < 0.3]
-        populations = [Population(noise=1), *map(Population.with_information, effects)]
-        type_one, *found = (p.rejection_rate(n, TEST["alpha"], share, scenario, repeats=REPEATS) for p in populations)
-        error = max((power(information=i, **pu) - rate for i, rate in zip(effects, found, strict=True)), key=abs)
-        count = min(population.smallest_expected(n, share, scenario) for population in populations)
-        rows.append([scenario, str(n), f"{share:g}", f"{count:.1f}", f"{type_one:.4f}", f"{error:+.3f}"])
-    header = [
-        "Scenario",
-        "Rows",
-        "Labeled share",
-        "Smallest expected count",
-        "Type I error",
-        "Predicted less simulated power",
-    ]
+    rows = [_simulated(scenario, *design) for scenario, design in product(SCENARIOS, DESIGNS)]
+    header = ["Scenario", "π", "Rows", "Labeled share", "Smallest expected count", "Type I error", "Error of power"]
     caption = (
-        f"The formulas against {REPEATS} simulated tables each, for α = 0.01, df = 9 and π = {PRIOR}. "
-        "The last column is the largest difference over six effects."
+        f"The formulas against {REPEATS} simulated tables each, for α = 0.01 and df = 9. The error of power is "
+        "the predicted less the simulated power, at the worst of six effects."
     )
-    return Table(caption, header, rows, stubs=3, grouped=True)
+    return Table(caption, header, rows, stubs=4, grouped=True)
+
+
+def _simulated(scenario: Scenario, prior: float, n: int, share: float) -> list[str]:
+    # From an effect far too small for these rows to one that they nearly always find.
+    effects = [noncentrality / (2 * n * kappa(prior, share, scenario)) for noncentrality in (3, 8, 12, 16, 24, 40)]
+    populations = [Population(1, prior), *(Population.with_information(effect, prior) for effect in effects)]
+    type_one, *found = (p.rejection_rate(n, TEST["alpha"], share, scenario, repeats=REPEATS) for p in populations)
+    terms = {"n": n, "labeled_share": share, "scenario": scenario, "prior": prior, **TEST}
+    error = max((power(information=i, **terms) - rate for i, rate in zip(effects, found, strict=True)), key=abs)
+    count = min(population.smallest_expected(n, share, scenario) for population in populations)
+    return [scenario, f"{prior:g}", str(n), f"{share:g}", f"{count:.1f}", f"{type_one:.4f}", f"{error:+.3f}"]
