@@ -58,7 +58,15 @@ def made_up_results(score, datasets=("wine",), frequencies=(0.1, 0.9), seeds=3, 
     settings = {"hidden": "8", "epochs": 2, "sample_size": None, "training_precision": "fp32", "device": "cpu"}
     metrics = ["accuracy", "precision", "recall", "f1", "auc"]
     runs = [
-        {**name, "test_set": t, **dict.fromkeys(metrics, score(**name, test_set=t)), **facts, **settings, "key": key}
+        {
+            **name,
+            "test_set": t,
+            **dict.fromkeys(metrics, score(**name, test_set=t)),
+            **facts,
+            **settings,
+            "key": key,
+            "status": "ok",
+        }
         for name, key in zip(names, keys, strict=True)
         for t in ("population", "resampled")
     ]
@@ -71,5 +79,5 @@ def made_up_results(score, datasets=("wine",), frequencies=(0.1, 0.9), seeds=3, 
         pd.DataFrame(curves),
         pd.DataFrame(origins),
         {"made_up": {"datasets": list(datasets), "figures": {"figure3": ["mnist"], "figure4": "snacks"}}},
-        {name: {"title": name, **common, "departures": [], **description} for name in datasets},
+        {name: {"title": name, **common, "departures": [], "warnings": [], **description} for name in datasets},
     )

@@ -47,7 +47,6 @@ def from_text(folder, text):
         ("seeds: 1000000", "seeds: the study has 360000000 runs, above the limit of 200000"),
         (f"label_frequencies: {[i / 1000 for i in range(1, 999)]}", "above the limit of 10000"),
         ("training: {hidden: [100000, 100000]}", "training.hidden: these widths make"),
-        ("cache_dir: '{item}'", "cache_dir: Snakemake takes braces"),
         ("catalog: {wine: {label: no}}", "catalog.wine.label: YAML reads this name as False; put it in quotes"),
         ("catalog: {wine: {positive: [null]}}", "catalog.wine.positive: YAML reads this class as nothing"),
         ("seeds: 2\nname: a\nseeds: 3", "seeds: given twice in"),

@@ -107,7 +107,7 @@ def test_features_are_computed_once_for_the_same_texts_and_model(tmp_path, text_
 
     def features(positive, model):
         entry = Entry(kind="text", path=str(tmp_path / "t.parquet"), positive=positive)
-        dataset = fetch("mine", entry, tmp_path / str(positive), tmp_path)
+        dataset = fetch("mine", entry, tmp_path / str(positive))
         return embed("mine", dataset, encoder, model, Runtime(), tmp_path / "features", threads=1)
 
     first = features(1, model)

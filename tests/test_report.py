@@ -51,6 +51,16 @@ def test_holms_correction_on_a_worked_example():
     assert paired.holm(pd.Series([0.01, 0.04, 0.03, 0.005])).tolist() == pytest.approx([0.03, 0.06, 0.06, 0.02])
 
 
+def test_a_diverged_run_is_in_no_mean_and_its_cell_is_marked():
+    results = made_up_results(known)
+    failed = results.runs.eval("method == 'nnpu_ss' and c == 0.9 and seed == 2")
+    results.runs.loc[failed, ["accuracy", "status"]] = np.nan, "diverged"
+    rows = tables.metric_table(results, "accuracy", "ss", "population").rows
+    assert [row[2] for row in rows] == ["62.00", "63.00", "1.00", "62.00", "69.50†", "7.50†"]
+    deltas = paired.differences(results.runs).query("metric == 'accuracy' and scenario == 'ss' and c == 0.9")
+    assert deltas[["seeds", "delta"]].round(6).values.tolist() == [[2, 8.5]] * 2
+
+
 def test_one_seed_gives_a_delta_but_no_test():
     results = made_up_results(known, seeds=1)
     table = tables.delta_table(results, paired.differences(results.runs), "accuracy", "ss", "population")

@@ -18,17 +18,25 @@ from pulab.study.config import Study, built_in
 
 def read(folder, /, **entry):
     cache = folder / f"cache{len(list(folder.glob('cache*')))}"
-    return fetch("mine", Entry(**entry), cache, folder / "downloads")
+    return fetch("mine", Entry(**entry), cache)
 
 
 def classes(dataset):
     return Labels.load(dataset.labels).y.tolist()
 
 
+class Handler(SimpleHTTPRequestHandler):
+    def copyfile(self, source, output):
+        """Break off the first downloads of a file called flaky.zip."""
+        content = source.read()
+        self.server.served = getattr(self.server, "served", 0) + 1
+        output.write(content[: len(content) // 2] if self.path == "/flaky.zip" and self.server.served < 4 else content)
+
+
 @pytest.fixture
 def serve_zip(tmp_path):
     """Put files into a zip archive on loopback, and return its address."""
-    server = ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path))
+    server = ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=tmp_path))
     threading.Thread(target=server.serve_forever, daemon=True).start()
 
     def serve(name, files):
@@ -146,6 +154,14 @@ def test_hate_speech_has_a_file_for_each_sentence(tmp_path, serve_zip):
     assert dataset.read_inputs()["text"][11].as_py() == "é 11"
 
 
+def test_an_interrupted_download_is_tried_again(tmp_path, serve_zip, caplog):
+    caplog.set_level("INFO", "pulab")
+    files = {f"{name}/{i}.png": png(i) for name in "ab" for i in range(20)}
+    dataset = read(tmp_path, kind="image", positive="a", archive=serve_zip("flaky.zip", files))
+    assert classes(dataset) == [1] * 20 + [0] * 20
+    assert "Attempt 1" in caplog.text
+
+
 def test_a_failed_download_says_how_to_supply_the_data(tmp_path, serve_zip):
     with pytest.raises(InputError, match=r"cannot download .*gone\.zip.*<data_dir>/mine/train\.parquet"):
         read(tmp_path, kind="image", positive=1, archive=serve_zip("gone.zip", None))
@@ -171,7 +187,7 @@ def test_a_failed_download_says_how_to_supply_the_data(tmp_path, serve_zip):
 )
 def test_table_1_on_the_real_data(tmp_path, shared_data, name, rows, prior):
     entry = Study(name="t", data_dir=shared_data).entry(name)
-    dataset = fetch(name, entry, tmp_path, tmp_path)
+    dataset = fetch(name, entry, tmp_path)
     assert (dataset.rows, round(dataset.prior, 2)) == (rows, prior) == (entry.expect.rows, entry.expect.prior)
 
 

@@ -128,9 +128,10 @@ def test_test_rows_do_not_reach_the_scaler():
     assert train(shift_of_test_row=1e6).curves == train().curves
 
 
-def test_a_diverged_run_is_an_error():
-    with pytest.raises(InputError, match="diverged"):
-        train(learning_rate=1e30)
+def test_a_diverged_run_has_no_scores():
+    diverged = train(learning_rate=1e30)
+    assert (diverged.diverged, set(diverged.metrics["resampled"].values()), diverged.curves) == (True, {None}, {})
+    assert not train().diverged
 
 
 def test_the_store_returns_what_it_was_given_and_refuses_a_newer_format(tmp_path):

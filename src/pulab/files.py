@@ -1,5 +1,6 @@
 """Atomic writes and content digests, for everything that is cached or stored."""
 
+import errno
 import hashlib
 import json
 from collections.abc import Iterator
@@ -9,6 +10,7 @@ from typing import Any
 from uuid import uuid4
 
 DIGEST_LENGTH = 20
+TEMPORARY = ".writing."
 
 
 def digest(*values: Any) -> str:
@@ -20,12 +22,16 @@ def digest(*values: Any) -> str:
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a temporary path that becomes `path` once it is written, so no reader sees half a file."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = path.with_name(f".{uuid4().hex}.{path.name}")
+    temporary = path.with_name(f"{TEMPORARY}{uuid4().hex}.{path.name}")
     try:
         yield temporary
         temporary.replace(path)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def is_disk_full(error: BaseException) -> bool:
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def write_json(path: str | Path, value: Any, indent: int | None = None) -> None:

@@ -1,3 +1,5 @@
+import atexit
+import os
 import re
 import sys
 import time
@@ -5,8 +7,10 @@ from itertools import product
 from pathlib import Path
 
 from pulab.errors import InputError
+from pulab.files import read_json
 from pulab.report import published
-from pulab.resources import ROOT
+from pulab.resources import PACKAGE, ROOT
+from pulab.study import demands, recovery
 from pulab.study.job import errors_since
 from pulab.study.loading import load_study
 from pulab.study.plan import RESULTS, STORE, Plan
@@ -26,23 +30,40 @@ RESULT_FILES = ["runs.csv", "curves.csv", "origins.csv", "study.json"]
 RECORDS = [] if config else sorted(file.parent for file in ROOT.glob("results/reference/*/study.json"))
 REDRAWN = {(RESULTS / "_reference" / record.name).as_posix(): record for record in RECORDS}
 REPORTS = {PLAN.out.as_posix(): PLAN.out, **REDRAWN}
+PARTIAL = PLAN.out / "partial"
+SOURCES = {PARTIAL.as_posix(): PARTIAL, **REPORTS}
 # Only a study that shares a cell with the paper is compared with it.
 CELLS = product(STUDY.datasets, STUDY.scenarios, STUDY.label_frequencies, STUDY.methods)
-COMPARED = list(REPORTS if published.has_any(CELLS) else REDRAWN)
+COMPARED = list(SOURCES if published.has_any(CELLS) else REDRAWN)
+
+os.environ.update(PULAB_PACKAGE=str(PACKAGE))  # for envs/pulab.post-deploy.sh
+if workflow.is_main_process:
+    for file in recovery.discard_damaged(PLAN):
+        print(f"{file} is damaged or gone, and will be made again if it is needed.", file=sys.stderr)
+    if recovery.lock_advice(PLAN) and "--unlock" not in sys.argv:
+        atexit.register(print, recovery.lock_advice(PLAN), file=sys.stderr)  # below Snakemake's own message
 
 
 wildcard_constraints:
-    folder="|".join(map(re.escape, REPORTS)),
+    folder="|".join(map(re.escape, SOURCES)),
     item=r"[^/]+",
     digest=r"[0-9a-f]+",
 
 
+def job_of(stage, wildcards):
+    # On a cluster each job reads this file again, perhaps days later.
+    job = PLAN.jobs[stage].get(wildcards.item)
+    if not job or f".{wildcards.digest}." not in job["output"]:
+        sys.exit("Error: the config or the data changed while the study was running; start it again")
+    return job
+
+
 def inputs_of(stage):
-    return unpack(lambda wildcards: PLAN.jobs[stage][wildcards.item]["inputs"])
+    return unpack(lambda wildcards: job_of(stage, wildcards)["inputs"])
 
 
 def settings_of(stage):
-    return lambda wildcards: PLAN.jobs[stage][wildcards.item]["settings"]
+    return lambda wildcards: job_of(stage, wildcards)["settings"]
 
 
 # Snakemake would look for wildcards in a user's text, unless a function returns it.
@@ -58,18 +79,33 @@ def log_of(name):
     return str(PLAN.logs / name / "{item}.{digest}.log")
 
 
-def encoding_threads(wildcards):
-    return 1 if STUDY.catalog[wildcards.item].kind == "tabular" else 8
+def datasets_of(*kinds):
+    return "|".join(re.escape(name) for name in STUDY.datasets if STUDY.catalog[name].kind in kinds) or "(?!)"
 
 
-def memory_for(wildcards):
-    """Images are held once as files and mapped once as features; the rest is small."""
-    dataset = PLAN.jobs["cell"].get(wildcards.item, {}).get("settings", {}).get("sampling", {}).get("dataset")
-    return 6000 if STUDY.catalog[dataset or wildcards.item].kind == "image" else 2000
+def demand(resource, estimate):
+    """A job's memory or time, which each retry doubles. Snakemake asks again once the inputs exist."""
+    return lambda wildcards, input, attempt: getattr(estimate(wildcards, input), resource) * 2 ** (attempt - 1)
+
+
+def start_demand(wildcards, input):
+    return demands.Demand(demands.START_MB, demands.START_MINUTES)
+
+
+def features_demand(wildcards, input):
+    return demands.for_features(read_json(input.dataset), STUDY.catalog[wildcards.item].kind)
+
+
+def training_demand(wildcards, input):
+    return demands.for_training(read_json(input.features), job_of("cell", wildcards)["settings"])
+
+
+def finished_cells(wildcards):
+    return [output for output in PLAN.outputs("cell") if Path(output).exists()]
 
 
 def results_of(wildcards):
-    return [REPORTS[wildcards.folder] / name for name in RESULT_FILES]
+    return [SOURCES[wildcards.folder] / name for name in RESULT_FILES]
 
 
 def comparison_of(wildcards):
@@ -77,17 +113,19 @@ def comparison_of(wildcards):
 
 
 onsuccess:
-    for folder in reversed(REPORTS):
+    for folder in reversed(SOURCES):
         page = Path(folder) / "report.html"
         if not page.exists() or page.stat().st_mtime < STARTED:
             continue
         if folder in REDRAWN:
             print(f"\nRedrew {folder}/ from the committed runs of results/reference/{page.parent.name}/, without training.")
         else:
-            print("\n" + (PLAN.out / "summary.txt").read_text(encoding="utf-8"))
+            print("\n" + page.with_name("summary.txt").read_text(encoding="utf-8"))
             print(f"The results are in {folder}/: report.html, runs.csv, tables/ and figures/.\n")
 
 
 onerror:
     for message in errors_since(STARTED, PLAN.logs):
         print(message, file=sys.stderr)
+    if len(STUDY.datasets) > 1:
+        print("To finish the rest, add --keep-going. Then the target 'partial' reports what has finished.", file=sys.stderr)

@@ -15,7 +15,7 @@ rule download_dataset:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=memory_for,
+        mem_mb=4000,
         runtime=60,
     params:
         settings=settings_of("dataset"),
@@ -45,23 +45,31 @@ rule download_model:
         "../scripts/download_model.py"
 
 
-rule features:
+rule embed:
     input:
         inputs_of("features"),
     output:
         PLAN.patterns["features"],
     log:
         log_of("features"),
+    wildcard_constraints:
+        item=datasets_of("text", "image"),
     priority: 1
     conda:
         ENVIRONMENT
-    threads: encoding_threads
+    threads: 8
     resources:
-        mem_mb=memory_for,
-        runtime=240,
+        mem_mb=demand("mem_mb", features_demand),
+        runtime=demand("runtime", features_demand),
     params:
         settings=settings_of("features"),
     message:
         "Features of {wildcards.item}"
     script:
         "../scripts/features.py"
+
+
+use rule embed as tabulate with:
+    wildcard_constraints:
+        item=datasets_of("tabular"),
+    threads: 1

@@ -9,8 +9,8 @@ rule runtime:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=1000,
-        runtime=5,
+        mem_mb=demand("mem_mb", start_demand),
+        runtime=demand("runtime", start_demand),
     params:
         device=STUDY.device,
         precision=STUDY.precision,
@@ -53,8 +53,8 @@ rule train:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=memory_for,
-        runtime=720,
+        mem_mb=demand("mem_mb", training_demand),
+        runtime=demand("runtime", training_demand),
     params:
         settings=settings_of("cell"),
         store=str(STORE),
@@ -69,7 +69,8 @@ rule collect:
     input:
         PLAN.outputs("cell"),
     output:
-        [PLAN.out / name for name in RESULT_FILES],
+        results=[PLAN.out / name for name in RESULT_FILES],
+        sizes=PLAN.collected,
     log:
         PLAN.logs / "collect.log",
     conda:
@@ -84,3 +85,13 @@ rule collect:
         "Collecting the runs"
     script:
         "../scripts/collect.py"
+
+
+use rule collect as collect_finished with:
+    input:
+        finished_cells,
+    output:
+        results=[PARTIAL / name for name in RESULT_FILES],
+        sizes=PLAN.out / "work" / "collected_finished.json",
+    log:
+        PLAN.logs / "collect_finished.log",

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pulab.files import read_json
+from pulab.files import read_json, write_json
 from pulab.study.collect import collect
 from pulab.study.config import Study
 from pulab.study.job import job
@@ -13,4 +13,5 @@ if TYPE_CHECKING:
 
 with job(snakemake.log[0]):
     results = collect(Study(**snakemake.params.study), map(read_json, snakemake.input))
-    results.write(Path(snakemake.output[0]).parent)
+    results.write(Path(snakemake.output.results[0]).parent)
+    write_json(snakemake.output.sizes, {file: Path(file).stat().st_size for file in snakemake.output.results})

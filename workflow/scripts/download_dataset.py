@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 settings = snakemake.params.settings
 name, entry = settings["name"], Entry(**settings["entry"])
 with job(snakemake.log[0], f"dataset {name}") as log:
-    dataset = fetch(name, entry, Path(settings["folder"]), Path(settings["downloads"]))
+    dataset = fetch(name, entry, Path(settings["folder"]))
     for line in [*dataset.notes, *(f"Warning: {warning}" for warning in dataset.warnings)]:
         log.info(line)
     if entry.expect:

@@ -2,12 +2,14 @@
 
 import os
 import sys
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, NoReturn
 
 from pulab.resources import ROOT
 
 SETS_CORES = ("--cores", "-c", "--jobs", "-j", "--profile")
+TAKES_A_FILE = ("-configfile", "-configfiles", "-profile", "-config", "-stylesheet", "-metadata")
 
 
 def add_parser(commands: Any) -> None:
@@ -25,15 +27,20 @@ def run(arguments: list[str]) -> NoReturn:
     from pulab.study.yaml_file import check_yaml
 
     study = []
-    # A file that follows a flag's value, as in `--cores 2 mine.yaml`, is the study too.
-    for before, argument in zip(["", *arguments], arguments, strict=False):
-        is_file = argument.lower().endswith((".yaml", ".yml")) and "=" not in argument
-        if is_file and not argument.startswith("-") and (not before.startswith("--") or before == "--dry-run"):
+    for before, argument in pairwise(["", *arguments]):
+        is_file = argument.lower().endswith((".yaml", ".yml")) and not (before and "=" in argument)
+        if is_file and not before.endswith(TAKES_A_FILE):
             check_yaml(Path(argument))
             study = ["--configfile", str(Path(argument).resolve())]
             arguments.remove(argument)
             break
+    arguments = [_built_in_profile(a) if b == "--profile" else a for b, a in pairwise(["", *arguments])]
     has_cores = any(argument.startswith(SETS_CORES) for argument in arguments)
     cores = [] if has_cores else ["--cores", "all"]
-    snakefile = ["--snakefile", str(ROOT / "workflow" / "Snakefile")]
+    snakefile = ["--snakefile", str(ROOT / "Snakefile")]
     os.execv(sys.executable, [sys.executable, "-m", "snakemake", *arguments, *snakefile, *cores, *study])
+
+
+def _built_in_profile(name: str) -> str:
+    shipped = ROOT / "profiles" / name.removeprefix("profiles/")
+    return str(shipped) if shipped.is_dir() and not Path(name).exists() else name

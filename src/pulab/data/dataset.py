@@ -3,13 +3,14 @@
 import hashlib
 import logging
 import math
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-from filelock import FileLock
 
+from pulab.cache import holding, is_whole
 from pulab.data.contents import Contents, read_contents
 from pulab.data.entry import Entry, Expected
 from pulab.data.splits import Labels
@@ -37,14 +38,15 @@ class Dataset:
         return pa.ipc.open_file(pa.memory_map(self.inputs)).read_all()
 
 
-def fetch(name: str, entry: Entry, folder: Path, downloads: Path) -> Dataset:
+def fetch(name: str, entry: Entry, folder: Path) -> Dataset:
     """Return the dataset cached in `folder`, reading it from its source if need be."""
     inputs, labels, summary = folder / "inputs.arrow", folder / "labels.npz", folder / "summary.json"
-    folder.mkdir(parents=True, exist_ok=True)
-    with FileLock(folder / ".lock"):
-        if all(file.exists() for file in (inputs, labels, summary)):
+    with holding(folder):
+        if all(map(is_whole, (inputs, labels, summary))):
             log.info("Found in the cache: %s", folder)
         else:
+            # Downloads are never kept, so half of one cannot pass for the whole later.
+            shutil.rmtree(downloads := folder / "downloads", ignore_errors=True)
             contents = read_contents(name, entry, downloads)
             table, classes = contents.inputs, contents.labels
             with replacing(inputs) as temporary, pa.ipc.new_file(temporary, table.schema) as writer:
@@ -52,6 +54,7 @@ def fetch(name: str, entry: Entry, folder: Path, downloads: Path) -> Dataset:
             with replacing(labels) as temporary:
                 np.savez(temporary, y=classes.y, is_test=classes.is_test)
             write_json(summary, _describe(contents))
+            shutil.rmtree(downloads, ignore_errors=True)
     return Dataset(str(inputs), str(labels), **read_json(summary))
 
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from filelock import FileLock
 
+from pulab.cache import holding, is_whole
 from pulab.data.dataset import Dataset
 from pulab.data.encoders.model_files import ModelFiles
 from pulab.data.entry import Encoder
@@ -55,9 +55,8 @@ def embed(
 def _cached(cache: Path, key: str, write: Callable[[Path], str | None]) -> Features:
     """`write` fills the file and returns its precision."""
     path, summary = cache / key / "features.npy", cache / key / "summary.json"
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(path.parent / ".lock"):
-        if path.exists() and summary.exists():
+    with holding(path.parent):
+        if is_whole(path) and is_whole(summary):
             log.info("Found in the cache: %s", path)
         else:
             write_json(summary, {"precision": write(path)})

@@ -24,7 +24,9 @@ def compare(results: Results) -> pd.DataFrame:
     """A row for each metric of each cell that the paper has too. `variant` says how ours was run."""
     runs = results.runs[results.runs["test_set"] == "resampled"].melt(published.CELL, METRICS, "metric")
     ours = 100 * runs.groupby([*published.CELL, "metric"], sort=False)["value"].agg(ours="mean", error="sem")
-    cells = ours.reset_index().merge(pd.read_csv(published.FILE).rename(columns={"value": "paper"}))
+    cells = (
+        ours.dropna(subset="ours").reset_index().merge(pd.read_csv(published.FILE).rename(columns={"value": "paper"}))
+    )
     cells["difference"] = cells["ours"] - cells["paper"]
     cells["tolerance"] = np.fmax(2, 3 * np.sqrt(2) * cells.pop("error"))
     cells["agrees"] = cells["difference"].abs() <= cells["tolerance"]

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from pulab.report import comparison
+from pulab.report import comparison, gaps
 from pulab.report.names import dataset_title, is_stand_in
 from pulab.report.tables import metric_table
 from pulab.scenarios import SCENARIO_NAMES
@@ -14,9 +14,9 @@ LEVEL = 0.05
 def scenario_findings(results: Results, deltas: pd.DataFrame) -> list[str]:
     """What the right scenario is worth in accuracy. Stand-ins count only in a study that has nothing else."""
     counted = [name for name in results.datasets if not is_stand_in(results, name)] or list(results.datasets)
-    deltas = deltas[(deltas["metric"] == "accuracy") & deltas["dataset"].isin(counted)]
+    deltas = deltas[(deltas["metric"] == "accuracy") & deltas["dataset"].isin(counted)].dropna(subset="delta")
     if deltas.empty:
-        return ["This study has no method in both its forms, so there is no Δ to report."]
+        return ["No method has results in both its forms, so there is no Δ to report."]
     sentences = []
     for (family, scenario), both in deltas.sort_values("scenario", ascending=False).groupby(
         ["family", "scenario"], sort=False
@@ -57,8 +57,9 @@ def agreement_findings(cells: pd.DataFrame) -> list[str]:
     return sentences
 
 
-def data_warnings(results: Results) -> list[str]:
-    return [f"Warning: {name}: {text}." for name, d in results.datasets.items() for text in d.get("warnings", [])]
+def cautions(results: Results) -> list[str]:
+    warnings = [f"Warning: {name}: {text}." for name, d in results.datasets.items() for text in d["warnings"]]
+    return gaps.sentences(results) + warnings
 
 
 def summary(results: Results) -> str:
@@ -67,4 +68,4 @@ def summary(results: Results) -> str:
         + metric_table(results, "accuracy", scenario, "population").text()
         for scenario in results.runs["scenario"].unique()
     )
-    return "\n\n".join([*tables, *data_warnings(results)])
+    return "\n\n".join([*tables, *cautions(results)])

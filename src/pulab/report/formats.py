@@ -19,6 +19,8 @@ LATEX_WORDS = {
     "|": r"\textbar{}",
     "[": "{[}",
     "*": "{*}",
+    "†": r"$^\dagger$",
+    "α": r"$\alpha$",
     "Δ": r"$\Delta$",
     "π": r"$\pi$",
     "≥": r"$\geq$",

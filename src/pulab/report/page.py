@@ -34,7 +34,7 @@ def render(results: Results, name: str, pictures: dict[str, Path]) -> str:
         run_count=len(results.origins),
         dataset_count=len(results.datasets),
         findings=[
-            *findings.data_warnings(results),
+            *findings.cautions(results),
             *findings.scenario_findings(results, deltas),
             *findings.agreement_findings(cells),
         ],

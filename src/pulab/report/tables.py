@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from pulab.report import paired
+from pulab.report import gaps, paired
 from pulab.report.formats import Table, number
 from pulab.report.names import METRIC_NAMES, TEST_SET_NAMES, dataset_title, families, is_stand_in, method_title
 from pulab.scenarios import SCENARIO_NAMES
@@ -39,16 +39,27 @@ def dataset_table(results: Results) -> Table:
 
 def metric_table(results: Results, metric: str, scenario: str, test_set: str) -> Table:
     runs = results.runs[(results.runs["scenario"] == scenario) & (results.runs["test_set"] == test_set)]
-    means = 100 * runs.groupby(["c", "method", "dataset"])[metric].mean().unstack().reindex(columns=results.datasets)
-    methods = families(runs["method"].unique())
-    rows = []
-    for c, (family, forms) in product(sorted(runs["c"].unique()), methods.items()):
+    missing = [cell for cell in results.missing if cell["scenario"] == scenario]
+    datasets = list(dict.fromkeys([*results.datasets, *(cell["dataset"] for cell in missing)]))
+    groups = runs.assign(failed=runs["status"] != "ok").groupby(["c", "method", "dataset"])
+    means, failed = 100 * groups[metric].mean(), groups["failed"].any()
+
+    def cell(c: float, ids: list[str], dataset: str) -> str:
+        """One method's mean, or the difference of two."""
+        keys = [(c, method, dataset) for method in ids]
+        if keys[0] not in means.index:
+            return "missing" if {"dataset": dataset, "scenario": scenario, "c": c} in missing else ""
+        text = number(means[keys[-1]] - (means[keys[0]] if len(keys) == 2 else 0))
+        return (text + gaps.MARK if text else "failed") if any(failed[key] for key in keys) else text
+
+    methods, rows = families(runs["method"].unique()), []
+    for c, (family, forms) in product(sorted({*runs["c"], *(cell["c"] for cell in missing)}), methods.items()):
         # As in the paper: the form that assumes the wrong scenario, then the right one, then Δ.
         ids = [forms[assumed] for assumed in sorted(forms, key=lambda assumed: assumed == scenario)]
-        lines = {method_title(i): means.reindex([(c, i)]).to_numpy()[0] for i in ids}
-        if len(lines) == 2:
-            lines["Δ" if len(methods) == 1 else f"Δ {family}"] = np.diff(list(lines.values()), axis=0)[0]
-        rows += [[f"{c:g}", label, *map(number, values)] for label, values in lines.items()]
+        lines = {method_title(i): [i] for i in ids}
+        if len(ids) == 2:
+            lines["Δ" if len(methods) == 1 else f"Δ {family}"] = ids
+        rows += [[f"{c:g}", label, *(cell(c, chosen, name) for name in datasets)] for label, chosen in lines.items()]
 
     fewest, most = runs.groupby("dataset")["seed"].nunique().agg(["min", "max"])
     seeds = f"{fewest} to {most} seeds" if fewest < most else f"{most} seed{'s' * int(most > 1)}"
@@ -56,7 +67,9 @@ def metric_table(results: Results, metric: str, scenario: str, test_set: str) ->
         f"{METRIC_NAMES[metric]} in percent on {SCENARIO_NAMES[scenario]} data, {TEST_SET_NAMES[test_set]}, mean of "
         f"{seeds}. Δ is the method that assumes this scenario less the one that assumes the other."
     )
-    header = ["c", "Method", *(dataset_title(results, name) for name in results.datasets)]
+    if failed.any():
+        caption += f" {gaps.MARK} Some runs diverged and are left out; 'failed' means that all did."
+    header = ["c", "Method", *(dataset_title(results, name) if name in results.datasets else name for name in datasets)]
     return Table(caption + stand_in_note(results), header, rows, stubs=2, grouped=True)
 
 

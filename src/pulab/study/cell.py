@@ -50,12 +50,20 @@ def train_missing(
         )
         key = digest(identity)
         found = (find(key) for find in finders)
-        run = next((run for run in found if run and (run.has_test_curve or not cell.curves)), None)
+        run = next((run for run in found if run and (run.has_test_curve or run.diverged or not cell.curves)), None)
         verb = "Reused" if run else "Trained"
         if run is None:
             from pulab.study.run import train_run  # torch takes seconds to import
 
             run = train_run(cell, method, seed, x, y, sample, runtime, categorical)
             store.put(key, identity, run)
-        log.info("%s %s, seed %d: accuracy %.4f", verb, method, seed, run.metrics["population"]["accuracy"])
-        yield {"key": key, "method": method, "seed": seed, "identity": identity, **asdict(run)}
+        outcome = "diverged" if run.diverged else f"accuracy {run.metrics['population']['accuracy']:.4f}"
+        log.info("%s %s, seed %d: %s", verb, method, seed, outcome)
+        yield {
+            "key": key,
+            "status": "diverged" if run.diverged else "ok",
+            "method": method,
+            "seed": seed,
+            "identity": identity,
+            **asdict(run),
+        }

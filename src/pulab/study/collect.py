@@ -1,14 +1,16 @@
 """Gather the finished cells of a study into its results."""
 
 from collections.abc import Iterable
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from pulab.data.entry import Encoders, Entry
+from pulab.errors import InputError
 from pulab.study.config import Study, built_in
-from pulab.study.metrics import TEST_SETS
+from pulab.study.metrics import METRICS, TEST_SETS
 from pulab.study.results import CURVES, RUN, Results
 
 
@@ -27,18 +29,24 @@ def collect(study: Study, cells: Iterable[dict[str, Any]]) -> Results:
                 "training_precision": run["identity"]["precision"],
                 "device": run["identity"]["device"],
                 "key": run["key"],
+                "status": run["status"],
             }
             runs += [{**name, "test_set": t, **run["metrics"][t], **run["facts"], **settings} for t in TEST_SETS]
             origins.append({"dataset": dataset, "key": run["key"], **run["origin"]})
-            if finished["cell"]["curves"]:
+            if finished["cell"]["curves"] and run["curves"]:
                 epochs = zip(*(run["curves"][curve] for curve in CURVES), strict=True)
                 curves += [(*name.values(), epoch, *values) for epoch, values in enumerate(epochs, 1)]
+    if not runs:
+        raise InputError("no cell of this study has finished yet, so there is nothing to report")
+    finished_cells = {(run["dataset"], run["scenario"], run["c"]) for run in runs}
+    grid = product(study.datasets, study.scenarios, study.label_frequencies)
     return Results(
-        runs=pd.DataFrame(runs).astype({"sample_size": "Int64"}),
+        runs=pd.DataFrame(runs).astype({"sample_size": "Int64", **dict.fromkeys(METRICS, float)}),
         curves=pd.DataFrame(curves, columns=[*RUN, "epoch", *CURVES]),
         origins=pd.DataFrame(origins),
         configs={study.name: _describe_config(study)},
         datasets=datasets,
+        missing=[dict(zip(RUN, cell, strict=False)) for cell in grid if cell not in finished_cells],
     )
 
 

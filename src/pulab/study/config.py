@@ -134,8 +134,6 @@ class Study(Section):
 
     @model_validator(mode="after")
     def _check_paths(self) -> Self:
-        if set(str(self.cache_dir)) & set("{}"):
-            raise BadKey("cache_dir", "Snakemake takes braces in a path for wildcards; choose a folder without them")
         if self.data_dir and not self.data_dir.is_dir():
             raise BadKey("data_dir", f"{self.data_dir} is not a folder (looked from {Path.cwd()})")
         for name in self.datasets:

@@ -23,13 +23,13 @@ class Plan:
         self.study = study
         self.out = RESULTS / study.name
         self.logs = self.out / "logs"
-        # Pointers into the cache live in it, and so vanish with it.
-        pointers, work = study.cache_dir / "studies" / study.name, self.out / "work"
+        work = self.out / "work"
         self.runtime = str(work / f"runtime_{study.device}_{study.precision}.json")
+        self.collected = str(work / "collected.json")
         self.patterns = {
-            "model": str(pointers / "model" / "{item}.{digest}.json"),
-            "dataset": str(pointers / "dataset" / "{item}.{digest}.json"),
-            "features": str(pointers / "features" / "{item}.{digest}.json"),
+            "model": str(work / "model" / "{item}.{digest}.json"),
+            "dataset": str(work / "dataset" / "{item}.{digest}.json"),
+            "features": str(work / "features" / "{item}.{digest}.json"),
             "samples": str(work / "samples" / "{item}.{digest}.npz"),
             "cell": str(work / "cells" / "{item}.{digest}.json"),
         }
@@ -54,12 +54,7 @@ class Plan:
         places = [*(entry.path or {}).values(), *(entry.archive or {}).values(), *filter(None, [entry.hub])]
         edits = [stamps(Path(place).expanduser().resolve()) for place in places if _is_local(place)]
         folder = cache / "datasets" / f"{name}.{digest({**reading, 'expect': None}, edits, DATASET_VERSION)}"
-        settings = {
-            "name": name,
-            "entry": reading,
-            "folder": str(folder),
-            "downloads": str(cache / "downloads"),
-        }
+        settings = {"name": name, "entry": reading, "folder": str(folder)}
         inputs = {"dataset": self._add("dataset", name, {}, settings)}
 
         encoder = self.study.encoders.of(entry)

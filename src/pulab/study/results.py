@@ -1,6 +1,6 @@
 """A study's results as files: all that tables and figures are drawn from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -31,19 +31,20 @@ class Results:
     origins: pd.DataFrame  # a row for each run: hardware, software and time
     configs: dict[str, dict[str, Any]]  # by study: a record can join several
     datasets: dict[str, dict[str, Any]]
+    missing: list[dict[str, Any]] = field(default_factory=list)  # the cells that a partial report lacks
 
     @classmethod
     def read(cls, folder: str | Path) -> Self:
         study = read_json(Path(folder) / "study.json")
         check_format(study["format"], Path(folder) / "study.json")
         runs, curves, origins = (_read_table(Path(folder) / f"{table}.csv") for table in TABLES)
-        return cls(runs, curves, origins, study["configs"], study["datasets"])
+        return cls(runs, curves, origins, study["configs"], study["datasets"], study["missing"])
 
     def write(self, folder: str | Path) -> None:
         for table in TABLES:
             with replacing(Path(folder) / f"{table}.csv") as temporary:
                 getattr(self, table).to_csv(temporary, index=False, lineterminator="\n")
-        study = {"format": FORMAT, "configs": self.configs, "datasets": self.datasets}
+        study = {"format": FORMAT, "configs": self.configs, "datasets": self.datasets, "missing": self.missing}
         write_json(Path(folder) / "study.json", study, indent=2)
 
     @property
@@ -58,7 +59,7 @@ class Results:
         name = tuple(rows[0][column] for column in RUN)
         epochs = self.curves.iloc[self._epochs_by_run.get(name, [])]
         return Run(
-            metrics={row["test_set"]: {metric: row[metric] for metric in METRICS} for row in rows},
+            metrics={row["test_set"]: {m: None if pd.isna(row[m]) else row[m] for m in METRICS} for row in rows},
             facts={fact: rows[0][fact] for fact in FACTS},
             curves=epochs[CURVES].to_dict("list") if len(epochs) else {},
             origin=self.origins[self.origins["key"] == key].drop(columns=["dataset", "key"]).to_dict("records")[0],
@@ -72,6 +73,6 @@ class Results:
 def _read_table(path: Path) -> pd.DataFrame:
     # A dataset called "NA" or "2024", or a key of digits alone, stays text.
     text = dict.fromkeys(["dataset", "key", "hidden", "commit"], str)
-    missing = dict.fromkeys(["auc", "sample_size"], ("",))
-    types = {**text, "sample_size": "Int64"}
+    missing = dict.fromkeys([*METRICS, "sample_size"], ("",))
+    types = {**text, **dict.fromkeys(METRICS, float), "sample_size": "Int64"}
     return pd.read_csv(path, dtype=types, keep_default_na=False, na_values=missing)

@@ -4,16 +4,16 @@ import time
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import UTC, datetime
+from typing import Any
 
 import numpy as np
 import torch
 
 from pulab.data.preprocessing import Preprocessor
-from pulab.errors import InputError
 from pulab.methods import METHODS
 from pulab.study import origin
 from pulab.study.grid import Cell
-from pulab.study.metrics import evaluate
+from pulab.study.metrics import METRICS, evaluate
 from pulab.study.samples import Sample, Stream
 from pulab.study.store import Run
 from pulab.training import hardware, loop
@@ -70,14 +70,16 @@ def train_run(
             values["test_accuracy"] = float(((test_scores() >= 0) == is_positive).mean())
         for name, value in values.items():
             curves[name].append(round(value, CURVE_DECIMALS))
+        if not np.isfinite(list(values.values())).all():
+            break
 
     scores = test_scores()
-    if not np.isfinite(scores).all():
-        raise InputError(f"{method_id} diverged with seed {seed}; lower training.learning_rate")
+    diverged = not np.isfinite([*scores, *values.values()]).all()
+    test_sets: dict[str, Any] = {"population": slice(None), "resampled": sample.resampled}
     return Run(
         metrics={
-            "population": evaluate(scores, is_positive),
-            "resampled": evaluate(scores[sample.resampled], is_positive[sample.resampled]),
+            name: dict.fromkeys(METRICS) if diverged else evaluate(scores[chosen], is_positive[chosen])
+            for name, chosen in test_sets.items()
         },
         facts={
             "prior": prior,
@@ -85,7 +87,7 @@ def train_run(
             "n_unlabeled": int((~sample.labeled).sum()),
             "surrogate_share": round(float(np.mean(curves["surrogate_share"])), CURVE_DECIMALS),
         },
-        curves=dict(curves),
+        curves={} if diverged else dict(curves),
         origin={
             "hardware": hardware.describe(runtime.device),
             "software": origin.versions("pulab", "torch", "numba", "numpy"),

@@ -8,6 +8,7 @@ import numpy as np
 
 from pulab.data.splits import Labels
 from pulab.errors import InputError
+from pulab.files import replacing
 from pulab.scenarios import sample_pu
 from pulab.study.grid import Sampling
 
@@ -54,7 +55,8 @@ def draw(labels: Labels, sampling: Sampling, seed: int) -> Sample:
 def write_samples(labels: Labels, sampling: Sampling, path: str | Path) -> None:
     samples = [draw(labels, sampling, seed) for seed in range(sampling.seeds)]
     arrays = {f"{name}_{seed}": rows for seed, sample in enumerate(samples) for name, rows in sample._asdict().items()}
-    np.savez_compressed(path, allow_pickle=False, **arrays)
+    with replacing(Path(path)) as temporary:
+        np.savez_compressed(temporary, allow_pickle=False, **arrays)
 
 
 def read_sample(path: str | Path, seed: int) -> Sample:

@@ -13,10 +13,14 @@ FORMAT = 1
 
 @dataclass(frozen=True)
 class Run:
-    metrics: dict[str, dict[str, float | None]]  # by test set
+    metrics: dict[str, dict[str, float | None]]  # by test set; all None if the run diverged
     facts: dict[str, float]  # prior, n_labeled, n_unlabeled, surrogate_share
     curves: dict[str, list[float]]  # a value an epoch
     origin: dict[str, Any]  # hardware, software and time
+
+    @property
+    def diverged(self) -> bool:
+        return self.metrics["population"]["accuracy"] is None
 
     @property
     def has_test_curve(self) -> bool:

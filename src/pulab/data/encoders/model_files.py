@@ -1,10 +1,12 @@
 """Find or download an encoder's files, and name them by their content."""
 
 import hashlib
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from pulab.errors import InputError, first_line
+from pulab.data.retrying import download
+from pulab.errors import InputError
 from pulab.files import digest
 
 SETTINGS = ["*.json", "*.txt", "*.model"]
@@ -18,6 +20,7 @@ class ModelFiles:
     folder: str
     checksum: str
     revision: str | None  # the hub's commit
+    size: int
 
 
 def fetch_model(model: str, kind: str) -> ModelFiles:
@@ -28,21 +31,34 @@ def fetch_model(model: str, kind: str) -> ModelFiles:
             contents = {
                 file.relative_to(folder).as_posix(): _sha256(file) for file in _files(folder, [*SETTINGS, weights])
             }
-            return ModelFiles(str(folder), digest(contents), None if is_local else folder.name)
+            return ModelFiles(str(folder), digest(contents), None if is_local else folder.name, size_of(folder))
     raise InputError(f"encoders.{kind}: {model} holds no weights; name a model saved by transformers")
+
+
+def size_of(folder: Path) -> int:
+    return sum(file.stat().st_size for file in _files(folder, [*SETTINGS, *WEIGHTS]) if file.exists())
 
 
 def _download(model: str, kind: str, patterns: list[str]) -> Path:
     from huggingface_hub import snapshot_download
 
-    try:
+    def attempt(afresh: bool) -> Path:
         exports = [f"{name}/*" for name in EXPORTS]
-        return Path(snapshot_download(model, allow_patterns=patterns, ignore_patterns=exports))
-    except Exception as error:  # the hub client and HTTP raise many kinds
-        raise InputError(
-            f"cannot download the model {model} ({first_line(error)}). To supply it from disk, copy its files "
-            f"to a folder and set encoders: {{{kind}: FOLDER}}"
-        ) from None
+        folder = Path(snapshot_download(model, allow_patterns=patterns, ignore_patterns=exports, force_download=afresh))
+        for file in _files(folder, patterns):
+            if not _matches_its_hash(file):
+                raise ValueError(f"{file.name} is damaged")
+        return folder
+
+    return download(attempt, f"the model {model}", f"copy its files to a folder and set encoders: {{{kind}: FOLDER}}")
+
+
+def _matches_its_hash(file: Path) -> bool:
+    """The hub's cache links each file to a blob that is named by its SHA-256, or by git's SHA-1."""
+    name = file.readlink().name if file.is_symlink() else ""
+    if re.fullmatch("[0-9a-f]{40}", name):
+        return name == hashlib.sha1(b"blob %d\0" % file.stat().st_size + file.read_bytes()).hexdigest()
+    return not re.fullmatch("[0-9a-f]{64}", name) or name == _sha256(file)
 
 
 def _files(folder: Path, patterns: list[str]) -> list[Path]:

@@ -14,6 +14,7 @@ import transformers
 from safetensors import SafetensorError
 from tqdm import tqdm
 
+from pulab.cache import is_whole
 from pulab.data.entry import Encoder, ImageEncoder
 from pulab.errors import InputError, first_line
 from pulab.files import read_json, write_json
@@ -68,8 +69,8 @@ def write_embeddings(name: str, model: Model, values: pa.ChunkedArray, path: Pat
     batches = model.batches(values)
     # This first call also settles the tokenizer's state before threads share it.
     shape = len(values), model.encode(_pick(values, batches[0])).shape[1]
-    partial, progress = path.with_suffix(".partial"), path.with_suffix(".progress")
-    if not (partial.exists() and progress.exists()):
+    partial, progress = path.with_suffix(".partial.npy"), path.with_suffix(".progress.json")
+    if not (is_whole(partial) and is_whole(progress)):
         progress.unlink(missing_ok=True)
         check_disk(4 * shape[0] * shape[1], path.parent)
         np.lib.format.open_memmap(partial, "w+", np.float32, shape)

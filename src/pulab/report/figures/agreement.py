@@ -4,11 +4,13 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from pulab.report.comparison import METRICS, PROTOCOL
-from pulab.report.figures.style import COLOURS, finish, panels
+from pulab.report.figures.style import COLOURS, finish, notice, panels
 from pulab.report.names import METRIC_NAMES
 
 
 def ours_against_paper(cells: pd.DataFrame) -> Figure:
+    if cells.empty:
+        return notice("No finished run has a counterpart in the paper.")
     figure, axes = panels(len(METRICS), columns=2, height=2.6)
     for panel, metric in zip(axes, METRICS, strict=True):
         part = cells[cells["metric"] == metric]

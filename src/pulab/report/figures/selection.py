@@ -6,7 +6,7 @@ import pandas as pd
 
 from pulab.study.results import Results
 
-NO_CURVES = "This study records no curves. See the config keys 'curves' and 'figures'."
+NO_CURVES = "This study has no curves. See the config keys 'curves' and 'figures'."
 
 
 def plotted_curves(results: Results) -> tuple[pd.DataFrame, float]:

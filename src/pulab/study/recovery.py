@@ -1,0 +1,43 @@
+"""What an earlier invocation may have left behind: damaged files, and Snakemake's lock."""
+
+import shlex
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from pulab.cache import is_whole
+from pulab.data.encoders.model_files import size_of
+from pulab.files import read_json
+from pulab.study.plan import Plan
+
+
+def discard_damaged(plan: Plan) -> Iterator[str]:
+    """Delete each output that is damaged or points to something that is, so that Snakemake makes it again."""
+    outputs = [(stage, output) for stage in plan.jobs for output in plan.outputs(stage)]
+    for stage, output in [*outputs, ("runtime", plan.runtime), ("collected", plan.collected)]:
+        if Path(output).exists() and (damaged := _damaged(stage, output)):
+            Path(output).unlink(missing_ok=True)
+            yield damaged
+
+
+def _damaged(stage: str, output: str) -> str | None:
+    if not is_whole(output):
+        return output
+    if stage in ("samples", "cell", "runtime"):
+        return None
+    content = read_json(output)
+    if stage == "model":
+        return None if size_of(Path(content["folder"])) == content["size"] else content["folder"]
+    if stage == "collected":
+        return next((f for f, size in content.items() if Path(f).exists() and Path(f).stat().st_size != size), None)
+    files = [content["features"]["path"]] if stage == "features" else [content["inputs"], content["labels"]]
+    return next((file for file in files if not is_whole(file)), None)
+
+
+def lock_advice(plan: Plan) -> str | None:
+    """The command that clears a lock on this study's files, if there is one."""
+    locks = Path(".snakemake", "locks").glob("*.output.lock")
+    if not any(f"{plan.out}/" in lock.read_text(encoding="utf-8") for lock in locks):
+        return None
+    command = [str(Path(sys.executable).with_name("pulab")), "run", "--unlock", "--directory", str(Path.cwd())]
+    return f"If no study is running in this folder, a killed one left its lock. Clear it with\n  {shlex.join(command)}"

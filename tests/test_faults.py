@@ -1,0 +1,137 @@
+"""Whatever goes wrong, the next invocation gives the same results and repeats only what was lost."""
+
+import hashlib
+import os
+import resource
+import shutil
+import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import faults
+import pandas as pd
+import pytest
+import small_study
+from support import gaussians, snakemake
+
+from pulab.cache import is_whole
+from pulab.data.encoders import model_files
+from pulab.study import demands
+
+
+@pytest.fixture(scope="module")
+def undisturbed(tmp_path_factory):
+    folder, start = small_study.prepare(tmp_path_factory.mktemp("undisturbed")), time.perf_counter()
+    small_study.run(folder)
+    return folder, time.perf_counter() - start
+
+
+def test_kills_lose_nothing(tmp_path, undisturbed):
+    reference, duration = undisturbed
+    folder = small_study.prepare(tmp_path / "a folder's name")
+    for share in (0.15, 0.3):
+        assert faults.kill_after(folder, share * duration)
+        small_study.run(folder, "--unlock")
+    with subprocess.Popen(small_study.command("--cores", "1"), cwd=folder, start_new_session=True) as workflow:
+        runs = len(small_study.stored(folder))
+        while len(small_study.stored(folder)) < max(3, runs + 1) and workflow.poll() is None:
+            time.sleep(0.05)
+        os.killpg(workflow.pid, 9)
+    before = small_study.stored(folder)
+    assert faults.resume(folder), "the lock was not reported"
+    assert small_study.runs_csv(folder) == small_study.runs_csv(reference)
+    assert before.items() <= small_study.stored(folder).items()
+
+
+def test_truncated_files_are_made_again(tmp_path, undisturbed):
+    reference, _ = undisturbed
+    folder = shutil.copytree(reference, tmp_path / "copy")
+    run = next(folder.glob("results/_runs/*/*.json"))
+    patterns = ["cache/*/*/*.npy", "cache/*/*/*.arrow", "results/small/work/*s/*_cc_*", "results/small/work/cells/*"]
+    for file in {run, folder / "results/small/runs.csv", *(file for p in patterns for file in folder.glob(p))}:
+        os.truncate(file, file.stat().st_size // 2)
+    before = small_study.stored(folder)
+    assert "is damaged" in small_study.run(folder).stderr
+    assert small_study.runs_csv(folder) == small_study.runs_csv(reference)
+    assert [file for file, _ in before.items() - small_study.stored(folder).items() if "_runs" in file.parts] == [run]
+
+
+@pytest.mark.parametrize("pattern", ["*.npy", "*.npz", "*.arrow", "summary.json"])
+def test_a_file_cut_anywhere_is_not_whole(tmp_path, undisturbed, pattern):
+    content = (file := next((undisturbed[0] / "cache").rglob(pattern))).read_bytes()
+    verdicts = []
+    for size in (0, 5, len(content) // 2, len(content) - 2, len(content)):
+        (tmp_path / file.name).write_bytes(content[:size])
+        verdicts.append(is_whole(tmp_path / file.name))
+    assert verdicts == [False] * 4 + [True]
+
+
+def test_a_failed_write_is_named_and_leaves_nothing_behind(tmp_path, undisturbed):
+    folder = small_study.prepare(tmp_path)
+    done = subprocess.run(
+        small_study.command("download"),
+        cwd=folder,
+        capture_output=True,
+        text=True,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000)),
+    )
+    assert "free some space and run again" in done.stderr
+    assert "Traceback" not in done.stderr
+    small_study.run(folder, "collect")
+    assert small_study.runs_csv(folder) == small_study.runs_csv(undisturbed[0])
+
+
+def test_two_studies_share_a_cache_at_once(tmp_path, undisturbed):
+    cache = tmp_path / "{odd} $(name); 'x'"
+    folders = [small_study.prepare(tmp_path / name) for name in "ab"]
+    for folder in folders:
+        (folder / "small.yaml").write_text(small_study.STUDY + f'cache_dir: "{cache}"\n')
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(lambda folder: small_study.run(folder, "collect"), folders))
+    assert {small_study.runs_csv(folder) for folder in folders} == {small_study.runs_csv(undisturbed[0])}
+    assert len(list(cache.glob("features/*/features.npy"))) == 1
+    logs = [log.read_text() for log in tmp_path.glob("?/results/small/logs/features/*.log")]
+    assert sorted("Found in the cache" in log for log in logs) == [False, True]
+
+
+def test_a_broken_dataset_and_diverged_runs_are_marked_beside_the_others(tmp_path):
+    gaussians().to_csv(tmp_path / "t.csv", index=False)
+    good = {"path": "t.csv", "kind": "tabular", "positive": 1}
+    catalog = {"good": good, "wild": {**good, "training": {"learning_rate": 1e30}}, "bad": {**good, "positive": 7}}
+    grid = {"scenarios": "ss", "label_frequencies": 0.5, "seeds": 2, "training": {"hidden": 8, "epochs": 3}}
+    config = {"catalog": catalog, "datasets": list(catalog), **grid}
+    assert "'partial'" in snakemake(tmp_path, config, "--keep-going", succeeds=False)
+    printed = snakemake(tmp_path, config, "partial")
+    assert "4 of 8 runs diverged" in printed
+    assert "1 cells of 'bad' failed" in printed
+    table = pd.read_csv(tmp_path / "results/study/partial/tables/accuracy_ss_population.csv")
+    assert (table["good"].dtype, set(table["wild"]), set(table["bad"])) == (float, {"failed"}, {"missing"})
+    runs = pd.read_csv(tmp_path / "results/study/partial/runs.csv").query("dataset == 'wild'")
+    assert (set(runs["status"]), runs["accuracy"].count()) == ({"diverged"}, 0)
+
+
+@pytest.mark.parametrize("hashed", [hashlib.sha256(b"whole"), hashlib.sha1(b"blob 5\0whole")], ids=["lfs", "git"])
+def test_a_damaged_model_file_is_downloaded_again(tmp_path, monkeypatch, hashed):
+    blob = tmp_path / hashed.hexdigest()
+    blob.write_bytes(b"who")
+    (tmp_path / "model.safetensors").symlink_to(blob)
+
+    def snapshot_download(*_, force_download, **__):
+        if force_download:
+            blob.write_bytes(b"whole")
+        return tmp_path
+
+    monkeypatch.setattr("huggingface_hub.snapshot_download", snapshot_download)
+    assert model_files.fetch_model("owner/name", "text").size == 5
+
+
+def test_a_jobs_demands_cover_what_mnist_was_measured_to_need():
+    dataset = {"rows": 60_000, "test_rows": 10_000, "categorical": []}
+    data = {"dataset": dataset, "features": {"width": 10_780, "precision": "fp32"}}
+    training = {"hidden": [300] * 4, "epochs": 50, "batch_size": 512}
+    cell = {"training": training, "sampling": {"seeds": 10, "sample_size": None}, "methods": "ab", "curves": False}
+    # From docs/performance.md: the features and 0.5 GB, and 55 ms for a step in fp32.
+    memory, minutes = 70_000 * 10_780 * 4 / 1e6 + 500, 20 * 50 * 118 * 0.055 / 60
+    demand = demands.for_training(data, cell)
+    assert memory < demand.mem_mb < 2 * memory
+    assert 2 * minutes < demand.runtime < 10 * minutes
