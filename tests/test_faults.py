@@ -21,16 +21,14 @@ from pulab.study import demands
 
 @pytest.fixture(scope="module")
 def undisturbed(tmp_path_factory):
-    folder, start = small_study.prepare(tmp_path_factory.mktemp("undisturbed")), time.perf_counter()
-    small_study.run(folder)
-    return folder, time.perf_counter() - start
+    small_study.run(folder := small_study.prepare(tmp_path_factory.mktemp("undisturbed")))
+    return folder
 
 
 def test_kills_lose_nothing(tmp_path, undisturbed):
-    reference, duration = undisturbed
     folder = small_study.prepare(tmp_path / "a folder's name")
-    for share in (0.15, 0.3):
-        assert faults.kill_after(folder, share * duration)
+    for seconds in (1.5, 3):
+        assert faults.kill_after(folder, seconds)
         small_study.run(folder, "--unlock")
     with subprocess.Popen(small_study.command("--cores", "1"), cwd=folder, start_new_session=True) as workflow:
         runs = len(small_study.stored(folder))
@@ -39,26 +37,25 @@ def test_kills_lose_nothing(tmp_path, undisturbed):
         os.killpg(workflow.pid, 9)
     before = small_study.stored(folder)
     assert faults.resume(folder), "the lock was not reported"
-    assert small_study.runs_csv(folder) == small_study.runs_csv(reference)
+    assert small_study.runs_csv(folder) == small_study.runs_csv(undisturbed)
     assert before.items() <= small_study.stored(folder).items()
 
 
 def test_truncated_files_are_made_again(tmp_path, undisturbed):
-    reference, _ = undisturbed
-    folder = shutil.copytree(reference, tmp_path / "copy")
+    folder = shutil.copytree(undisturbed, tmp_path / "copy")
     run = next(folder.glob("results/_runs/*/*.json"))
     patterns = ["cache/*/*/*.npy", "cache/*/*/*.arrow", "results/small/work/*s/*_cc_*", "results/small/work/cells/*"]
     for file in {run, folder / "results/small/runs.csv", *(file for p in patterns for file in folder.glob(p))}:
         os.truncate(file, file.stat().st_size // 2)
     before = small_study.stored(folder)
     assert "is damaged" in small_study.run(folder).stderr
-    assert small_study.runs_csv(folder) == small_study.runs_csv(reference)
+    assert small_study.runs_csv(folder) == small_study.runs_csv(undisturbed)
     assert [file for file, _ in before.items() - small_study.stored(folder).items() if "_runs" in file.parts] == [run]
 
 
 @pytest.mark.parametrize("pattern", ["*.npy", "*.npz", "*.arrow", "summary.json"])
 def test_a_file_cut_anywhere_is_not_whole(tmp_path, undisturbed, pattern):
-    content = (file := next((undisturbed[0] / "cache").rglob(pattern))).read_bytes()
+    content = (file := next((undisturbed / "cache").rglob(pattern))).read_bytes()
     verdicts = []
     for size in (0, 5, len(content) // 2, len(content) - 2, len(content)):
         (tmp_path / file.name).write_bytes(content[:size])
@@ -78,7 +75,7 @@ def test_a_failed_write_is_named_and_leaves_nothing_behind(tmp_path, undisturbed
     assert "free some space and run again" in done.stderr
     assert "Traceback" not in done.stderr
     small_study.run(folder, "collect")
-    assert small_study.runs_csv(folder) == small_study.runs_csv(undisturbed[0])
+    assert small_study.runs_csv(folder) == small_study.runs_csv(undisturbed)
 
 
 def test_two_studies_share_a_cache_at_once(tmp_path, undisturbed):
@@ -88,7 +85,7 @@ def test_two_studies_share_a_cache_at_once(tmp_path, undisturbed):
         (folder / "small.yaml").write_text(small_study.STUDY + f'cache_dir: "{cache}"\n')
     with ThreadPoolExecutor() as pool:
         list(pool.map(lambda folder: small_study.run(folder, "collect"), folders))
-    assert {small_study.runs_csv(folder) for folder in folders} == {small_study.runs_csv(undisturbed[0])}
+    assert {small_study.runs_csv(folder) for folder in folders} == {small_study.runs_csv(undisturbed)}
     assert len(list(cache.glob("features/*/features.npy"))) == 1
     logs = [log.read_text() for log in tmp_path.glob("?/results/small/logs/features/*.log")]
     assert sorted("Found in the cache" in log for log in logs) == [False, True]

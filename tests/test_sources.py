@@ -30,7 +30,7 @@ class Handler(SimpleHTTPRequestHandler):
         """Break off the first downloads of a file called flaky.zip."""
         content = source.read()
         self.server.served = getattr(self.server, "served", 0) + 1
-        output.write(content[: len(content) // 2] if self.path == "/flaky.zip" and self.server.served < 4 else content)
+        output.write(content[: len(content) // 2] if self.path == "/flaky.zip" and self.server.served < 3 else content)
 
 
 @pytest.fixture

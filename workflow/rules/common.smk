@@ -120,7 +120,7 @@ onsuccess:
         if folder in REDRAWN:
             print(f"\nRedrew {folder}/ from the committed runs of results/reference/{page.parent.name}/, without training.")
         else:
-            print("\n" + page.with_name("summary.txt").read_text(encoding="utf-8"))
+            print("", page.with_name("summary.txt").read_text(encoding="utf-8"), sep="\n")
             print(f"The results are in {folder}/: report.html, runs.csv, tables/ and figures/.\n")
 
 
