@@ -1,11 +1,10 @@
-"""The workflow from end to end, on small data with no network."""
+"""The workflow from end to end, on small data with no network. test_docs.py runs it on texts and images."""
 
 import shutil
 
-import numpy as np
 import pandas as pd
 import pytest
-from support import ROOT, gaussians, png, snakemake, write_files
+from support import ROOT, gaussians, snakemake, write_files
 
 from pulab.study.results import RUN
 
@@ -33,52 +32,6 @@ def runs_of(folder, name="small"):
 def folder(tmp_path):
     gaussians().to_parquet(tmp_path / "table.parquet")
     return tmp_path
-
-
-def test_a_table_a_text_and_an_image_dataset_give_every_output(folder, text_model, image_model):
-    rng, label = np.random.default_rng(0), np.arange(160) % 2
-    texts = ["".join(rng.choice(list("abc" if y else "xyz"), 12)) for y in label]
-    pd.DataFrame({"body": texts, "team": np.where(label, "billing", "sales")}).to_parquet(folder / "texts.parquet")
-    write_files(
-        folder / "images", {f"{'day' if y else 'night'}/{i}.png": png(i // 4 + 180 * y) for i, y in enumerate(label)}
-    )
-    catalog = {
-        **SMALL["catalog"],
-        "texts": {"path": "texts.parquet", "kind": "text", "label": "team", "positive": "billing"},
-        "images": {"path": "images", "kind": "image", "positive": "day"},
-    }
-    encoders = {"text": str(text_model), "image": {"model": str(image_model), "size": 32}}
-    config = {**SMALL, "catalog": catalog, "datasets": list(catalog), "scenarios": ["ss", "cc"], "encoders": encoders}
-    printed = snakemake(folder, config)
-
-    out = folder / "results" / "small"
-    runs = pd.read_csv(out / "runs.csv")
-    assert list(runs.columns[:11]) == [*RUN, "test_set", "accuracy", "precision", "recall", "f1", "auc"]
-    assert len(runs) == 3 * 2 * 2 * 2
-    matched = runs[runs["method"] == "nnpu_" + runs["scenario"]]
-    assert matched.groupby("dataset")["auc"].mean().min() > 0.9
-    assert pd.read_csv(out / "tables/table1.csv")[["Samples", "Features"]].values.tolist() == [
-        [160, 2],
-        [128, 32],
-        [128, 220],
-    ]
-    tables = [f"tables/{m}_cc_resampled.{s}" for m in ("f1", "precision", "recall") for s in ("csv", "md", "tex")]
-    figures = [f"figures/figure{n}.{suffix}" for n in (1, 2, 3, 4) for suffix in ("png", "pdf")]
-    assert [name for name in [*tables, *figures, "report.html"] if not (out / name).stat().st_size] == []
-    assert not (out / "comparison").exists()
-    assert "Accuracy in percent on single-sample data" in printed
-    assert "The results are in results/small/" in printed
-    for name in ("runs.csv", "origins.csv", "study.json", "report.html"):
-        assert str(folder.parent) not in (out / name).read_text(encoding="utf-8")
-
-    before = stored(folder)
-    (out / "figures/figure2.png").unlink()
-    assert "Runs of" not in snakemake(folder, config)
-    assert (out / "figures/figure2.png").exists()
-    assert stored(folder) == before
-
-    snakemake(folder, config, "--report", "workflow.html")
-    assert "figure4.png" in (folder / "workflow.html").read_text(encoding="utf-8")
 
 
 def test_a_grown_study_trains_only_its_new_runs_and_equals_one_run_at_once(folder, tmp_path_factory):
@@ -170,3 +123,14 @@ def test_the_papers_study_plans_a_job_for_each_cell(folder):
 
 def test_lint_is_clean(folder):
     assert "good condition" in snakemake(folder, None, "--lint")
+
+
+def test_the_tables_and_figures_on_hypothesis_tests(folder):
+    snakemake(folder, None, "hypothesis_testing")
+    out = folder / "results/_hypothesis_testing"
+    assert {file.stem for file in out.glob("figures/*.pdf")} == {
+        *(f"figure{n}" for n in range(1, 11)),
+        "wrong_scenario",
+    }
+    shown = (out / "tables/simulation.md").read_text(encoding="utf-8").split("\n\n")[1]
+    assert shown in (ROOT / "docs/hypothesis-testing.md").read_text(encoding="utf-8")

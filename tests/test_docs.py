@@ -1,0 +1,81 @@
+"""The manual's examples run, and its links lead somewhere."""
+
+import doctest
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+import yaml
+from support import ROOT, png, snakemake, write_files
+
+from pulab.cli import main
+
+PAGES = [ROOT / "README.md", ROOT / "config/README.md", ROOT / "results/README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
+def test_links(page):
+    targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text(encoding="utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_examples_on_hypothesis_tests(capsys):
+    page = ROOT / "docs/hypothesis-testing.md"
+    failed, attempted = doctest.testfile(str(page), module_relative=False, encoding="utf-8")
+    assert attempted > failed == 0
+    command, answer = re.search(r"\$ pulab (.*)\n(.*\n)", page.read_text(encoding="utf-8")).groups()
+    main(command.split())
+    assert capsys.readouterr().out == answer
+
+
+def test_the_examples_of_own_data_as_one_study(tmp_path, text_model, image_model):
+    rng, y = np.random.default_rng(0), np.arange(300) % 2 == 1
+    customers = {
+        "Customer ID": range(300),
+        "Plan": np.where(y ^ (rng.random(300) < 0.05), "monthly", "yearly"),
+        "Calls": np.where(rng.random(300) < 0.1, np.nan, rng.poisson(1 + 4 * y)),
+        "Joined": pd.to_datetime(rng.integers(19000, 20000, 300), unit="D"),
+        "Notes": [f"<b>{i}</b>" for i in range(300)],
+        "Churned": np.where(y, "Yes", "No"),
+    }
+    pd.DataFrame(customers).to_excel(tmp_path / "customers.xlsx", index=False, startrow=2)
+    bodies = ["".join(rng.choice(list("abc" if positive else "xyz"), 12)) for positive in y]
+    tickets = pd.DataFrame({"id": range(300), "body": bodies, "team": np.where(y, "Billing", "Sales")})
+    tickets[:240].to_csv(tmp_path / "tickets.csv", sep=";", index=False)
+    tickets[240:].to_json(tmp_path / "later_tickets.jsonl", orient="records", lines=True)
+    photos = {f"{'cracked' if y[i] else 'whole'}/{i}.png": png(i // 8 + 180 * y[i]) for i in range(300)}
+    write_files(tmp_path / "photos", photos)
+
+    page = (ROOT / "docs/own-data.md").read_text(encoding="utf-8")
+    examples = list(map(yaml.safe_load, re.findall(r"```yaml\n(.*?)```", page, re.DOTALL)))
+    catalog = {name: entry for example in examples for name, entry in example["catalog"].items()}
+    # Small local models take the place of the named ones.
+    image = {**examples[2]["encoders"]["image"], "model": str(image_model), "size": 32}
+    changes = {"encoders": {"text": str(text_model), "image": image}, "label_frequencies": 0.5, "seeds": 1}
+    config = {**examples[1], "catalog": catalog, "datasets": list(catalog), "name": "mine", **changes}
+    printed = snakemake(tmp_path, config)
+
+    out = tmp_path / "results" / "mine"
+    runs = pd.read_csv(out / "runs.csv")
+    assert " ".join(runs.columns[:11]) == "dataset scenario c method seed test_set accuracy precision recall f1 auc"
+    assert len(runs) == 3 * 2 * 2 * 2
+    assert runs[runs["method"] == "nnpu_" + runs["scenario"]].groupby("dataset")["auc"].mean().min() > 0.9
+    sizes = pd.read_csv(out / "tables/table1.csv")[["Samples", "Features"]]
+    assert sizes.values.tolist() == [[240, 4], [240, 32], [240, 220]]
+    tables = [f"tables/{m}_cc_resampled.{s}" for m in ("f1", "precision", "recall") for s in ("csv", "md", "tex")]
+    figures = [f"figures/figure{n}.{suffix}" for n in (1, 2, 3, 4) for suffix in ("png", "pdf")]
+    assert [name for name in [*tables, *figures, "report.html"] if not (out / name).stat().st_size] == []
+    assert not (out / "comparison").exists()
+    assert "Accuracy in percent on single-sample data" in printed
+    assert "Warning: customers: column 'Notes' looks like an id" in (out / "summary.txt").read_text(encoding="utf-8")
+    assert "column 'Joined': date" in next(out.glob("logs/download_dataset/customers.*")).read_text(encoding="utf-8")
+    for name in ("runs.csv", "origins.csv", "study.json", "report.html"):
+        assert str(tmp_path.parent) not in (out / name).read_text(encoding="utf-8")
+
+    (out / "figures/figure2.png").unlink()
+    assert "Runs of" not in snakemake(tmp_path, config)
+    assert (out / "figures/figure2.png").exists()
+
+    snakemake(tmp_path, config, "--report", "workflow.html")
+    assert "figure4.png" in (tmp_path / "workflow.html").read_text(encoding="utf-8")
