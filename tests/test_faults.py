@@ -5,6 +5,7 @@ import os
 import resource
 import shutil
 import subprocess
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -63,19 +64,25 @@ def test_a_file_cut_anywhere_is_not_whole(tmp_path, undisturbed, pattern):
     assert verdicts == [False] * 4 + [True]
 
 
+def with_little_space(command, folder):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
+
+    return subprocess.run(command, cwd=folder, capture_output=True, text=True, preexec_fn=limit)
+
+
 def test_a_failed_write_is_named_and_leaves_nothing_behind(tmp_path, undisturbed):
     folder = small_study.prepare(tmp_path)
-    done = subprocess.run(
-        small_study.command("download"),
-        cwd=folder,
-        capture_output=True,
-        text=True,
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000)),
-    )
+    done = with_little_space(small_study.command("download"), folder)
     assert "free some space and run again" in done.stderr
     assert "Traceback" not in done.stderr
     small_study.run(folder, "collect")
     assert small_study.runs_csv(folder) == small_study.runs_csv(undisturbed)
+
+
+def test_numpys_short_write_counts_as_a_full_disk(tmp_path):
+    script = "import numpy; from pulab.study.job import job\nwith job('log'): numpy.save('a', numpy.zeros(10**5))"
+    assert "free some space" in with_little_space([sys.executable, "-c", script], tmp_path).stderr
 
 
 def test_two_studies_share_a_cache_at_once(tmp_path, undisturbed):

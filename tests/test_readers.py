@@ -336,3 +336,18 @@ def test_categories_that_may_be_one_are_warned_of(tmp_path, twin):
     (warning,) = read(tmp_path, "x,label\n" + "Oslo,1\nRome,0\nOslo,0\nRome,1\n" * 9 + f"{twin},1\n").warnings
     assert "'Oslo'" in warning
     assert repr(twin) in warning
+
+
+@pytest.mark.parametrize(
+    "cells, example", [([*range(20), *["unknown"] * 30], "unknown"), ([f"{i} kg" for i in range(20)], "0 kg")]
+)
+def test_numbers_that_end_up_as_categories_are_warned_of(tmp_path, cells, example):
+    content = "x,label\n" + "".join(f"{cell},0\n{cell},1\n" for cell in cells)
+    (warning,) = read(tmp_path, content).warnings
+    assert f"read as categories, since it has values such as {example!r}" in warning
+
+
+def test_a_class_of_images_may_be_called_train(tmp_path):
+    write_files(tmp_path, {"bus/1.png": png(1), "train/1.png": png(2)})
+    contents = read_contents("t", Entry(kind="image", positive="train", path=str(tmp_path)), tmp_path)
+    assert contents.labels.y.tolist() == [0, 1]

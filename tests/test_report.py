@@ -9,8 +9,8 @@ import pytest
 from scipy import stats
 from support import made_up_results
 
-from pulab.report import comparison, findings, paired, published, tables
-from pulab.report.figures import accuracy, densities, risks, write_figures
+from pulab.report import comparison, findings, page, paired, published, tables
+from pulab.report.figures import accuracy, agreement, densities, risks, write_figures
 from pulab.report.formats import Table
 
 HOSTILE = r"=1+1 <b>$x_1$ & 50% #{} \input{no} | [a]*"
@@ -156,3 +156,17 @@ def test_figures_are_drawn_for_one_method_one_scenario_and_any_title(tmp_path):
     tables.write_tables(results, tmp_path / "tables")
     assert len(list(tmp_path.glob("figure?.p??"))) == 8
     assert pd.read_csv(tmp_path / "tables/f1_cc_population.csv")["Method"].tolist() == ["nnPU_ss"] * 2
+
+
+def test_a_study_in_which_every_run_diverged_is_still_reported(tmp_path):
+    results = made_up_results(lambda **_: np.nan)
+    results = replace(results, runs=results.runs.assign(status="diverged"), curves=results.curves[:0])
+    write_figures(results, tmp_path)
+    comparison.write_comparison(results, cells := comparison.compare(results), tmp_path)
+    agreement.ours_against_paper(cells)
+    assert "24 of 24 runs diverged" in page.render(results, "mine", {})
+    assert {row[2] for row in tables.metric_table(results, "f1", "ss", "population").rows} == {"failed"}
+
+
+def test_a_name_cannot_command_a_terminal():
+    assert Table("", ["\x1b[2Jname"], []).text() == "[2Jname"

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn import metrics
-from support import gaussians, made_up_results
+from support import gaussians, made_up_results, write_files
 
 from pulab.data.splits import Labels
 from pulab.errors import InputError
@@ -13,6 +13,7 @@ from pulab.study import run
 from pulab.study.config import Study
 from pulab.study.grid import Sampling, cells
 from pulab.study.metrics import evaluate
+from pulab.study.plan import Plan
 from pulab.study.record import add_to_record, unrecorded
 from pulab.study.results import Results
 from pulab.study.samples import draw
@@ -182,3 +183,16 @@ def test_a_dataset_is_unrecorded_until_the_record_has_all_its_runs(tmp_path):
     add_to_record(constant(0.5, datasets=("wine",)), tmp_path)
     add_to_record(constant(0.5, datasets=("credit",), seeds=2), tmp_path)
     assert unrecorded(study) == ["imdb", "credit"]
+
+
+def test_only_an_edit_of_the_data_itself_changes_the_plan(tmp_path):
+    def planned():
+        entry = {"path": str(tmp_path), "kind": "tabular", "positive": 1}
+        return Plan(Study(name="t", datasets="t", catalog={"t": entry})).outputs("cell")
+
+    write_files(tmp_path, {"train.csv": b"a", "test.csv": b"b"})
+    before = planned()
+    write_files(tmp_path, {"results/t/runs.csv": b"c"})
+    assert planned() == before
+    write_files(tmp_path, {"test.csv": b"bb"})
+    assert planned() != before

@@ -31,7 +31,10 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def is_disk_full(error: BaseException) -> bool:
-    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+    if not isinstance(error, OSError):
+        return False
+    # NumPy gives no errno, only "28094 requested and 1008 written".
+    return error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG) or " requested and " in str(error)
 
 
 def write_json(path: str | Path, value: Any, indent: int | None = None) -> None:

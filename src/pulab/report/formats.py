@@ -27,6 +27,7 @@ LATEX_WORDS = {
     "√": r"$\surd$",
     "·": r"$\cdot$",
 }
+CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")  # a terminal would obey these
 NUMBER = re.compile(r"[+-]?\d+(\.\d+)?(e[+-]\d+)?")
 
 
@@ -91,7 +92,7 @@ def number(value: float, decimals: int = 2) -> str:
 
 
 def _each(escape: Callable[[str], str], rows: list[list[str]]) -> list[list[str]]:
-    return [[escape(" ".join(text.split())) for text in row] for row in rows]
+    return [[escape(CONTROL.sub("", " ".join(text.split()))) for text in row] for row in rows]
 
 
 def _latex(text: str) -> str:

@@ -52,7 +52,7 @@ class Plan:
         cache = self.study.cache_dir
         reading = entry.model_dump(mode="json", exclude={"title", "training"}, exclude_defaults=True)
         places = [*(entry.path or {}).values(), *(entry.archive or {}).values(), *filter(None, [entry.hub])]
-        edits = [stamps(Path(place).expanduser().resolve()) for place in places if _is_local(place)]
+        edits = [stamps(file) for place in places if _is_local(place) for file in _sources(place)]
         folder = cache / "datasets" / f"{name}.{digest({**reading, 'expect': None}, edits, DATASET_VERSION)}"
         settings = {"name": name, "entry": reading, "folder": str(folder)}
         inputs = {"dataset": self._add("dataset", name, {}, settings)}
@@ -80,3 +80,10 @@ class Plan:
 
 def _is_local(place: str) -> bool:
     return "://" not in place and Path(place).expanduser().exists()
+
+
+def _sources(place: str) -> list[Path]:
+    """A folder with a train file may hold much else, such as these very results."""
+    path = Path(place).expanduser().resolve()
+    tables = [file for file in sorted(path.glob("*.*")) if file.name.lower().startswith(("train.", "test."))]
+    return tables if any(file.name.lower().startswith("train.") for file in tables) else [path]

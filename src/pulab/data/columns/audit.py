@@ -29,6 +29,8 @@ def column_warnings(columns: Sequence[Column], is_positive: np.ndarray, rows: np
             yield f"{name} has no values"
         elif looks_like_id(column):
             yield f"{name} looks like an id or free text, as nearly every row has its own value; {REMEDY}"
+        elif word := _word_among_numbers(levels):
+            yield f"{name} is read as categories, since it has values such as {word!r}; make them numbers or empty"
         elif len(levels) > MOST_LEVELS:
             yield f"{name} has {len(levels)} categories; only the {MOST_LEVELS} most frequent are told apart"
         if twins := _twins(levels):
@@ -53,6 +55,13 @@ def looks_like_id(column: Column) -> bool:
         return False
     is_counter = (np.diff(values) > 0).all() or np.nanmax(column.values) - values.min() < 2 * len(column.values)
     return bool(is_counter or ID_NAME.search(column.name))
+
+
+def _word_among_numbers(levels: Sequence[str]) -> str | None:
+    """Such as "unknown" in most rows of a numeric column, or "12 kg" in all."""
+    if sum(bool(re.match(r"[-+]?\d", level)) for level in levels) <= max(15, 0.8 * len(levels)):
+        return None
+    return next((level[:30] for level in levels if not re.fullmatch(r"[-+\d.,]+", level)), None)
 
 
 def _twins(levels: Sequence[str]) -> list[str]:

@@ -59,6 +59,7 @@ def _suffix(path: Path) -> str:
 
 def _split_in(folder: Path, split: str) -> Path | None:
     found = [p for p in images.visible(folder) if p.name.lower().split(".")[0] == split and _suffix(p) in SUFFIXES]
+    found = [place for place in found if not images.is_class_folder(place)]  # a train is also a vehicle
     if len(found) > 1:
         names = listing(place.name for place in found)
         raise InputError(f"{folder} holds {names}; choose with path: {{train: FILE, test: FILE}}")

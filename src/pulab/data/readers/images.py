@@ -18,7 +18,8 @@ def visible(folder: Path) -> list[Path]:
 
 
 def is_class_folder(path: Path) -> bool:
-    return path.is_dir() and any(map(_is_image, visible(path)))
+    content = visible(path) if path.is_dir() else []
+    return any(map(_is_image, content)) and not any(child.is_dir() for child in content)
 
 
 def read(folder: Path) -> RawTable:
