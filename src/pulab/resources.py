@@ -2,6 +2,6 @@
 
 from pathlib import Path
 
-PACKAGE = Path(__file__).parent
+PACKAGE = Path(__file__).resolve().parent  # a conda environment holds only a link to it
 ROOT = PACKAGE if (PACKAGE / "workflow").is_dir() else PACKAGE.parents[1]
 CONFIG = ROOT / "config"
