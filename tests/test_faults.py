@@ -42,14 +42,16 @@ def test_kills_lose_nothing(tmp_path, undisturbed):
     assert before.items() <= small_study.stored(folder).items()
 
 
-def test_truncated_files_are_made_again(tmp_path, undisturbed):
+@pytest.mark.parametrize("cached", [["*.npy", "*.arrow"], ["labels.npz"]], ids=["features", "labels"])
+def test_truncated_files_are_made_again(tmp_path, undisturbed, cached):
     folder = shutil.copytree(undisturbed, tmp_path / "copy")
     run = next(folder.glob("results/_runs/*/*.json"))
-    patterns = ["cache/*/*/*.npy", "cache/*/*/*.arrow", "results/small/work/*s/*_cc_*", "results/small/work/cells/*"]
+    patterns = [*(f"cache/*/*/{name}" for name in cached), "results/small/work/cells/*"]
+    patterns += ["results/small/work/samples/*_cc_*"] * ("*.npy" in cached)
     for file in {run, folder / "results/small/runs.csv", *(file for p in patterns for file in folder.glob(p))}:
         os.truncate(file, file.stat().st_size // 2)
     before = small_study.stored(folder)
-    assert "is damaged" in small_study.run(folder).stderr
+    assert "is damaged" in small_study.run(folder, "collect").stderr
     assert small_study.runs_csv(folder) == small_study.runs_csv(undisturbed)
     assert [file for file, _ in before.items() - small_study.stored(folder).items() if "_runs" in file.parts] == [run]
 

@@ -144,6 +144,14 @@ def test_the_store_returns_what_it_was_given_and_refuses_a_newer_format(tmp_path
         store.get("abcd")
 
 
+def test_a_stored_run_of_format_1_opens(tmp_path):
+    metrics = '{"population": {"accuracy": 0.5}}'
+    run = f'{{"metrics": {metrics}, "facts": {{"prior": 0.25}}, "curves": {{"test_accuracy": [0.5]}}, "origin": {{}}}}'
+    write_files(tmp_path, {"ab/abcd.json": f'{{"format": 1, "identity": {{}}, "run": {run}}}'.encode()})
+    stored = RunStore(tmp_path).get("abcd")
+    assert (stored.metrics["population"]["accuracy"], stored.facts["prior"], stored.has_test_curve) == (0.5, 0.25, True)
+
+
 def constant(value, **options):
     return made_up_results(lambda **_: value, **options)
 

@@ -25,7 +25,7 @@ def add_parser(commands: Any) -> None:
         "single-sample and case-control data alike, if the labeled rows are a random choice of the positives.",
     )
     pu_file.add_arguments(parser)
-    parser.add_argument("--bins", type=int, default=10, help="the most quantile bins for a number (default: 10)")
+    parser.add_argument("--bins", type=int, default=10, help="quantile bins for a number (default: 10)")
     parser.add_argument("--fdr", type=float, default=0.05, help="the false discovery rate (default: 0.05)")
     parser.add_argument("--out", type=Path, metavar="FILE.csv", help="also write the table to this file")
     parser.add_argument("--json", action="store_true", help="print JSON instead of a table")

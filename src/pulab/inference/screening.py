@@ -40,7 +40,7 @@ def screen(
 ) -> pd.DataFrame:
     """G-test each column of a data frame or matrix against the label indicator `s`, strongest first.
 
-    Numbers and dates are cut into at most `bins` quantile bins, rare categories are pooled, and a column
+    Numbers and dates are cut into about `bins` quantile bins, rare categories are pooled, and a column
     whose counts are still small gets a permutation p-value. `q_value` is Benjamini and Hochberg's, and
     `related` marks those at or below `fdr`. A column with one value is not tested.
     """

@@ -30,7 +30,10 @@ def _damaged(stage: str, output: str) -> str | None:
         return None if size_of(Path(content["folder"])) == content["size"] else content["folder"]
     if stage == "collected":
         return next((f for f, size in content.items() if Path(f).exists() and Path(f).stat().st_size != size), None)
-    files = [content["features"]["path"]] if stage == "features" else [content["inputs"], content["labels"]]
+    if stage == "features":  # a training job reads both
+        files = [content["features"]["path"], content["dataset"]["labels"]]
+    else:
+        files = [content["inputs"], content["labels"]]
     return next((file for file in files if not is_whole(file)), None)
 
 

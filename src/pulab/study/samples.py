@@ -47,7 +47,10 @@ def draw(labels: Labels, sampling: Sampling, seed: int) -> Sample:
     n = min(len(train), sampling.sample_size or len(train))
     chosen, s = sample_pu(labels.y[train], scenario=scenario, c=c, n=n, random_state=Stream.SAMPLE.generator(seed))
     if not s.any():
-        raise InputError(f"the {scenario} sample of seed {seed} at c = {c:g} has no labeled row; raise c or add rows")
+        raise InputError(
+            f"the {scenario} sample of seed {seed} at c = {c:g} has no labeled row; raise c or add rows, "
+            f"as only {labels.y[train[chosen]].sum()} of its {n} rows are positive"
+        )
     resampled, _ = sample_pu(labels.y[test], scenario=scenario, c=c, random_state=Stream.TEST.generator(seed))
     return Sample(train, train[chosen], s == 1, test, resampled)
 
