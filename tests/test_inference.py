@@ -28,7 +28,7 @@ from pulab.inference import (
     screening,
 )
 from pulab.inference.simulation import Population
-from pulab.report.power import tables
+from pulab.report.power import tables, write_all
 
 pytestmark = pytest.mark.filterwarnings("ignore::pulab.inference.ApproximationWarning")
 TEST = {"df": 9, "alpha": 0.01}
@@ -54,6 +54,14 @@ def section_5(n, noise, rng, prior=0.2):
 )
 def test_tables_1_and_2(table, published):
     assert [cell for row in table().rows for cell in row[1:]] == published.split()
+
+
+def test_every_table_and_figure_is_written(tmp_path, monkeypatch):
+    simulate = Population.rejection_rate
+    monkeypatch.setattr(Population, "rejection_rate", lambda *arguments, **_: simulate(*arguments, repeats=100))
+    write_all(tmp_path, tmp_path)
+    assert {file.stem for file in tmp_path.glob("*.pdf")} == {*(f"figure{n}" for n in range(1, 11)), "wrong_scenario"}
+    assert {file.stem for file in tmp_path.glob("*.tex")} == {"table1a", "table1b", "table2", "simulation"}
 
 
 def test_the_captions():

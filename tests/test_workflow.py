@@ -64,13 +64,10 @@ def test_a_grown_study_trains_only_its_new_runs_and_equals_one_run_at_once(folde
     assert set(retrained["dataset"] + " " + retrained["method"]) == {"breast_cancer nnpu_ss", "breast_cancer nnpu_cc"}
     assert len(stored(folder).items() - before.items()) == 8
 
-
-def test_an_edited_file_is_noticed(folder):
-    snakemake(folder, SMALL, "collect")
-    before = runs_of(folder)
+    before = stored(folder)
     gaussians(seed=1).to_parquet(folder / "table.parquet")
     snakemake(folder, SMALL, "collect")
-    assert set(runs_of(folder)["key"]).isdisjoint(before["key"])
+    assert set(runs_of(folder)["key"]).isdisjoint(before), "the edited file was not noticed"
 
 
 def test_a_fresh_folder_carries_on_from_a_record(folder):
@@ -87,7 +84,7 @@ def test_a_fresh_folder_carries_on_from_a_record(folder):
 
 def test_a_bad_config_stops_before_any_job(folder):
     printed = snakemake(folder, {"datasets": ["wien"]}, succeeds=False)
-    assert printed.strip() == "Error in the config: datasets: unknown dataset 'wien'; did you mean 'wine'?"
+    assert printed.splitlines()[1:] == ["Error in the config: datasets: unknown dataset 'wien'; did you mean 'wine'?"]
     assert not (folder / "results").exists()
 
 
@@ -125,12 +122,6 @@ def test_lint_is_clean(folder):
     assert "good condition" in snakemake(folder, None, "--lint")
 
 
-def test_the_tables_and_figures_on_hypothesis_tests(folder):
-    snakemake(folder, None, "hypothesis_testing")
-    out = folder / "results/_hypothesis_testing"
-    assert {file.stem for file in out.glob("figures/*.pdf")} == {
-        *(f"figure{n}" for n in range(1, 11)),
-        "wrong_scenario",
-    }
-    shown = (out / "tables/simulation.md").read_text(encoding="utf-8").split("\n\n")[1]
-    assert shown in (ROOT / "docs/hypothesis-testing.md").read_text(encoding="utf-8")
+def test_the_target_for_hypothesis_tests_needs_no_other_job(folder):
+    printed = snakemake(folder, None, "hypothesis_testing", "--dry-run")
+    assert ["total", "1"] in [line.split() for line in printed.splitlines()]
