@@ -39,7 +39,9 @@ def job(folder: Path, epochs: int) -> tuple[float, dict[str, float]]:
     }
     write_samples(Labels.load(folder / "labels.npz"), sampling, folder / "samples.npz")
     with TemporaryDirectory() as store:
-        runs = train_missing(cell, data, str(folder / "samples.npz"), hardware.resolve("cpu", "auto"), RunStore(store))
+        runs = train_missing(
+            [cell], data, str(folder / "samples.npz"), hardware.resolve("cpu", "auto"), RunStore(store)
+        )
         next(runs)
     fields = (line.split() for line in Path("/proc/self/status").read_text().splitlines() if line.endswith("kB"))
     return time.perf_counter() - start, {name.strip(":"): int(size) * 1024 / 1e9 for name, size, _ in fields}

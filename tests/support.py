@@ -12,7 +12,7 @@ import pandas as pd
 import yaml
 from PIL import Image
 
-from pulab.study.results import CURVES, RUN, Results
+from pulab.study.results import CURVES, RUN, Results, from_format_1
 
 ROOT = Path(__file__).parents[1]
 
@@ -52,10 +52,19 @@ def snakemake(folder, config, *arguments, cores=2, succeeds=True):
 def made_up_results(score, datasets=("wine",), frequencies=(0.1, 0.9), seeds=3, **description):
     """Results in which every metric is `score(dataset, scenario, c, method, seed, test_set)`."""
     grid = list(product(datasets, ["ss", "cc"], frequencies, ["nnpu_ss", "nnpu_cc"], range(seeds)))
-    names = [dict(zip(RUN, run, strict=True)) for run in grid]
+    names = [dict(zip(RUN, run, strict=False)) for run in grid]
     keys = ["_".join(map(str, run)) for run in grid]
     facts = {"prior": 0.5, "n_labeled": 5, "n_unlabeled": 95, "surrogate_share": 0.0}
-    settings = {"hidden": "8", "epochs": 2, "sample_size": None, "training_precision": "fp32", "device": "cpu"}
+    training = {
+        "hidden": "8",
+        "epochs": 2,
+        "batch_size": 2,
+        "learning_rate": 0.1,
+        "weight_decay": 0,
+        "beta": 0,
+        "gamma": 1,
+    }
+    settings = {**training, "sample_size": None, "training_precision": "fp32", "device": "cpu"}
     metrics = ["accuracy", "precision", "recall", "f1", "auc"]
     runs = [
         {
@@ -75,8 +84,8 @@ def made_up_results(score, datasets=("wine",), frequencies=(0.1, 0.9), seeds=3, 
     origins = [{"dataset": name["dataset"], "key": key, **origin} for name, key in zip(names, keys, strict=True)]
     common = {"kind": "tabular", "rows": 100, "features": 2, "prior": 0.5, "checksum": "c0ffee", "encoder": None}
     return Results(
-        pd.DataFrame(runs).astype({"sample_size": "Int64"}),
-        pd.DataFrame(curves),
+        from_format_1(pd.DataFrame(runs)),
+        pd.DataFrame(curves).assign(setting=""),
         pd.DataFrame(origins),
         {"made_up": {"datasets": list(datasets), "figures": {"figure3": ["mnist"], "figure4": "snacks"}}},
         {name: {"title": name, **common, "departures": [], "warnings": [], **description} for name in datasets},

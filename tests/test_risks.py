@@ -79,7 +79,7 @@ def test_nnpu_descends_on_the_surrogate_below_that(assumed, gamma):
     assert loss(f"nnpu_{assumed}", OVERFITTED, LABELED, gamma=gamma) == pytest.approx(gamma * (r_corr - r_d), abs=1e-6)
 
 
-@pytest.mark.parametrize("method_id", METHODS)
+@pytest.mark.parametrize("method_id", [name for name, (method, _) in METHODS.items() if method.gradient])
 @pytest.mark.parametrize("g", [G, OVERFITTED])
 @pytest.mark.parametrize("beta, gamma", [(0, 1), (0, 0.3), (0.5, 1)])
 def test_closed_form_gradients_equal_autograd(method_id, g, beta, gamma):
@@ -108,7 +108,7 @@ def test_the_risk_is_unbiased_only_in_its_own_scenario(drawn, assumed, c):
 def test_an_epoch_reports_each_minibatch_by_the_formulas():
     labeled = np.random.default_rng(1).random(40) < 0.2
     labeled[16:32] = False
-    terms = Epoch(torch.arange(40), torch.tensor(labeled), PRIOR, 16).risk_terms(torch.tensor(G).float())
+    terms = Epoch(torch.arange(40), torch.tensor(labeled), PRIOR, 16).risk_terms(torch.tensor(G).float(), Training())
     for batch, part in enumerate([slice(0, 16), slice(16, 32), slice(32, 40)]):
         for assumed in ("ss", "cc"):
             names = "risk_labeled", f"risk_population_{assumed}", "risk_correction"

@@ -109,7 +109,7 @@ def train(method="nnpu_ss", seed=0, curves=(), shift_of_test_row=0, **training):
     sample = sample_of(y)
     x[sample.test[0]] += shift_of_test_row
     cell = first_cell(curves=curves, training={"hidden": 8, "epochs": 3, "batch_size": 32, **training})
-    return run.train_run(cell, method, seed, x, y, sample, Runtime(), categorical=[])
+    return run.train_run(cell, method, run.Problem(x, y, [], sample, "ss", "random", seed), Runtime())
 
 
 def test_for_one_seed_every_method_starts_from_the_same_weights_and_batches():

@@ -30,6 +30,31 @@ def unlabeled_positive_share(prior: float, c: float, scenario: Scenario) -> floa
     return prior * (1 - c) / (1 - prior * c) if scenario == "ss" else prior
 
 
+def share_from_prior(prior: Any, labeled_share: Any, scenario: Scenario) -> Any:
+    """α, the share of positives among the unlabeled rows, given the labeled share of all rows."""
+    return np.maximum(0, (prior - labeled_share) / (1 - labeled_share)) if scenario == "ss" else prior
+
+
+def prior_from_share(positive_share: Any, labeled_share: Any, scenario: Scenario) -> Any:
+    return population_mean(1, positive_share, labeled_share, scenario)
+
+
+def population_mean(of_labeled: Any, of_unlabeled: Any, labeled_share: Any, scenario: Scenario) -> Any:
+    """A mean over the population, from the means over the labeled and the unlabeled rows."""
+    return labeled_share * of_labeled + (1 - labeled_share) * of_unlabeled if scenario == "ss" else of_unlabeled
+
+
+def label_frequency(positive_share: Any, labeled_share: Any) -> Any:
+    """c, the labeled share of all the sample's positives, in either scenario."""
+    return labeled_share / (labeled_share + (1 - labeled_share) * positive_share)
+
+
+def check_scenario(scenario: Any) -> Scenario:
+    if not (isinstance(scenario, str) and scenario in SCENARIOS):
+        raise InputError(f"scenario must be 'ss' or 'cc', got {scenario!r}")
+    return "ss" if scenario == "ss" else "cc"
+
+
 def kappa(prior: Any, labeled_share: Any, scenario: Scenario) -> Any:
     """What a PU row is worth to a G-test, in fully labelled rows. docs/hypothesis-testing.md derives it."""
     a = labeled_share
@@ -77,8 +102,7 @@ def sample_pu(
     """
     positive = as_positive_mask(y, "y")
     n = len(positive) if n is None else n
-    if scenario not in SCENARIOS:
-        raise InputError(f"scenario must be 'ss' or 'cc', got {scenario!r}")
+    check_scenario(scenario)
     if not 0 < c <= 1:
         raise InputError(f"c must be in (0, 1], got {c!r}")
     if scenario == "cc" and c == 1:

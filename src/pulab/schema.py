@@ -1,8 +1,9 @@
-"""The base of every section of a config."""
+"""The base of every section of a config, and its faults in plain words."""
 
+import re
 from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from pulab.errors import suggest
 
@@ -25,6 +26,30 @@ class Section(BaseModel):
             if key not in cls.model_fields:
                 raise BadKey(str(key), f"unknown key; {suggest(key, cls.model_fields)}")
         return given
+
+
+def explain(error: ValidationError) -> tuple[str, str]:
+    """The key of the first fault, and what is wrong with it."""
+    fault: Any = error.errors()[0]
+    keys = [part for part in fault["loc"] if isinstance(part, str) and part != "[key]"]
+    cause = fault.get("ctx", {}).get("error")
+    if isinstance(cause, BadKey):
+        keys.append(cause.key)
+
+    if cause:
+        message = str(cause)
+    elif fault["type"] == "literal_error":
+        choices = re.findall(r"'([^']*)'", fault["ctx"]["expected"])
+        message = f"unknown value {fault['input']!r}; {suggest(fault['input'], choices)}"
+    elif fault["type"] == "missing":
+        message = "this key is required"
+    elif fault["type"] == "too_short":
+        message = "needs at least one value" if fault["ctx"]["min_length"] == 1 else "needs at least two values"
+    elif fault["type"] in ("model_type", "dict_type"):
+        message = f"expected keys with values, got {fault['input']!r}"
+    else:
+        message = f"{fault['msg'].replace('Input should', 'must')}, got {fault['input']!r}"
+    return ".".join(keys), message
 
 
 def _refuse_boolean(value: Any) -> Any:

@@ -6,3 +6,5 @@ DATASET_VERSION = 2
 ENCODING_VERSION = 1
 # A run's numbers: sampling, training and scoring.
 TRAINING_VERSION = 1
+# The estimate of the prior, in the runs that are given one.
+PRIOR_VERSION = 1

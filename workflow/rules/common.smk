@@ -26,22 +26,26 @@ ENVIRONMENT = "../../envs/pulab.yaml"
 RESULT_FILES = ["runs.csv", "curves.csv", "origins.csv", "study.json"]
 
 # Where each report is written, and the results that it is drawn from.
-# With no config at all, the committed records are redrawn beside the quick study.
+# With no config at all, the replication's records are redrawn beside the quick study; the others on request.
 RECORDS = [] if config else sorted(file.parent for file in ROOT.glob("results/reference/*/study.json"))
 REDRAWN = {(RESULTS / "_reference" / record.name).as_posix(): record for record in RECORDS}
-REPORTS = {PLAN.out.as_posix(): PLAN.out, **REDRAWN}
+REPLICATION = [folder for folder, record in REDRAWN.items() if record.name in ("paper", "n1000")]
+FINDINGS = [folder for folder in REDRAWN if folder not in REPLICATION]
+REPORTS = [PLAN.out.as_posix(), *REPLICATION]
 PARTIAL = PLAN.out / "partial"
-SOURCES = {PARTIAL.as_posix(): PARTIAL, **REPORTS}
+OWN = {folder.as_posix(): folder for folder in (PARTIAL, PLAN.out)}
+SOURCES = {**OWN, **REDRAWN}
 # Only a study that shares a cell with the paper is compared with it.
 CELLS = product(STUDY.datasets, STUDY.scenarios, STUDY.label_frequencies, STUDY.methods)
-COMPARED = list(SOURCES if published.has_any(CELLS) else REDRAWN)
+COMPARED = [*(OWN if published.has_any(CELLS) else []), *REPLICATION]
+RANKED = [*(OWN if STUDY.has_leaderboard else []), *FINDINGS]
 
 os.environ.update(PULAB_PACKAGE=str(PACKAGE))  # for envs/pulab.post-deploy.sh
 if workflow.is_main_process:
     for file in recovery.discard_damaged(PLAN):
         print(f"{file} is damaged or gone, and will be made again if it is needed.", file=sys.stderr)
-    if recovery.lock_advice(PLAN) and "--unlock" not in sys.argv:
-        atexit.register(print, recovery.lock_advice(PLAN), file=sys.stderr)  # below Snakemake's own message
+    if "--unlock" not in sys.argv and (advice := recovery.lock_advice(PLAN)):
+        atexit.register(print, advice, file=sys.stderr)  # below Snakemake's own message
 
 
 wildcard_constraints:
@@ -110,6 +114,14 @@ def results_of(wildcards):
 
 def comparison_of(wildcards):
     return [f"{wildcards.folder}/figures/comparison.png"] if wildcards.folder in COMPARED else []
+
+
+def findings_are_absent(wildcards):
+    sys.exit("Error: the target 'findings' needs a checkout of pulab, and takes no config")
+
+
+def overview_of(wildcards):
+    return [f"{wildcards.folder}/figures/overview.png"] if wildcards.folder in RANKED else []
 
 
 onsuccess:

@@ -59,6 +59,27 @@ rule comparison:
         "../scripts/comparison.py"
 
 
+rule leaderboard:
+    input:
+        results=results_of,
+    output:
+        tables=report(directory("{folder}/leaderboard"), patterns=["{name}.csv"], category="Leaderboard", subcategory="{folder}"),
+        png=report("{folder}/figures/overview.png", category="Leaderboard", subcategory="{folder}"),
+        pdf="{folder}/figures/overview.pdf",
+    log:
+        "{folder}/logs/leaderboard.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=2000,
+        runtime=10,
+    message:
+        "Leaderboard of {wildcards.folder}"
+    script:
+        "../scripts/leaderboard.py"
+
+
 rule page:
     input:
         results=results_of,
@@ -66,6 +87,7 @@ rule page:
         figures=rules.figures.output.png,
         pdf=rules.figures.output.pdf,
         comparison=comparison_of,
+        overview=overview_of,
     output:
         "{folder}/report.html",
     log:

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 with job(snakemake.log[0]):
     results = Results.read(Path(snakemake.input.results[0]).parent)
-    pictures = {Path(file).stem: Path(file) for file in [*snakemake.input.figures, *snakemake.input.comparison]}
+    files = [*snakemake.input.figures, *snakemake.input.comparison, *snakemake.input.overview]
+    pictures = {Path(file).stem: Path(file) for file in files}
     page = Path(snakemake.output[0])
     page.write_text(render(results, page.parent.name, pictures), encoding="utf-8")

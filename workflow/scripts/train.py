@@ -1,4 +1,4 @@
-"""Train the runs of one cell that the store lacks."""
+"""Train the runs of one (dataset, scenario, c) that the store lacks."""
 
 from typing import TYPE_CHECKING
 
@@ -15,5 +15,6 @@ if TYPE_CHECKING:
 settings, store = snakemake.params.settings, RunStore(snakemake.params.store)
 with job(snakemake.log[0], snakemake.wildcards.item):
     data, runtime = read_json(snakemake.input.features), Runtime(**read_json(snakemake.input.runtime))
-    runs = train_missing(Cell(**settings), data, snakemake.input.samples, runtime, store, snakemake.params.record)
-    write_json(snakemake.output[0], {"cell": settings, "data": data, "runs": list(runs)})
+    cells = [Cell(**cell) for cell in settings]
+    runs = train_missing(cells, data, snakemake.input.samples, runtime, store, snakemake.params.record)
+    write_json(snakemake.output[0], {"cells": settings, "data": data, "runs": list(runs)})

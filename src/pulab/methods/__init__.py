@@ -1,14 +1,34 @@
 """The registry of methods. Each is written once and exists in both scenarios.
 
 Methods use only the tensors' own operations, so that checking a config imports no torch.
+`Method`, `Batch`, `Mixture` and `class_risks` are public: a method of your own is made of them.
 """
 
-from pulab.methods.base import Method
+from collections.abc import Iterable
+
+from pulab.methods.abspu import ABSPU
+from pulab.methods.base import Batch, Method, Mixture, class_risks
+from pulab.methods.cvir import CVIR
+from pulab.methods.distpu import DISTPU
+from pulab.methods.elkan_noto import ELKAN_NOTO
+from pulab.methods.imbalanced_nnpu import IMBALANCED_NNPU
+from pulab.methods.naive import NAIVE
 from pulab.methods.nnpu import NNPU
+from pulab.methods.oracle import ORACLE
 from pulab.methods.upu import UPU
+from pulab.methods.vpu import VPU
 from pulab.scenarios import SCENARIOS, Scenario
 
+__all__ = ["Batch", "Method", "Mixture", "class_risks"]
+
+FAMILIES = (NNPU, UPU, ABSPU, IMBALANCED_NNPU, ELKAN_NOTO, VPU, DISTPU, CVIR)
+BOUNDS = (NAIVE, ORACLE)
+BY_NAME = {method.name: method for method in (*FAMILIES, *BOUNDS)}
+
+
+def both_forms(methods: Iterable[Method]) -> dict[str, tuple[Method, Scenario | None]]:
+    return {f"{method.name}_{scenario}": (method, scenario) for method in methods for scenario in SCENARIOS}
+
+
 # By id: the method and the scenario that it assumes.
-METHODS: dict[str, tuple[Method, Scenario]] = {
-    f"{method.name}_{scenario}": (method, scenario) for method in (NNPU, UPU) for scenario in SCENARIOS
-}
+METHODS = {**both_forms(FAMILIES), **{bound.name: (bound, None) for bound in BOUNDS}}

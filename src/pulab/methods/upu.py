@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 def loss(scores: Tensor, batch: Batch, settings: Training) -> Tensor:
     """The unbiased risk R^L + R^D − R^corr."""
-    positive, negative = class_risks(scores, batch)
+    positive, negative = class_risks(scores, batch, settings)
     return positive + negative
 
 
@@ -22,4 +22,4 @@ def gradient(scores: Tensor, batch: Batch, settings: Training) -> Tensor:
     return (batch.negative - batch.positive) * scores.sigmoid() * (-scores).sigmoid()
 
 
-UPU = Method("upu", "uPU", loss, gradient)
+UPU = Method("upu", loss, gradient, settings=("loss",))

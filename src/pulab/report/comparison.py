@@ -8,7 +8,7 @@ import pandas as pd
 from pulab.report import published
 from pulab.report.formats import Table, number
 from pulab.report.names import METRIC_NAMES, dataset_title, method_title
-from pulab.report.tables import stand_in_note
+from pulab.report.tables import stand_in_note, with_setting
 from pulab.study.results import Results
 
 PROTOCOL = "paper's protocol"
@@ -22,15 +22,16 @@ RULE = (
 
 def compare(results: Results) -> pd.DataFrame:
     """A row for each metric of each cell that the paper has too. `variant` says how ours was run."""
-    runs = results.runs[results.runs["test_set"] == "resampled"].melt(published.CELL, METRICS, "metric")
-    ours = 100 * runs.groupby([*published.CELL, "metric"], sort=False)["value"].agg(ours="mean", error="sem")
+    runs = results.runs[results.runs["test_set"] == "resampled"].melt([*published.CELL, "setting"], METRICS, "metric")
+    ours = 100 * runs.groupby([*published.CELL, "setting", "metric"], sort=False)["value"].agg(ours="mean", error="sem")
     cells = (
         ours.dropna(subset="ours").reset_index().merge(pd.read_csv(published.FILE).rename(columns={"value": "paper"}))
     )
     cells["difference"] = cells["ours"] - cells["paper"]
     cells["tolerance"] = np.fmax(2, 3 * np.sqrt(2) * cells.pop("error"))
     cells["agrees"] = cells["difference"].abs() <= cells["tolerance"]
-    cells["variant"] = [", ".join(results.datasets[name]["departures"]) or PROTOCOL for name in cells["dataset"]]
+    departures = ([*results.datasets[row.dataset]["departures"], row.setting] for row in cells.itertuples())
+    cells["variant"] = [", ".join(filter(None, parts)) or PROTOCOL for parts in departures]
     return cells
 
 
@@ -56,7 +57,8 @@ def not_run(results: Results) -> list[str]:
 
 def agreement_table(results: Results, cells: pd.DataFrame, metric: str) -> Table:
     cells = cells[cells["metric"] == metric]
-    groups = [(dataset_title(results, name), part) for name, part in cells.groupby("dataset", sort=False)]
+    by_dataset = cells.groupby(["dataset", "setting"], sort=False)
+    groups = [(dataset_title(results, name), part) for (name, _), part in by_dataset]
     groups += [("All", part) for variant, part in cells.groupby("variant") if "stand-in" not in variant]
     rows = []
     for title, part in groups:
@@ -73,6 +75,7 @@ def agreement_table(results: Results, cells: pd.DataFrame, metric: str) -> Table
 def cell_table(results: Results, cells: pd.DataFrame, metric: str) -> Table:
     rows = [
         [
+            row.setting,
             dataset_title(results, row.dataset),
             row.scenario,
             f"{row.c:g}",
@@ -84,7 +87,7 @@ def cell_table(results: Results, cells: pd.DataFrame, metric: str) -> Table:
     ]
     caption = f"{METRIC_NAMES[metric]} in percent, ours beside the paper's. {RULE}{stand_in_note(results)}"
     header = ["Dataset", "Data", "c", "Method", "Ours", "Paper", "Difference", "Tolerance", "Agrees"]
-    return Table(caption, header, rows, stubs=4, grouped=True)
+    return with_setting(caption, header, rows, stubs=4)
 
 
 def write_comparison(results: Results, cells: pd.DataFrame, folder: Path) -> None:

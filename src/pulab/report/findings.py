@@ -3,7 +3,7 @@
 import pandas as pd
 
 from pulab.report import comparison, gaps
-from pulab.report.names import dataset_title, is_stand_in
+from pulab.report.names import dataset_title, families, is_stand_in
 from pulab.report.tables import metric_table
 from pulab.scenarios import SCENARIO_NAMES
 from pulab.study.results import Results
@@ -12,7 +12,13 @@ LEVEL = 0.05
 
 
 def scenario_findings(results: Results, deltas: pd.DataFrame) -> list[str]:
-    """What the right scenario is worth in accuracy. Stand-ins count only in a study that has nothing else."""
+    """What the right scenario is worth in accuracy, to the first method at the first setting.
+
+    Stand-ins count only in a study that has nothing else.
+    """
+    setting = results.settings[0]
+    paired = [title for title, forms in families(results.runs["method"].unique()).items() if len(forms) == 2]
+    deltas = deltas[(deltas["setting"] == setting) & deltas["family"].isin(paired[:1])]
     counted = [name for name in results.datasets if not is_stand_in(results, name)] or list(results.datasets)
     deltas = deltas[(deltas["metric"] == "accuracy") & deltas["dataset"].isin(counted)].dropna(subset="delta")
     if deltas.empty:
@@ -27,7 +33,8 @@ def scenario_findings(results: Results, deltas: pd.DataFrame) -> list[str]:
         largest = population.loc[population["delta"].idxmax()]
         significant = population["delta"][population["p_holm"] < LEVEL]
         sentences.append(
-            f"On {SCENARIO_NAMES[scenario]} data, assuming the right scenario changes {family}'s accuracy by {ends} "
+            f"On {SCENARIO_NAMES[scenario]} data{setting and f' at {setting}'}, assuming the right scenario changes "
+            f"{family}'s accuracy by {ends} "
             f"(points, mean of {len(counted)} dataset{'s' * (len(counted) > 1)}, population test set). The highest Δ "
             f"is {largest['delta']:+z.1f}, on {dataset_title(results, largest['dataset'])} at c = {largest['c']:g}. "
             f"After Holm's correction, {(significant > 0).sum()} of {len(population)} Δ are significantly positive "

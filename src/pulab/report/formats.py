@@ -23,6 +23,7 @@ LATEX_WORDS = {
     "α": r"$\alpha$",
     "Δ": r"$\Delta$",
     "π": r"$\pi$",
+    "–": "--",
     "≥": r"$\geq$",
     "√": r"$\surd$",
     "·": r"$\cdot$",
@@ -99,4 +100,4 @@ def _latex(text: str) -> str:
     if NUMBER.fullmatch(text):
         return text.replace("-", "$-$")
     escaped = "".join(LATEX_WORDS.get(character, character) for character in text)
-    return re.sub(r"(?<=PU)\\_(ss|cc)\b", r"\\textsubscript{\1}", escaped)
+    return re.sub(r"(?:(?<=PU)|(?<=Noto|CVIR))\\_(ss|cc)\b", r"\\textsubscript{\1}", escaped)

@@ -2,24 +2,46 @@
 
 from collections.abc import Iterable
 
-from pulab.methods import METHODS
+from pulab.scenarios import SCENARIOS
 from pulab.study.results import Results
 
 METRIC_NAMES = {"accuracy": "Accuracy", "f1": "F1", "precision": "Precision", "recall": "Recall", "auc": "AUC"}
 TEST_SET_NAMES = {"population": "population test set", "resampled": "resampled test set (the paper's)"}
+METHOD_NAMES = {
+    "nnpu": "nnPU",
+    "upu": "uPU",
+    "abspu": "abs-PU",
+    "imbalanced_nnpu": "Imbalanced nnPU",
+    "elkan_noto": "Elkan–Noto",
+    "vpu": "VPU",
+    "distpu": "Dist-PU",
+    "cvir": "CVIR",
+    "naive": "Naive",
+    "oracle": "Oracle",
+}
+
+
+def split_id(method_id: str) -> tuple[str, str | None]:
+    """The method's name and the scenario that it assumes. A report needs no plug-in's file to tell."""
+    name, _, assumed = method_id.rpartition("_")
+    return (name, assumed) if assumed in SCENARIOS else (method_id, None)
+
+
+def family_title(name: str) -> str:
+    return METHOD_NAMES.get(name, name)
 
 
 def method_title(method_id: str) -> str:
-    method, assumed = METHODS[method_id]
-    return f"{method.title}_{assumed}"
+    name, assumed = split_id(method_id)
+    return family_title(name) + (f"_{assumed}" if assumed else "")
 
 
 def families(method_ids: Iterable[str]) -> dict[str, dict[str, str]]:
-    """The ids of each method's forms, by the scenario that they assume."""
+    """The ids of each method's forms, by the scenario that they assume ("" for a bound)."""
     grouped: dict[str, dict[str, str]] = {}
     for method_id in method_ids:
-        method, assumed = METHODS[method_id]
-        grouped.setdefault(method.title, {})[assumed] = method_id
+        name, assumed = split_id(method_id)
+        grouped.setdefault(family_title(name), {})[assumed or ""] = method_id
     return grouped
 
 

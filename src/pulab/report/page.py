@@ -7,13 +7,14 @@ from pathlib import Path
 import yaml
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from pulab.report import comparison, findings, paired, tables
+from pulab.report import comparison, findings, leaderboard, paired, tables
 from pulab.report.formats import Table
 from pulab.report.names import METRIC_NAMES, TEST_SET_NAMES, dataset_title
 from pulab.scenarios import SCENARIO_NAMES
 from pulab.study.results import Results
 
 CAPTIONS = {
+    "overview": "What the wrong scenario costs each method and setting. The leaderboard's last table has the numbers.",
     "figure2": "Figure 2. Test accuracy as more positives are labeled.",
     "comparison": "Each point is one cell of the paper's tables. On the line, our mean equals theirs.",
     "figure3": "Figure 3. Test accuracy during training.",
@@ -26,6 +27,7 @@ def render(results: Results, name: str, pictures: dict[str, Path]) -> str:
     """`pictures` are PNG files by the keys of `CAPTIONS`."""
     deltas, cells = paired.differences(results.runs), comparison.compare(results)
     compared = comparison.METRICS if len(cells) else []
+    has_leaderboard = "overview" in pictures
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).parent), autoescape=True, undefined=StrictUndefined, trim_blocks=True
     )
@@ -35,6 +37,7 @@ def render(results: Results, name: str, pictures: dict[str, Path]) -> str:
         dataset_count=len(results.datasets),
         findings=[
             *findings.cautions(results),
+            *(leaderboard.findings(results) if has_leaderboard else []),
             *findings.scenario_findings(results, deltas),
             *findings.agreement_findings(cells),
         ],
@@ -45,6 +48,7 @@ def render(results: Results, name: str, pictures: dict[str, Path]) -> str:
             for key, caption in CAPTIONS.items()
             if key in pictures
         ],
+        leaderboard=dict(leaderboard.tables(results)) if has_leaderboard else {},
         metrics=METRIC_NAMES,
         test_sets=TEST_SET_NAMES,
         views=[

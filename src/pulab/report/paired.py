@@ -2,12 +2,13 @@
 
 import numpy as np
 import pandas as pd
+from pandas.api.typing import SeriesGroupBy
 from scipy import stats
 
 from pulab.report.names import families
-from pulab.study.metrics import METRICS
+from pulab.scoring import METRICS
 
-GROUP = ["metric", "test_set", "scenario", "family", "dataset", "c"]
+GROUP = ["metric", "test_set", "scenario", "setting", "family", "dataset", "c"]
 CAVEAT = (
     "Intervals and tests cover the variation between seeds only (labels, initial weights, batch order, and the "
     "split where a dataset has none of its own), not that between datasets or between fresh samples of one."
@@ -20,7 +21,7 @@ def differences(runs: pd.DataFrame) -> pd.DataFrame:
     Holm's correction covers all Δ of one metric and test set. Where the seeds' differences do not
     vary there is no t statistic, and the interval and the p-value are missing.
     """
-    long = runs.melt(["test_set", "scenario", "dataset", "c", "seed", "method"], list(METRICS), "metric")
+    long = runs.melt(["test_set", "scenario", "setting", "dataset", "c", "seed", "method"], list(METRICS), "metric")
     scores = 100 * long.set_index([c for c in long.columns if c != "value"])["value"].unstack("method")
     is_ss = scores.index.get_level_values("scenario") == "ss"
     by_family = {
@@ -31,13 +32,19 @@ def differences(runs: pd.DataFrame) -> pd.DataFrame:
     if not by_family:
         return pd.DataFrame(columns=[*GROUP, "seeds", "delta", "lower", "upper", "p", "p_holm"])
 
-    table = pd.concat(by_family, names=["family"]).groupby(GROUP).agg(seeds="count", delta="mean", error="sem")
-    error = table.pop("error").where(lambda error: error > 1e-9)
-    margin = stats.t.ppf(0.975, table["seeds"] - 1) * error
-    table["lower"], table["upper"] = table["delta"] - margin, table["delta"] + margin
-    table["p"] = 2 * stats.t.sf((table["delta"] / error).abs(), table["seeds"] - 1)
+    table = interval(pd.concat(by_family, names=["family"]).groupby(GROUP)).rename(columns={"mean": "delta"})
     table["p_holm"] = table.groupby(["metric", "test_set"])["p"].transform(holm)
     return table.reset_index()
+
+
+def interval(groups: SeriesGroupBy) -> pd.DataFrame:
+    """The mean of each group's seeds, with its 95% interval and the t-test of its being 0."""
+    table = groups.agg(seeds="count", mean="mean", error="sem")
+    error = table.pop("error").where(lambda error: error > 1e-9)
+    margin = stats.t.ppf(0.975, table["seeds"] - 1) * error
+    table["lower"], table["upper"] = table["mean"] - margin, table["mean"] + margin
+    table["p"] = 2 * stats.t.sf((table["mean"] / error).abs(), table["seeds"] - 1)
+    return table
 
 
 def holm(p: pd.Series) -> pd.Series:

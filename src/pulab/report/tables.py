@@ -41,25 +41,29 @@ def metric_table(results: Results, metric: str, scenario: str, test_set: str) ->
     runs = results.runs[(results.runs["scenario"] == scenario) & (results.runs["test_set"] == test_set)]
     missing = [cell for cell in results.missing if cell["scenario"] == scenario]
     datasets = list(dict.fromkeys([*results.datasets, *(cell["dataset"] for cell in missing)]))
-    groups = runs.assign(failed=runs["status"] != "ok").groupby(["c", "method", "dataset"])
+    groups = runs.assign(failed=runs["status"] != "ok").groupby(["setting", "c", "method", "dataset"])
     means, failed = 100 * groups[metric].mean(), groups["failed"].any()
 
-    def cell(c: float, ids: list[str], dataset: str) -> str:
+    def cell(setting: str, c: float, ids: list[str], dataset: str) -> str:
         """One method's mean, or the difference of two."""
-        keys = [(c, method, dataset) for method in ids]
+        keys = [(setting, c, method, dataset) for method in ids]
         if keys[0] not in means.index:
-            return "missing" if {"dataset": dataset, "scenario": scenario, "c": c} in missing else ""
+            place = {"dataset": dataset, "scenario": scenario, "c": c, "setting": setting}
+            return "missing" if place in missing else ""
         text = number(means[keys[-1]] - (means[keys[0]] if len(keys) == 2 else 0))
         return (text + gaps.MARK if text else "failed") if any(failed[key] for key in keys) else text
 
     methods, rows = families(runs["method"].unique()), []
-    for c, (family, forms) in product(sorted({*runs["c"], *(cell["c"] for cell in missing)}), methods.items()):
+    frequencies = sorted({*runs["c"], *(cell["c"] for cell in missing)})
+    settings = dict.fromkeys([*results.settings, *(cell["setting"] for cell in missing)])
+    for setting, c, (family, forms) in product(settings, frequencies, methods.items()):
         # As in the paper: the form that assumes the wrong scenario, then the right one, then Δ.
         ids = [forms[assumed] for assumed in sorted(forms, key=lambda assumed: assumed == scenario)]
         lines = {method_title(i): [i] for i in ids}
         if len(ids) == 2:
             lines["Δ" if len(methods) == 1 else f"Δ {family}"] = ids
-        rows += [[f"{c:g}", label, *(cell(c, chosen, name) for name in datasets)] for label, chosen in lines.items()]
+        for label, chosen in lines.items():
+            rows.append([setting, f"{c:g}", label, *(cell(setting, c, chosen, name) for name in datasets)])
 
     fewest, most = runs.groupby("dataset")["seed"].nunique().agg(["min", "max"])
     seeds = f"{fewest} to {most} seeds" if fewest < most else f"{most} seed{'s' * int(most > 1)}"
@@ -70,21 +74,22 @@ def metric_table(results: Results, metric: str, scenario: str, test_set: str) ->
     if failed.any():
         caption += f" {gaps.MARK} Some runs diverged and are left out; 'failed' means that all did."
     header = ["c", "Method", *(dataset_title(results, name) if name in results.datasets else name for name in datasets)]
-    return Table(caption + stand_in_note(results), header, rows, stubs=2, grouped=True)
+    return with_setting(caption + stand_in_note(results), header, rows, stubs=2)
 
 
 def delta_table(results: Results, deltas: pd.DataFrame, metric: str, scenario: str, test_set: str) -> Table:
     chosen = deltas[(deltas[["metric", "scenario", "test_set"]] == [metric, scenario, test_set]).all(axis=1)]
     rows = [
         [
+            setting,
             dataset_title(results, name),
             f"{row.c:g}",
             row.family,
             *map(number, (row.delta, row.lower, row.upper)),
             *("" if np.isnan(p) else f"{p:.2g}" for p in (row.p, row.p_holm)),
         ]
-        for name in results.datasets
-        for row in chosen[chosen["dataset"] == name].itertuples()
+        for setting, name in product(results.settings, results.datasets)
+        for row in chosen[(chosen["setting"] == setting) & (chosen["dataset"] == name)].itertuples()
     ]
     caption = (
         f"Δ in points of {METRIC_NAMES[metric]} on {SCENARIO_NAMES[scenario]} data, {TEST_SET_NAMES[test_set]}: 95% "
@@ -92,7 +97,14 @@ def delta_table(results: Results, deltas: pd.DataFrame, metric: str, scenario: s
         f"{paired.CAVEAT}{stand_in_note(results)}"
     )
     header = ["Dataset", "c", "Method", "Δ", "From", "To", "p", "p (Holm)"]
-    return Table(caption, header, rows, stubs=3, grouped=True)
+    return with_setting(caption, header, rows, stubs=3)
+
+
+def with_setting(caption: str, header: list[str], rows: list[list[str]], stubs: int) -> Table:
+    """Each row starts with its setting, which becomes a column if the study has a sweep."""
+    if any(row[0] for row in rows):
+        return Table(caption, ["Setting", *header], rows, stubs + 1, grouped=True)
+    return Table(caption, header, [row[1:] for row in rows], stubs, grouped=True)
 
 
 def stand_in_note(results: Results) -> str:

@@ -1,11 +1,14 @@
-"""One job: train the runs of a cell that are not stored yet."""
+"""One job: train the runs that are not stored yet, for the cells of one sampling."""
+
+from __future__ import annotations
 
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
+from functools import lru_cache
 from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -14,56 +17,82 @@ from pulab.files import digest
 from pulab.study.grid import Cell
 from pulab.study.samples import read_sample
 from pulab.study.store import Run, RunStore
+from pulab.study.sweep import Labelling
 from pulab.training.settings import Runtime
+
+if TYPE_CHECKING:
+    from pulab.study.run import Problem
 
 log = logging.getLogger(__name__)
 
+TUNING_SEED = 0
+
 
 def train_missing(
-    cell: Cell,
+    cells: Sequence[Cell],
     data: dict[str, Any],
     samples: str,
     runtime: Runtime,
     store: RunStore,
     record: str = "",
 ) -> Iterator[dict[str, Any]]:
-    """Yield every run of `cell`. `data` describes its dataset and features; `record` is a folder of results."""
-    dataset, features = data["dataset"], data["features"]
+    """Yield every run of `cells`. `data` describes their dataset and features; `record` is a folder of results."""
+    dataset, features, sampling = data["dataset"], data["features"], cells[0].sampling
     y = Labels.load(dataset["labels"]).y
     # Copy-on-write: jobs share the file's pages, and torch accepts the array.
     x = np.load(features["path"], mmap_mode="c")
     categorical = None if features["precision"] else dataset["categorical"]
+    training_rows = [len(read_sample(samples, seed).train) for seed in range(sampling.seeds)]
     finders: list[Callable[[str], Run | None]] = [store.get]
     if record and (Path(record) / "study.json").exists():
         from pulab.study.results import Results  # pandas is slow to import
 
         finders.append(Results.read(record).find)
-    for seed, method in product(range(cell.sampling.seeds), cell.methods):
-        sample = read_sample(samples, seed)
-        identity = cell.identity(
-            method,
-            seed,
-            data=dataset["checksum"],
-            features=features["key"],
-            training_rows=len(sample.train),
-            runtime=runtime,
-        )
-        key = digest(identity)
+
+    def identify(cell: Cell, method: str, seed: int) -> dict[str, Any]:
+        sources = {"data": dataset["checksum"], "features": features["key"]}
+        return cell.identity(method, seed, **sources, training_rows=training_rows[seed], runtime=runtime)
+
+    @lru_cache(1)
+    def problem(seed: int, labelling: Labelling) -> Problem:
+        from pulab.study.run import Problem  # torch takes seconds to import
+
+        return Problem(x, y, categorical, read_sample(samples, seed), sampling.scenario, labelling, seed)
+
+    def train(cell: Cell, method: str, seed: int, identity: dict[str, Any], is_trial: bool = False) -> Run:
+        from pulab.study.run import train_run
+
+        run = train_run(cell, method, problem(seed, cell.labelling), runtime, is_trial)
+        store.put(digest(identity), identity, run)
+        return run
+
+    def validation_accuracy(trial: Cell, method: str) -> float:
+        identity = {**identify(trial, method, TUNING_SEED), "trial": True}
+        if not (run := store.get(digest(identity))):
+            run = train(trial, method, TUNING_SEED, identity, is_trial=True)
+            log.info("Tried %s at %g: %s", method, trial.training.learning_rate, run.facts["validation_accuracy"])
+        return -np.inf if (accuracy := run.facts["validation_accuracy"]) is None else accuracy
+
+    def tuned(cell: Cell, method: str) -> Cell:
+        trials = map(cell.with_learning_rate, cell.tuning)
+        return max(trials, key=lambda trial: validation_accuracy(trial, method), default=cell)
+
+    ordered = sorted(cells, key=lambda cell: cell.labelling)
+    for seed, cell, method in product(range(sampling.seeds), ordered, cells[0].methods):
+        key = digest(identity := identify(cell, method, seed))
         found = (find(key) for find in finders)
         run = next((run for run in found if run and (run.has_test_curve or run.diverged or not cell.curves)), None)
         verb = "Reused" if run else "Trained"
-        if run is None:
-            from pulab.study.run import train_run  # torch takes seconds to import
-
-            run = train_run(cell, method, seed, x, y, sample, runtime, categorical)
-            store.put(key, identity, run)
+        run = run or train(tuned(cell, method), method, seed, identity)
         outcome = "diverged" if run.diverged else f"accuracy {run.metrics['population']['accuracy']:.4f}"
-        log.info("%s %s, seed %d: %s", verb, method, seed, outcome)
+        log.info("%s %s, seed %d%s: %s", verb, method, seed, cell.setting and f", {cell.setting}", outcome)
         yield {
             "key": key,
             "status": "diverged" if run.diverged else "ok",
             "method": method,
             "seed": seed,
+            "setting": cell.setting,
             "identity": identity,
             **asdict(run),
+            **({} if cell.curves else {"curves": {}}),
         }

@@ -1,21 +1,25 @@
 """The study config. A key left out takes the paper's value; config/README.md explains each."""
 
+import math
 import re
 from collections import Counter
 from functools import cache
+from itertools import product
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import yaml
-from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, field_validator, model_validator
 
 from pulab import limits
 from pulab.data.entry import SOURCES, Encoders, Entry
-from pulab.errors import suggest
+from pulab.errors import InputError, suggest
 from pulab.methods import METHODS
+from pulab.methods.plugins import load_plugins
 from pulab.resources import CONFIG
 from pulab.scenarios import Scenario
-from pulab.schema import BadKey, Count, Number, OneOrMore, Section
+from pulab.schema import BadKey, Count, Number, OneOrMore, Section, explain
+from pulab.study.sweep import Conditions, GivenPrior, Labelling, Point
 from pulab.training.settings import Training
 
 
@@ -48,11 +52,16 @@ Name = Annotated[str, BeforeValidator(lambda v: str(v) if type(v) is int else v)
 Frequency = Annotated[Number, AfterValidator(_check_frequency)]
 Distinct = AfterValidator(_check_distinct)
 Location = Annotated[Path, AfterValidator(Path.expanduser)]
+Axes = dict[str, Annotated[tuple[Any, ...], OneOrMore, Field(min_length=1)]]
 
 
 class Figures(Section):
     figure3: Annotated[tuple[Name, ...], OneOrMore, Distinct] = ("mnist", "snacks", "sms_spam")
     figure4: Name = "snacks"
+
+
+class Tuning(Section):
+    learning_rate: Annotated[tuple[Annotated[Number, Field(gt=0)], ...], OneOrMore, Distinct] = Field(min_length=2)
 
 
 class Study(Section):
@@ -68,7 +77,12 @@ class Study(Section):
     methods: Annotated[tuple[str, ...], OneOrMore, Distinct] = Field(default=("nnpu_ss", "nnpu_cc"), min_length=1)
     seeds: Count = 10
     sample_size: Count | None = Field(default=None, ge=2)
+    given_prior: GivenPrior = "true"
+    labelling: Labelling = "random"
     training: Training = Training()
+    tuning: Tuning | None = None
+    sweep: Annotated[tuple[Axes, ...], OneOrMore] = ()
+    plugins: Annotated[tuple[Location, ...], OneOrMore, Distinct] = ()
     encoders: Encoders = Encoders()
     curves: Annotated[tuple[Frequency, ...], OneOrMore, Distinct] | None = None
     figures: Figures = Figures()
@@ -96,9 +110,13 @@ class Study(Section):
 
     @model_validator(mode="after")
     def _check_choices(self) -> Self:
+        try:
+            methods = [*METHODS, *load_plugins(self.plugins)]
+        except InputError as error:
+            raise BadKey("plugins", str(error)) from None
         choices: list[tuple[str, str, Any, Any]] = [
             ("datasets", "dataset", self.datasets, self.catalog),
-            ("methods", "method", self.methods, METHODS),
+            ("methods", "method", self.methods, methods),
             ("figures.figure3", "dataset", self.figures.figure3, self.catalog),
             ("figures.figure4", "dataset", [self.figures.figure4], self.catalog),
         ]
@@ -128,8 +146,27 @@ class Study(Section):
                 f"datasets × scenarios × label_frequencies is {cells}, above the limit of {limits.CELLS}; "
                 "split the study",
             )
-        if (runs := cells * len(self.methods) * self.seeds) > limits.RUNS:
-            raise BadKey("seeds", f"the study has {runs} runs, above the limit of {limits.RUNS}; split it")
+        settings = sum(math.prod(map(len, axes.values())) for axes in self.sweep) or 1
+        if (runs := cells * settings * len(self.methods) * self.seeds) > limits.RUNS:
+            key = "sweep" if self.sweep else "seeds"
+            raise BadKey(key, f"the study has {runs} runs, above the limit of {limits.RUNS}; split it")
+        return self
+
+    @model_validator(mode="after")
+    def _check_sweep(self) -> Self:
+        if any("hidden" in axes and axes.keys() & {"width", "depth"} for axes in self.sweep):
+            raise BadKey("sweep", "'width' and 'depth' set 'hidden'; sweep those or this")
+        if self.tuning and any("learning_rate" in keys for keys in (*self.sweep, self.training.model_fields_set)):
+            raise BadKey("tuning", "it chooses the learning rate; remove that key from 'training' and 'sweep'")
+        try:
+            _check_distinct(tuple(point.setting for point in self.points))
+            for dataset, point in product(self.datasets, self.points):
+                self.conditions_for(dataset).at(point)
+        except ValidationError as error:
+            key, message = explain(error)
+            raise BadKey(f"sweep.{key}", message) from None
+        except ValueError as error:
+            raise BadKey("sweep", str(error)) from None
         return self
 
     @model_validator(mode="after")
@@ -151,6 +188,19 @@ class Study(Section):
     def training_for(self, dataset: str) -> Training:
         """Defaults < the catalog entry's < the study's."""
         return self.catalog[dataset].training.model_copy(update=self.training.model_dump(exclude_unset=True))
+
+    def conditions_for(self, dataset: str) -> Conditions:
+        """What holds wherever the sweep does not say otherwise."""
+        given = {name: getattr(self, name) for name in ("sample_size", "given_prior", "labelling")}
+        return Conditions(**given, training=self.training_for(dataset))
+
+    @property
+    def has_leaderboard(self) -> bool:
+        return len(self.points) > 1 or len({re.sub("_(ss|cc)$", "", method) for method in self.methods}) > 1
+
+    @property
+    def points(self) -> list[Point]:
+        return [point for axes in self.sweep or [{}] for point in Point.grid(axes)]
 
     def has_curves(self, dataset: str, scenario: Scenario, c: float) -> bool:
         """A record is committed, so a study that has one keeps only the curves that it plots."""

@@ -4,16 +4,19 @@ from collections.abc import Iterator
 from itertools import product
 from typing import Any
 
-from pulab.methods import METHODS
+from pydantic import Field
+
+from pulab.methods.plugins import find_method, load_plugins
 from pulab.scenarios import Scenario
 from pulab.schema import Section
 from pulab.study.config import Study
+from pulab.study.sweep import Labelling
 from pulab.training.settings import Runtime, Training
-from pulab.versions import TRAINING_VERSION
+from pulab.versions import PRIOR_VERSION, TRAINING_VERSION
 
 
 class Sampling(Section):
-    """What decides the samples of one (dataset, scenario, c)."""
+    """What decides the samples of one (dataset, scenario, c). The cells that share it are one job."""
 
     dataset: str
     scenario: Scenario
@@ -23,12 +26,17 @@ class Sampling(Section):
 
 
 class Cell(Section):
-    """The runs of one job."""
+    """The runs of one sampling at one setting of the sweep."""
 
     sampling: Sampling
     methods: tuple[str, ...]
     training: Training
     curves: bool
+    setting: str = ""
+    given_prior: str = "true"
+    labelling: Labelling = "random"
+    tuning: tuple[float, ...] = ()  # the learning rates to choose from
+    plugins: dict[str, str] = Field(default_factory=dict)  # each file's checksum, so that an edit starts the job again
 
     def identity(
         self, method: str, seed: int, *, data: str, features: str, training_rows: int, runtime: Runtime
@@ -37,9 +45,8 @@ class Cell(Section):
 
         Settings at their default are left out, so that adding one leaves old keys valid.
         """
-        optional = {name for other, _ in METHODS.values() for name in other.settings}
-        unread = optional - set(METHODS[method][0].settings)
-        size = self.sampling.sample_size
+        training = self.training.as_read_by(find_method(method, self.plugins)[0])
+        size, plugin = self.sampling.sample_size, load_plugins(self.plugins).get(method)
         return {
             "version": TRAINING_VERSION,
             "data": data,
@@ -48,19 +55,37 @@ class Cell(Section):
             "c": self.sampling.c,
             "method": method,
             "seed": seed,
+            **({"plugin": plugin.checksum} if plugin else {}),
             **({"sample_size": size} if size and size < training_rows else {}),
-            **self.training.model_dump(mode="json", exclude_defaults=True, exclude=unread),
+            **({"prior_version": PRIOR_VERSION} if self.given_prior == "estimated" else {}),
+            **self.model_dump(mode="json", include={"given_prior", "labelling", "tuning"}, exclude_defaults=True),
+            **training.model_dump(
+                mode="json", exclude_defaults=True, exclude={"learning_rate"} if self.tuning else None
+            ),
             **runtime._asdict(),
         }
 
+    def with_learning_rate(self, rate: float) -> "Cell":
+        training = self.training.model_copy(update={"learning_rate": rate})
+        return self.model_copy(update={"training": training, "tuning": ()})
+
 
 def cells(study: Study) -> Iterator[Cell]:
-    for dataset, scenario, c in product(study.datasets, study.scenarios, study.label_frequencies):
-        yield Cell(
-            sampling=Sampling(
-                dataset=dataset, scenario=scenario, c=c, seeds=study.seeds, sample_size=study.sample_size
-            ),
-            methods=study.methods,
-            training=study.training_for(dataset),
-            curves=study.has_curves(dataset, scenario, c),
-        )
+    plugins = {str(plugin.file): plugin.checksum for plugin in load_plugins(study.plugins).values()}
+    points = study.points
+    for dataset in study.datasets:
+        conditions = {point.setting: study.conditions_for(dataset).at(point) for point in points}
+        for scenario, c, (setting, given) in product(study.scenarios, study.label_frequencies, conditions.items()):
+            yield Cell(
+                sampling=Sampling(
+                    dataset=dataset, scenario=scenario, c=c, seeds=study.seeds, sample_size=given.sample_size
+                ),
+                methods=study.methods,
+                training=given.training,
+                curves=study.has_curves(dataset, scenario, c),
+                setting=setting,
+                given_prior=given.given_prior,
+                labelling=given.labelling,
+                tuning=tuple(sorted(study.tuning.learning_rate)) if study.tuning else (),
+                plugins=plugins,
+            )

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-METRICS = ("accuracy", "precision", "recall", "f1", "auc")
+from pulab.scoring import outranked
+
 TEST_SETS = ("population", "resampled")
 
 
@@ -10,17 +11,12 @@ def evaluate(scores: np.ndarray, positive: np.ndarray) -> dict[str, float | None
     """A row is called positive where its score is ≥ 0. Precision is 0 if none is."""
     called = scores >= 0
     hits, calls, positives = int((called & positive).sum()), int(called.sum()), int(positive.sum())
+    negatives = len(positive) - positives
     return {
         "accuracy": float((called == positive).mean()),
         "precision": hits / max(calls, 1),
         "recall": hits / positives,
         "f1": 2 * hits / (calls + positives),
-        "auc": _auc(scores[positive], np.sort(scores[~positive])),
+        # A small resampled test set can lack negatives.
+        "auc": None if not negatives else float(outranked(scores[positive], scores[~positive]).mean() / negatives),
     }
-
-
-def _auc(positives: np.ndarray, sorted_negatives: np.ndarray) -> float | None:
-    if not len(sorted_negatives):  # a small resampled test set can lack them
-        return None
-    below, up_to = sorted_negatives.searchsorted(positives), sorted_negatives.searchsorted(positives, "right")
-    return float((below + up_to).mean() / 2 / len(sorted_negatives))

@@ -5,14 +5,15 @@ a stale file. The costly things (datasets, features, runs) lie outside these fil
 them, because Snakemake deletes a job's outputs before it runs the job again.
 """
 
+from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
 from pulab.data.entry import Entry
 from pulab.files import digest, stamps
 from pulab.study.config import Study
-from pulab.study.grid import Cell, cells
-from pulab.versions import DATASET_VERSION, ENCODING_VERSION, TRAINING_VERSION
+from pulab.study.grid import Cell, Sampling, cells
+from pulab.versions import DATASET_VERSION, ENCODING_VERSION, PRIOR_VERSION, TRAINING_VERSION
 
 RESULTS = Path("results")
 STORE = RESULTS / "_runs"
@@ -37,8 +38,11 @@ class Plan:
         self.jobs: dict[str, dict[str, dict[str, Any]]] = {stage: {} for stage in self.patterns}
         for name in study.datasets:
             self._add_dataset(name, study.entry(name))
+        by_sampling = defaultdict(list)
         for cell in cells(study):
-            self._add_cell(cell)
+            by_sampling[cell.sampling].append(cell)
+        for sampling, group in by_sampling.items():
+            self._add_cells(sampling, group)
 
     def outputs(self, stage: str) -> list[str]:
         return [job["output"] for job in self.jobs[stage].values()]
@@ -69,13 +73,13 @@ class Plan:
         }
         self._add("features", name, inputs, encoding, ENCODING_VERSION)
 
-    def _add_cell(self, cell: Cell) -> None:
-        sampling = cell.sampling
+    def _add_cells(self, sampling: Sampling, group: list[Cell]) -> None:
         item = f"{sampling.dataset}_{sampling.scenario}_{sampling.c}"
+        item += f"_n{sampling.sample_size or 'all'}" * (sampling.sample_size != self.study.sample_size)
         dataset, features = (self.jobs[stage][sampling.dataset]["output"] for stage in ("dataset", "features"))
         samples = self._add("samples", item, {"dataset": dataset}, sampling.model_dump(), TRAINING_VERSION)
         inputs = {"features": features, "samples": samples, "runtime": self.runtime}
-        self._add("cell", item, inputs, cell.model_dump(mode="json"))
+        self._add("cell", item, inputs, [cell.model_dump(mode="json") for cell in group], PRIOR_VERSION)
 
 
 def _is_local(place: str) -> bool:

@@ -8,6 +8,9 @@ import pandas as pd
 from pulab.errors import InputError
 from pulab.study.config import Study
 from pulab.study.results import RUN, Results
+from pulab.training.settings import Training
+
+CONDITIONS = [*Training.model_fields, "sample_size", "given_prior", "labelling", "tuning", "training_precision"]
 
 
 def add_to_record(new: Results, folder: Path) -> Results:
@@ -22,13 +25,15 @@ def unrecorded(study: Study) -> list[str]:
     if not (study.record and (study.record / "study.json").exists()):
         return list(study.datasets)
     recorded = set(Results.read(study.record).runs[RUN].itertuples(index=False, name=None))
-    grid = study.scenarios, study.label_frequencies, study.methods, range(study.seeds)
+    settings = [point.setting for point in study.points]
+    grid = study.scenarios, study.label_frequencies, study.methods, range(study.seeds), settings
     return [name for name in study.datasets if not recorded.issuperset(product([name], *grid))]
 
 
 def _merge(old: Results, new: Results, folder: Path) -> Results:
     for name in old.datasets.keys() & new.datasets.keys():
-        if _basis(old, name) != _basis(new, name):
+        before, now = _bases(old, name), _bases(new, name)
+        if any(basis != before[setting] for setting, basis in now.items() if setting in before):
             raise InputError(f"record: {folder} holds {name} with other data or settings; name another folder")
 
     def joined(kept: pd.DataFrame, added: pd.DataFrame) -> pd.DataFrame:
@@ -41,6 +46,8 @@ def _merge(old: Results, new: Results, folder: Path) -> Results:
 
     datasets = {**old.datasets, **new.datasets}
     runs = joined(old.runs, new.runs)
+    if (runs.reindex(columns=["width", "depth"]).isna().nunique() > 1).any():
+        raise InputError(f"record: {folder} holds a study with another sweep; name another folder")
     origins = pd.concat([old.origins, new.origins]).drop_duplicates(["dataset", "key"], keep="last")
     configs = dict(old.configs)
     for name, config in new.configs.items():
@@ -51,9 +58,12 @@ def _merge(old: Results, new: Results, folder: Path) -> Results:
     )
 
 
-def _basis(results: Results, dataset: str) -> object:
-    """What must be equal for runs to share a table's column."""
+def _bases(results: Results, dataset: str) -> dict[str | None, object]:
+    """What must be equal for runs to share a table's column: in all settings, and in each."""
     description = results.datasets[dataset]
     encoder = {key: (description["encoder"] or {}).get(key) for key in ("checksum", "size", "pooling")}
-    settings = results.runs[results.runs["dataset"] == dataset].loc[:, "hidden":"training_precision"]
-    return description["checksum"], encoder, settings.iloc[:1].to_csv(index=False)
+    runs = results.runs[results.runs["dataset"] == dataset].drop_duplicates("setting").set_index("setting")
+    # A tuned learning rate is an outcome.
+    runs = runs.assign(learning_rate=runs["learning_rate"].where(runs["tuning"] == "", 0))
+    by_setting = runs[CONDITIONS].astype(object).where(runs[CONDITIONS].notna(), None).to_dict("index")
+    return {None: (description["checksum"], encoder), **by_setting}

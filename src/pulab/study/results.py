@@ -1,18 +1,33 @@
 """A study's results as files: all that tables and figures are drawn from."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
 import pandas as pd
 
-from pulab.files import read_json, replacing, write_json
-from pulab.study.metrics import METRICS
-from pulab.study.store import FORMAT, Run, check_format
+from pulab.files import check_format, read_json, replacing, write_json
+from pulab.scoring import METRICS
+from pulab.study.store import Run
 
-RUN = ["dataset", "scenario", "c", "method", "seed"]
-FACTS = ["prior", "n_labeled", "n_unlabeled", "surrogate_share"]
+FORMAT = 2
+RUN = ["dataset", "scenario", "c", "method", "seed", "setting"]
+FACTS = ["prior", "n_labeled", "n_unlabeled", "surrogate_share", "used_prior", "kept_epoch", "validation_accuracy"]
+# The columns that format 2 added, with what they were in every run before it.
+LATER_SETTINGS: dict[str, Any] = {
+    "loss": "sigmoid",
+    "early_stopping": False,
+    "patience": 10,
+    "labeled_per_batch": None,
+    "given_prior": "true",
+    "labelling": "random",
+    "tuning": "",
+}
+CAN_BE_EMPTY = {
+    **dict.fromkeys([*METRICS, "validation_accuracy"], "float64"),
+    **dict.fromkeys(["sample_size", "labeled_per_batch"], "Int64"),
+}
 CURVES = [
     "risk_labeled",
     "risk_correction",
@@ -36,8 +51,11 @@ class Results:
     @classmethod
     def read(cls, folder: str | Path) -> Self:
         study = read_json(Path(folder) / "study.json")
-        check_format(study["format"], Path(folder) / "study.json")
+        check_format(study["format"], FORMAT, Path(folder) / "study.json")
         runs, curves, origins = (_read_table(Path(folder) / f"{table}.csv") for table in TABLES)
+        if study["format"] == 1:
+            runs, curves = from_format_1(runs), curves.assign(setting="")
+            study["missing"] = [{**cell, "setting": ""} for cell in study["missing"]]
         return cls(runs, curves, origins, study["configs"], study["datasets"], study["missing"])
 
     def write(self, folder: str | Path) -> None:
@@ -51,6 +69,15 @@ class Results:
     def figures(self) -> dict[str, Any]:
         return next(iter(self.configs.values()))["figures"]
 
+    @property
+    def settings(self) -> list[str]:
+        """The points of the sweep. A study without one has the one setting ""."""
+        return list(self.runs["setting"].unique())
+
+    def at(self, setting: str) -> Self:
+        runs, curves = (table[table["setting"] == setting] for table in (self.runs, self.curves))
+        return replace(self, runs=runs, curves=curves)
+
     def find(self, key: str) -> Run | None:
         """The run with this key, so that a study can carry on from committed results."""
         rows = self.runs[self.runs["key"] == key].to_dict("records")
@@ -60,7 +87,7 @@ class Results:
         epochs = self.curves.iloc[self._epochs_by_run.get(name, [])]
         return Run(
             metrics={row["test_set"]: {m: None if pd.isna(row[m]) else row[m] for m in METRICS} for row in rows},
-            facts={fact: rows[0][fact] for fact in FACTS},
+            facts={fact: None if pd.isna(rows[0][fact]) else rows[0][fact] for fact in [*FACTS, "learning_rate"]},
             curves=epochs[CURVES].to_dict("list") if len(epochs) else {},
             origin=self.origins[self.origins["key"] == key].drop(columns=["dataset", "key"]).to_dict("records")[0],
         )
@@ -70,9 +97,13 @@ class Results:
         return self.curves.groupby(RUN).indices
 
 
+def from_format_1(runs: pd.DataFrame) -> pd.DataFrame:
+    facts = {"used_prior": runs["prior"].round(5), "kept_epoch": runs["epochs"], "validation_accuracy": None}
+    return runs.assign(**facts, **LATER_SETTINGS, setting="").astype(CAN_BE_EMPTY)
+
+
 def _read_table(path: Path) -> pd.DataFrame:
     # A dataset called "NA" or "2024", or a key of digits alone, stays text.
-    text = dict.fromkeys(["dataset", "key", "hidden", "commit"], str)
-    missing = dict.fromkeys([*METRICS, "sample_size"], ("",))
-    types = {**text, **dict.fromkeys(METRICS, float), "sample_size": "Int64"}
-    return pd.read_csv(path, dtype=types, keep_default_na=False, na_values=missing)
+    text = dict.fromkeys(["dataset", "key", "hidden", "commit", "setting", "given_prior", "tuning"], str)
+    missing = dict.fromkeys(CAN_BE_EMPTY, ("",))
+    return pd.read_csv(path, dtype={**text, **CAN_BE_EMPTY}, keep_default_na=False, na_values=missing)

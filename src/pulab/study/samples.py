@@ -21,6 +21,8 @@ class Stream(IntEnum):
     TEST = 2
     WEIGHTS = 3
     BATCHES = 4
+    LABELLING = 5
+    PRIOR = 6
 
     def generator(self, seed: int) -> np.random.Generator:
         return np.random.default_rng([seed, self.value])

@@ -5,16 +5,15 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from pulab.errors import InputError
-from pulab.files import read_json, write_json
+from pulab.files import check_format, read_json, write_json
 
 FORMAT = 1
 
 
 @dataclass(frozen=True)
 class Run:
-    metrics: dict[str, dict[str, float | None]]  # by test set; all None if the run diverged
-    facts: dict[str, float]  # prior, n_labeled, n_unlabeled, surrogate_share
+    metrics: dict[str, dict[str, float | None]]  # by test set; all None if the run diverged; none for a tuning trial
+    facts: dict[str, float | None]  # `FACTS` of results.py. An older run lacks the later ones.
     curves: dict[str, list[float]]  # a value an epoch
     origin: dict[str, Any]  # hardware, software and time
 
@@ -36,7 +35,7 @@ class RunStore:
             stored = read_json(self._path(key))
         except (FileNotFoundError, json.JSONDecodeError):
             return None
-        check_format(stored["format"], self._path(key))
+        check_format(stored["format"], FORMAT, self._path(key))
         return Run(**stored["run"])
 
     def put(self, key: str, identity: dict[str, Any], run: Run) -> None:
@@ -44,8 +43,3 @@ class RunStore:
 
     def _path(self, key: str) -> Path:
         return self.folder / key[:2] / f"{key}.json"
-
-
-def check_format(found: int, path: Path) -> None:
-    if found > FORMAT:
-        raise InputError(f"{path} has format {found}, and this pulab reads up to {FORMAT}; upgrade pulab")

@@ -5,32 +5,38 @@ from collections.abc import Iterator
 import torch
 from torch import Tensor
 
-from pulab.methods.base import Batch
+from pulab.methods.base import Batch, margin_loss
 from pulab.scenarios import SCENARIOS, Scenario, population_rows
+from pulab.training.settings import Training
 
 
 class Epoch:
     """Works on all minibatches at once, so that a step spends no time on counting."""
 
-    def __init__(self, rows: Tensor, labeled: Tensor, prior: float, batch_size: int) -> None:
+    def __init__(self, rows: Tensor, is_labeled: Tensor, prior: float, batch_size: int, repeats: int = 1) -> None:
+        """Each labeled row occurs `repeats` times, and weighs that much less beside an unlabeled one."""
         if len(rows) % batch_size == 1:  # BatchNorm cannot train on a last batch of one row
-            rows, labeled = rows[:-1], labeled[:-1]
-        self.rows = rows
+            rows, is_labeled = rows[:-1], is_labeled[:-1]
+        self.rows, self.is_labeled, self.prior = rows, is_labeled, prior
         self.batch_size = min(batch_size, len(rows))
-        self.positive = prior * self._mean_weights(labeled)
-        self.population = {name: self._mean_weights(population_rows(labeled, name)) for name in SCENARIOS}
+        weight = torch.where(is_labeled, 1.0, float(repeats))
+        self.labeled = self._mean_weights(is_labeled)
+        self.population = {name: self._mean_weights(weight * population_rows(is_labeled, name)) for name in SCENARIOS}
 
-    def batches(self, assumed: Scenario) -> Iterator[tuple[Tensor, Batch]]:
-        columns = self.rows, self.positive, self.population[assumed] - self.positive
+    def batches(self, assumed: Scenario, progress: float = 0) -> Iterator[tuple[Tensor, Batch]]:
+        population, positive = self.population[assumed], self.prior * self.labeled
+        groups = self.labeled, self.population["cc"], self.population["ss"], population
+        columns = self.rows, self.is_labeled, *groups, positive, population - positive
         for rows, *weights in zip(*(column.split(self.batch_size) for column in columns), strict=True):
-            yield rows, Batch(*weights)
+            yield rows, Batch._make([*weights, self.prior, progress, None])
 
-    def risk_terms(self, scores: Tensor) -> dict[str, Tensor]:
+    def risk_terms(self, scores: Tensor, settings: Training) -> dict[str, Tensor]:
         """R^L, R^corr, and R^D as either scenario computes it, for each minibatch."""
-        if_positive, if_negative = (-scores).sigmoid(), scores.sigmoid()
+        if_positive, if_negative = margin_loss(scores, settings), margin_loss(-scores, settings)
+        positive = self.prior * self.labeled
         return {
-            "risk_labeled": self._sums(self.positive * if_positive),
-            "risk_correction": self._sums(self.positive * if_negative),
+            "risk_labeled": self._sums(positive * if_positive),
+            "risk_correction": self._sums(positive * if_negative),
             "risk_population_ss": self._sums(self.population["ss"] * if_negative),
             "risk_population_cc": self._sums(self.population["cc"] * if_negative),
         }

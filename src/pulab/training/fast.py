@@ -84,7 +84,7 @@ class FastNetwork:
         head.weight.data, head.bias.data = row[:, :-1], row[0, -1:]
         self.head = Parameter(row)
         self.parameters = [*(p for block in self.blocks for p in (block.weight, block.norm)), self.head]
-        self._rates = settings.learning_rate, settings.weight_decay
+        self._learning_rate, self._weight_decay = settings.learning_rate, settings.weight_decay
         self._steps = 0
         self._by_batch_size: dict[int, tuple[Matrix, list[Buffers]]] = {}
 
@@ -118,10 +118,10 @@ class FastNetwork:
             self.blocks[i].backward(buffers[i - 1].out.transposed, buffers[i], buffers[i - 1].out_gradient)
         self.blocks[0].backward(inputs.tensor, buffers[0], None)
 
-    def step(self) -> None:
+    def step(self, pace: float = 1) -> None:
         self._steps += 1
         for parameter in self.parameters:
-            parameter.update(self._steps, *self._rates)
+            parameter.update(self._steps, pace * self._learning_rate, self._weight_decay)
 
     def predict(self, features: Tensor, rows: Tensor) -> Tensor:
         return self._score(features, rows, training=False)

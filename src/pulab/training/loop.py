@@ -1,12 +1,15 @@
 """The training loop, for every method, network and device."""
 
+import math
 from collections.abc import Iterator
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
+from pulab.errors import InputError
 from pulab.methods.base import Batch, Method
-from pulab.scenarios import Scenario
+from pulab.scenarios import Scenario, share_from_prior
 from pulab.training.epoch import Epoch
 from pulab.training.fast import FastNetwork
 from pulab.training.network import AutogradNetwork, Network
@@ -35,32 +38,62 @@ def train(
 ) -> Iterator[dict[str, Tensor]]:
     """Train on `features[rows]`, and after each epoch yield the means of its risk terms.
 
-    Nothing is read back from the device, so a GPU never waits within an epoch.
+    `rows` and `labeled` are on the CPU. Nothing is read back from the device, so a GPU never waits within an epoch.
     """
-    shuffler = torch.Generator().manual_seed(seed)
-    for _ in range(settings.epochs):
-        order = torch.randperm(len(rows), generator=shuffler).to(rows.device)
-        epoch = Epoch(rows[order], labeled[order], prior, settings.batch_size)
-        seen = []
-        for batch_rows, batch in epoch.batches(assumed):
-            scores = network.forward(features, batch_rows)
+    labeled_share = float(labeled.float().mean())
+    repeats = _repeats(labeled_share, settings)
+    known, unknown = (group.nonzero()[:, 0].to(features.device) for group in (labeled, ~labeled))
+    rows, labeled = rows.to(features.device), labeled.to(features.device)
+    members = torch.cat([torch.arange(len(rows), device=rows.device), known.repeat(repeats - 1)])
+    shuffler, mixer = torch.Generator().manual_seed(seed), np.random.default_rng(seed)
+    for number in range(settings.epochs):
+        if method.choose:
+            positive_share = float(share_from_prior(prior, labeled_share, assumed))
+            chosen = method.choose(predict(network, features, rows[unknown]), positive_share)
+            members = torch.cat([known.repeat(repeats), unknown[chosen]])
+        order = members[torch.randperm(len(members), generator=shuffler).to(rows.device)]
+        epoch = Epoch(rows[order], labeled[order], prior, settings.batch_size, repeats)
+        progress, seen = number / settings.epochs, []
+        pace = method.pace(progress) if method.pace else 1.0
+        for batch_rows, batch in epoch.batches(assumed, progress):
+            if method.mix and (mixture := method.mix(batch, mixer)):
+                batch, x = batch._replace(mixture=mixture), features[batch_rows]
+                x = torch.cat([x, x[mixture.partner].lerp(x, mixture.share)])
+                scores = network.forward(x, torch.arange(len(x), device=x.device))
+                seen.append(scores[: len(batch_rows)])
+            else:
+                seen.append(scores := network.forward(features, batch_rows))
             network.backward(score_gradient(method, scores, batch, settings))
-            network.step()
-            seen.append(scores)
+            network.step(pace)
 
-        terms = epoch.risk_terms(torch.cat(seen))
+        terms = epoch.risk_terms(torch.cat(seen), settings)
         negative = terms[f"risk_population_{assumed}"] - terms["risk_correction"]
         surrogate = method.takes_surrogate
-        terms["surrogate_share"] = surrogate(negative, settings) if surrogate else torch.zeros_like(negative)
+        terms["surrogate_share"] = surrogate(negative, prior, settings) if surrogate else torch.zeros_like(negative)
         yield {name: values.float().mean() for name, values in terms.items()}
 
 
 def score_gradient(method: Method, scores: Tensor, batch: Batch, settings: Training) -> Tensor:
-    if method.gradient:
+    """`scores` holds the batch's rows, and then those of its mixture."""
+    if method.gradient and settings.loss == "sigmoid" and not batch.mixture:
         return method.gradient(scores, batch, settings)
-    scores = scores.detach().requires_grad_()
-    return torch.autograd.grad(method.loss(scores, batch, settings), scores)[0]
+    own = scores = scores.detach().requires_grad_()
+    if batch.mixture:
+        own, mixed = scores.chunk(2)
+        batch = batch._replace(mixture=batch.mixture._replace(scores=mixed))
+    loss = method.loss(own, batch, settings)
+    if not (isinstance(loss, Tensor) and loss.numel() == 1 and loss.requires_grad):
+        raise InputError(f"the loss of {method.name} must return one number, as a tensor computed from the scores")
+    return torch.autograd.grad(loss, scores)[0].contiguous()
 
 
 def predict(network: Network, features: Tensor, rows: Tensor) -> Tensor:
     return torch.cat([network.predict(features, batch) for batch in rows.split(PREDICTION_BATCH)])
+
+
+def _repeats(labeled_share: float, settings: Training) -> int:
+    """How often to repeat the labeled rows, for a batch to hold `labeled_per_batch` of them, or be half labeled."""
+    if not (settings.labeled_per_batch and labeled_share):
+        return 1
+    wanted = min(0.5, settings.labeled_per_batch / settings.batch_size)
+    return max(1, math.ceil(wanted / (1 - wanted) * (1 - labeled_share) / labeled_share))

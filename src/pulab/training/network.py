@@ -33,8 +33,8 @@ class Network(Protocol):
     def backward(self, score_gradient: Tensor) -> None:
         """Turn the loss's gradient by the last batch's scores into gradients by the parameters."""
 
-    def step(self) -> None:
-        """Take one Adam step."""
+    def step(self, pace: float = 1) -> None:
+        """Take one Adam step, at `pace` times the learning rate."""
 
     def predict(self, features: Tensor, rows: Tensor) -> Tensor:
         """Score `features[rows]` with BatchNorm's running statistics."""
@@ -63,7 +63,8 @@ class AutogradNetwork:
         self.optimizer.zero_grad()
         self.scores.backward(score_gradient)
 
-    def step(self) -> None:
+    def step(self, pace: float = 1) -> None:
+        self.optimizer.param_groups[0]["lr"] = pace * self.optimizer.defaults["lr"]
         self.optimizer.step()
 
     @torch.no_grad()

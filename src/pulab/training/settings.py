@@ -1,11 +1,12 @@
 """What a user can set about training, with the paper's values as defaults."""
 
 from itertools import pairwise
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import Field, field_validator
 
 from pulab import limits
+from pulab.methods.base import OPTIONAL_SETTINGS, Method
 from pulab.schema import Count, Number, OneOrMore, Section
 
 Precision = Literal["fp32", "bf16"]
@@ -21,6 +22,10 @@ class Training(Section):
     weight_decay: Number = Field(default=0.005, ge=0)
     beta: Number = Field(default=0.0, ge=0)
     gamma: Number = Field(default=1.0, ge=0)
+    loss: Literal["sigmoid", "logistic"] = "sigmoid"
+    early_stopping: bool = False
+    patience: Count = 10
+    labeled_per_batch: Count | None = None
 
     @field_validator("hidden")
     @classmethod
@@ -28,6 +33,11 @@ class Training(Section):
         if (weights := sum(a * b for a, b in pairwise([hidden[0], *hidden]))) > limits.WEIGHTS:
             raise ValueError(f"these widths make {weights} weights, above the limit of {limits.WEIGHTS}")
         return hidden
+
+    def as_read_by(self, method: Method) -> Self:
+        """These settings, with the default for each that cannot change this method's training."""
+        unread = {*OPTIONAL_SETTINGS} - {*method.settings} | (set() if self.early_stopping else {"patience"})
+        return self.model_copy(update={name: Training.model_fields[name].default for name in unread})
 
 
 class Runtime(NamedTuple):

@@ -10,8 +10,12 @@ from pulab.study.results import Results
 
 
 def write_figures(results: Results, folder: Path) -> None:
+    """Those of a sweep show its first setting."""
+    setting = results.settings[0]
     with paper_style():
         save(densities_by_frequency(), folder / "figure1")
-        save(accuracy_by_frequency(results), folder / "figure2")
-        save(accuracy_by_epoch(results), folder / "figure3")
-        save(risks_by_epoch(results), folder / "figure4")
+        for number, draw in enumerate([accuracy_by_frequency, accuracy_by_epoch, risks_by_epoch], 2):
+            figure = draw(results.at(setting))
+            if setting and figure.axes:
+                figure.suptitle(f"{figure.get_suptitle()}, at {setting}")
+            save(figure, folder / f"figure{number}")

@@ -6,10 +6,9 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from pulab.methods import METHODS
 from pulab.report.figures.selection import NO_CURVES, plotted_curves, with_fallback
-from pulab.report.figures.style import finish, method_colour, method_label, notice, panels, plain
-from pulab.report.names import dataset_title
+from pulab.report.figures.style import finish, method_colours, method_label, notice, panels, plain
+from pulab.report.names import dataset_title, split_id
 from pulab.scenarios import SCENARIO_NAMES
 from pulab.study.results import Results
 
@@ -44,13 +43,13 @@ def _single_sample(rows: pd.DataFrame) -> tuple[pd.DataFrame, str]:
 
 
 def _draw(results: Results, rows: pd.DataFrame, datasets: Sequence[str], x: str, y: str) -> Figure:
-    is_many = len(datasets) > 3
+    is_many, colours = len(datasets) > 3, method_colours(results.runs["method"].unique())
     figure, axes = panels(len(datasets), 3 if len(datasets) <= 9 else 4, height=1.5 if is_many else 2.1)
     for panel, dataset in zip(axes, datasets, strict=True):
         panel.set_title(plain(dataset_title(results, dataset)))
         for method, part in rows[rows["dataset"] == dataset].groupby("method", sort=False):
             mean, error = (100 * part.groupby(x)[y].agg(statistic) for statistic in ("mean", "sem"))
-            colour, assumes_ss = method_colour(method), METHODS[method][1] == "ss"
+            colour, assumes_ss = colours[method], split_id(method)[1] != "cc"
             marker = ("o" if assumes_ss else "s") if len(mean) < 10 else ""
             panel.plot(mean, marker + ("-" if assumes_ss else "--"), color=colour, label=method_label(method), ms=3.5)
             panel.fill_between(mean.index, mean - error, mean + error, color=colour, alpha=0.2, linewidth=0)

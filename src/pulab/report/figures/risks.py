@@ -26,9 +26,9 @@ def risks_by_epoch(results: Results) -> Figure:
     for panel, (assumed, method, scenario) in zip(axes, grid, strict=True):
         part = curves[(curves["scenario"] == scenario) & (curves["method"] == method)]
         means = part.groupby("epoch")[CURVES].mean()
-        computed, correct = terms(means, assumed), terms(means, scenario)
-        verdict = "right" if assumed == scenario else "wrong"
-        panel.set_title(f"{method_label(method)} on {SCENARIO_NAMES[scenario]} data ({verdict})")
+        computed, correct = terms(means, assumed or scenario), terms(means, scenario)
+        verdict = "" if not assumed else " (right)" if assumed == scenario else " (wrong)"
+        panel.set_title(f"{method_label(method)} on {SCENARIO_NAMES[scenario]} data{verdict}")
         panel.axhline(0, color="0.3", linewidth=0.6)
         panel.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
         for name, colour in zip(computed, [*COLOURS[:3], COLOURS[4], "0.1"], strict=True):

@@ -1,7 +1,7 @@
 """What the figures share."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,7 @@ from matplotlib import rc_context, rcParams
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from pulab.methods import METHODS
+from pulab.report.names import families, family_title, split_id
 
 COLOURS = sns.color_palette("colorblind")
 WIDTH = 7.0  # inches: the text width of a paper
@@ -63,12 +63,16 @@ def plain(text: str) -> str:
 
 
 def method_label(method_id: str) -> str:
-    method, assumed = METHODS[method_id]
-    return rf"{method.title}$_\mathrm{{{assumed}}}$"
+    name, assumed = split_id(method_id)
+    return family_title(name) + (rf"$_\mathrm{{{assumed}}}$" if assumed else "")
 
 
-def method_colour(method_id: str) -> tuple[float, float, float]:
-    return COLOURS[list(METHODS).index(method_id) % len(COLOURS)]
+def method_colours(method_ids: Sequence[str]) -> dict[str, tuple[float, float, float]]:
+    """A colour for each form while they suffice, and else one for each method."""
+    groups: list[Any] = [[method_id] for method_id in method_ids]
+    if len(groups) > len(COLOURS):
+        groups = [forms.values() for forms in families(method_ids).values()]
+    return {method_id: COLOURS[i % len(COLOURS)] for i, group in enumerate(groups) for method_id in group}
 
 
 def save(figure: Figure, stem: Path) -> None:

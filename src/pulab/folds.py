@@ -1,0 +1,47 @@
+"""Folds of PU data that keep the copies of a row together.
+
+Case-control data often holds a row more than once. A model that has seen one copy knows the other by heart.
+"""
+
+import numpy as np
+
+from pulab.errors import InputError
+
+# A row that is more frequent than both is a common value of a few discrete columns, not a copy.
+MOST_COPIES = 30
+LARGEST_SHARE = 0.01
+
+
+def copy_groups(x: np.ndarray) -> np.ndarray:
+    """A number for each row of a matrix, the same for equal rows."""
+    from pandas import DataFrame, factorize
+    from pandas.util import hash_pandas_object
+
+    groups = factorize(hash_pandas_object(DataFrame(x + 0.0), index=False))[0]  # −0.0 + 0.0 is 0.0
+    is_common = np.bincount(groups)[groups] > max(MOST_COPIES, LARGEST_SHARE * len(x))
+    return np.where(is_common, len(x) + np.arange(len(x)), groups)
+
+
+def most_folds(groups: np.ndarray, labeled: np.ndarray) -> int:
+    return min(len(np.unique(groups[side])) for side in (labeled, ~labeled))
+
+
+def assign_folds(groups: np.ndarray, labeled: np.ndarray, folds: int, rng: np.random.Generator) -> np.ndarray:
+    """Each row's fold. The groups are dealt out like cards: the labeled, those with both kinds, the unlabeled."""
+    if (most := most_folds(groups, labeled)) < folds:
+        kind = "labeled" if len(np.unique(groups[labeled])) == most else "unlabeled"
+        raise InputError(f"too few {kind} rows to hold some out: {most} distinct, and {folds} are needed; add rows")
+    _, groups = np.unique(groups, return_inverse=True)
+    kinds = np.sign(np.bincount(groups, ~labeled)) - np.sign(np.bincount(groups, labeled))
+    order = np.lexsort([rng.random(len(kinds)), kinds])
+    return (np.argsort(order) % folds)[groups]
+
+
+def hold_out(groups: np.ndarray, labeled: np.ndarray, folds: int, rng: np.random.Generator) -> np.ndarray:
+    """Mark one of `folds` folds, or a larger one where that would lack labeled or unlabeled rows."""
+    return assign_folds(groups, labeled, min(folds, max(2, most_folds(groups, labeled))), rng) == 0
+
+
+def effective_rows(groups: np.ndarray) -> float:
+    """The number of independent rows that would give a mean the same variance (Kish, 1965)."""
+    return len(groups) ** 2 / float(np.square(np.unique(groups, return_counts=True)[1]).sum())
