@@ -26,6 +26,7 @@ dependencies:
       - seaborn==0.13.2
       - sentence-transformers==6.3.0
       - snakemake==9.27.2
+      - threadpoolctl==3.8.0
       - torch==2.13.0
       - tqdm==4.70.2
       - transformers==5.27.1

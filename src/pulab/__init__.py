@@ -1,8 +1,36 @@
 """Learning from positive and unlabeled data, in the single-sample and case-control scenarios.
 
-The names exported here are the public library. The subpackages serve the workflow and may change.
+The public library is the names exported here, and those of `pulab.inference` and `pulab.methods`.
+The other modules may change.
 """
 
-from pulab.scenarios import sample_pu
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
-__all__ = ["sample_pu"]
+from pulab.scenarios import sample_pu
+from pulab.scoring import pu_score, pu_scorer
+
+if TYPE_CHECKING:
+    from pulab.diagnosis import diagnose_scenario
+    from pulab.estimator import PUClassifier, PUKFold
+    from pulab.priors import estimate_prior
+
+__all__ = ["PUClassifier", "PUKFold", "diagnose_scenario", "estimate_prior", "pu_score", "pu_scorer", "sample_pu"]
+
+# These need scikit-learn, which takes a second to import.
+_LAZY = {
+    "PUClassifier": "estimator",
+    "PUKFold": "estimator",
+    "diagnose_scenario": "diagnosis",
+    "estimate_prior": "priors",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY:
+        raise AttributeError(f"module 'pulab' has no attribute {name!r}")
+    return getattr(import_module(f"pulab.{_LAZY[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*globals(), *_LAZY]

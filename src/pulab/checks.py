@@ -19,8 +19,11 @@ def as_labeled(s: Any, name: str = "s") -> np.ndarray:
     found = {str(v): v for v in (values if values.dtype == object else np.unique(values)).tolist()}
     numbers = {value if isinstance(value, Real | np.bool_) else None for value in found.values()}
     if not (numbers <= {0, 1} or numbers <= {-1, 1}):
+        # scikit-learn's own words for these faults, which its tools look for.
+        is_continuous = any(isinstance(value, float) and value % 1 > 0 for value in found.values())
+        kind = "Unknown label type: continuous. " if is_continuous else "Only binary classification is supported. "
         raise InputError(
-            f"{name} must hold 1/0, 1/-1 or booleans, where 1 marks a labeled positive and the other an unlabeled "
+            f"{kind * (len(found) > 2)}{name} must hold 1/0, 1/-1 or booleans, where 1 marks a labeled positive and the other an unlabeled "
             f"row; found {listing((found[text] for text in sorted(found)), 10)}"
         )
     if 1 not in numbers:

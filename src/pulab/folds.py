@@ -3,6 +3,8 @@
 Case-control data often holds a row more than once. A model that has seen one copy knows the other by heart.
 """
 
+from typing import Any
+
 import numpy as np
 
 from pulab.errors import InputError
@@ -12,14 +14,16 @@ MOST_COPIES = 30
 LARGEST_SHARE = 0.01
 
 
-def copy_groups(x: np.ndarray) -> np.ndarray:
-    """A number for each row of a matrix, the same for equal rows."""
-    from pandas import DataFrame, factorize
-    from pandas.util import hash_pandas_object
+def copy_groups(x: Any) -> np.ndarray:
+    """A number for each row of a matrix, a data frame or a list of texts, the same for equal rows."""
+    import pandas as pd  # slow to import
 
-    groups = factorize(hash_pandas_object(DataFrame(x + 0.0), index=False))[0]  # −0.0 + 0.0 is 0.0
-    is_common = np.bincount(groups)[groups] > max(MOST_COPIES, LARGEST_SHARE * len(x))
-    return np.where(is_common, len(x) + np.arange(len(x)), groups)
+    if hasattr(x, "tocsr"):
+        x = [row.indices.tobytes() + row.data.tobytes() for row in x.tocsr().sorted_indices()]
+    table = x.to_pandas() if hasattr(x, "to_pandas") else pd.DataFrame(x)
+    groups = pd.factorize(pd.util.hash_pandas_object(table, index=False, categorize=False))[0]
+    is_common = np.bincount(groups)[groups] > max(MOST_COPIES, LARGEST_SHARE * len(groups))
+    return np.where(is_common, len(groups) + np.arange(len(groups)), groups)
 
 
 def most_folds(groups: np.ndarray, labeled: np.ndarray) -> int:

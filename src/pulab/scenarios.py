@@ -17,6 +17,12 @@ Scenario = Literal["ss", "cc"]
 SCENARIOS: tuple[Scenario, ...] = get_args(Scenario)
 SCENARIO_NAMES: dict[str, str] = {"ss": "single-sample", "cc": "case-control"}
 
+SCENARIO_QUESTION = (
+    "Ask how the data was collected: were the labeled positives taken out of the unlabeled pool? If they were, or if "
+    "one table has a label on some of its positives, it is ss. If the pool is a sample of the whole population, "
+    "with all its positives still in it, it is cc. Two files can be either."
+)
+
 Mask = TypeVar("Mask", np.ndarray, "Tensor")
 
 

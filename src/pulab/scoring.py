@@ -13,8 +13,6 @@ from pulab.checks import as_labeled, as_prior, check_labeled_share, labeled_shar
 from pulab.errors import InputError, listing, suggest
 from pulab.scenarios import Scenario, check_scenario, population_rows, share_from_prior
 
-__all__ = ["pu_score", "pu_scorer"]
-
 Metric = Literal["accuracy", "precision", "recall", "f1", "auc"]
 METRICS: tuple[Metric, ...] = get_args(Metric)
 

@@ -33,20 +33,18 @@ def add_parser(commands: Any) -> None:
 
 
 def run(options: Namespace) -> None:
-    import numpy as np
-
     from pulab.data.columns.audit import looks_like_id
+    from pulab.data.columns.tabular import flatten
     from pulab.inference.screening import examine, strongest_first
 
     if options.out and options.out.exists() and options.out.samefile(options.file):
         raise InputError(f"--out would overwrite {options.file}; name another file")
     columns, labeled = pu_file.read(options)
     features, kinds = [], {}
-    for column in columns:
-        for i, values in enumerate(np.atleast_2d(column.values.T)):
-            name = f"{column.name}[{i}]" if column.kind == "vector" else column.name
-            features.append((name, values, column.kind == "category"))
-            kinds[name] = column.kind + " (an id?)" * looks_like_id(column)
+    for column, i, values in flatten(columns):
+        name = f"{column.name}[{i}]" if column.kind == "vector" else column.name
+        features.append((name, values, column.kind == "category"))
+        kinds[name] = column.kind + " (an id?)" * looks_like_id(column)
     findings = strongest_first(examine(features, len(features), labeled, options.bins, options.fdr, random_state=0))
 
     table = _table(findings, kinds)

@@ -55,7 +55,7 @@ def read_contents(name: str, entry: Entry, downloads: Path) -> Contents:
         columns = tabular.read_columns(table, names, entry)
         notes += tabular.describe(columns)
         warnings += audit.column_warnings(columns, labels.y == 1, np.flatnonzero(labels.y != DROPPED))
-        flat = [(column, values) for column in columns for values in np.atleast_2d(column.values.T)]
+        flat = [(column, values) for column, _, values in tabular.flatten(columns)]
         cells = pa.table([values for _, values in flat], [column.name for column, _ in flat])
         categorical = [i for i, (column, _) in enumerate(flat) if column.kind == "category"]
         return Contents(cells, categorical, labels, notes, warnings)

@@ -4,14 +4,14 @@ import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from pulab.data.readers import RawTable
-from pulab.data.readers.raw import as_text, fold, tidy
+from pulab.data.readers.raw import fold, spelled
 from pulab.errors import InputError, listing
 
 # YAML turns all of these into booleans, so a config cannot tell them apart.
@@ -43,7 +43,7 @@ class Classes:
         if pa.types.is_null(cells.type) or pa.types.is_float16(cells.type):
             cells = cells.cast(pa.float64())
         distinct = cells.unique()
-        spellings, rows = list(map(_spelling, distinct.to_pylist())), pc.index_in(cells, distinct).to_numpy()
+        spellings, rows = list(map(spelled, distinct.to_pylist())), pc.index_in(cells, distinct).to_numpy()
 
         stated = _names_in_metadata(table, label)
         if numbered := numbered or stated:
@@ -84,10 +84,6 @@ class Classes:
 
     def counts(self, rows: np.ndarray) -> dict[str, int]:
         return {self.names[code]: int(count) for code, count in enumerate(np.bincount(self.codes[rows])) if count}
-
-
-def _spelling(value: Any) -> str:
-    return "" if value is None or value != value else tidy(as_text(value))
 
 
 def _names_in_metadata(table: RawTable, label: str) -> list[str]:

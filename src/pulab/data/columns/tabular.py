@@ -1,6 +1,6 @@
 """Decide what each column of a table holds. A doubt is an error, never a guess."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,7 +12,7 @@ from pyarrow import types
 from pulab.data.columns import dates, numbers
 from pulab.data.readers import RawTable, Reading
 from pulab.data.readers.options import ColumnType
-from pulab.data.readers.raw import as_text, tidy
+from pulab.data.readers.raw import spelled
 from pulab.errors import InputError, listing
 
 # These mean "no value" among numbers, dates or booleans. Among other texts they are texts.
@@ -30,6 +30,10 @@ class Column:
     levels: list[str] = field(default_factory=list)
     spelling: str = ""  # the decimal mark or the order of dates, where the column needed one
 
+    @property
+    def width(self) -> int:
+        return self.values.shape[1] if self.kind == "vector" else 1
+
 
 @dataclass(frozen=True)
 class Doubt:
@@ -40,15 +44,23 @@ class Doubt:
     readings: dict[str, np.ndarray]
 
 
-def read_columns(table: RawTable, names: Sequence[str], options: Reading) -> list[Column]:
+def read_columns(
+    table: RawTable, names: Sequence[str], options: Reading, usual: Mapping[str, str] | None = None
+) -> list[Column]:
+    """`usual` holds the spellings that columns had before, for those that the table itself leaves in doubt."""
     forced = {table.find(name): kind for name, kind in options.types.items() if table.has(name)}
     found = [_read(table, name, forced.get(name), options) for name in names]
     clear = [column for column in found if isinstance(column, Column)]
-    columns = [_settle(table, column, clear) if isinstance(column, Doubt) else column for column in found]
+    columns = [_settle(table, column, clear, usual or {}) if isinstance(column, Doubt) else column for column in found]
     for column in columns:
         if len(rows := np.nonzero(np.abs(column.values) > LARGEST)[0]):
             raise table.fault(column.name, rows[0], "the value is infinite or too large; mend it or leave it empty")
     return columns
+
+
+def flatten(columns: Sequence[Column]) -> Iterator[tuple[Column, int, np.ndarray]]:
+    """Every column of numbers, with the column that it belongs to and its place in a vector."""
+    return ((column, i, values) for column in columns for i, values in enumerate(np.atleast_2d(column.values.T)))
 
 
 def is_text(kind: pa.DataType) -> bool:
@@ -137,11 +149,12 @@ def _whole_readings(
     return Doubt(name, kind, whole)
 
 
-def _settle(table: RawTable, doubt: Doubt, clear: list[Column]) -> Column:
+def _settle(table: RawTable, doubt: Doubt, clear: list[Column], usual: Mapping[str, str]) -> Column:
     """1,234 and 01/02/2024 are read as the file's other columns are written."""
     seen = {column.spelling for column in clear if column.kind == doubt.kind} & doubt.readings.keys()
-    if not seen and doubt.kind == "number" and not table.has_semicolons:
-        seen = set() if numbers.contains(table[doubt.name], ",") else {"point"}
+    if not seen:
+        is_plain = doubt.kind == "number" and not (table.has_semicolons or numbers.contains(table[doubt.name], ","))
+        seen = {"point" if is_plain else "", usual.get(doubt.name, "")} & doubt.readings.keys()
     if len(seen) == 1:
         return Column(doubt.name, doubt.kind, doubt.readings[spelling := seen.pop()], spelling=spelling)
     first, *others = doubt.readings.values()
@@ -153,7 +166,7 @@ def _settle(table: RawTable, doubt: Doubt, clear: list[Column]) -> Column:
 
 def _categories(name: str, cells: pa.ChunkedArray) -> Column:
     distinct = cells.unique()
-    names = ["" if value is None or value != value else tidy(as_text(value)) for value in distinct.to_pylist()]
+    names = list(map(spelled, distinct.to_pylist()))
     levels = sorted(set(names) - {""}, key=lambda level: (level.casefold(), level))
     places = {level: place for place, level in enumerate(levels)}
     codes = np.array([places.get(name, np.nan) for name in names], float)

@@ -112,6 +112,10 @@ def as_text(value: Any) -> str:
     return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
 
 
+def spelled(value: Any) -> str:
+    return "" if value is None or value != value else tidy(as_text(value))
+
+
 def join(parts: Sequence[pa.Array | pa.ChunkedArray], subject: str) -> pa.ChunkedArray:
     """Parts of one column in their common type, or else as text."""
     tables = [pa.table({"": part}) for part in parts]

@@ -1,0 +1,1 @@
+"""The parts of `PUClassifier`. Fitted, they are plain arrays: saved without pickle, scored without torch."""
