@@ -23,8 +23,8 @@ def as_labeled(s: Any, name: str = "s") -> np.ndarray:
         is_continuous = any(isinstance(value, float) and value % 1 > 0 for value in found.values())
         kind = "Unknown label type: continuous. " if is_continuous else "Only binary classification is supported. "
         raise InputError(
-            f"{kind * (len(found) > 2)}{name} must hold 1/0, 1/-1 or booleans, where 1 marks a labeled positive and the other an unlabeled "
-            f"row; found {listing((found[text] for text in sorted(found)), 10)}"
+            f"{kind * (len(found) > 2)}{name} must hold 1/0, 1/-1 or booleans, where 1 marks a labeled positive and "
+            f"the other an unlabeled row; found {listing((found[text] for text in sorted(found)), 10)}"
         )
     if 1 not in numbers:
         raise InputError(f"{name} holds one class only: no row is labeled; mark the known positives with 1")

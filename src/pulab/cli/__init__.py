@@ -5,7 +5,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from pulab.cli import power, run, screen
+from pulab.cli import diagnose, fit, power, predict, run, screen
 from pulab.errors import InputError
 
 
@@ -13,7 +13,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     parser = argparse.ArgumentParser(prog="pulab", description="Learning from positive and unlabeled (PU) data.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for command in (run, screen, power):
+    for command in (fit, predict, diagnose, run, screen, power):
         command.add_parser(commands)
     try:
         if arguments[:1] == ["run"] and arguments[1:] not in (["-h"], ["--help"]):
@@ -23,6 +23,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
         sys.stdout.flush()
     except InputError as error:
         sys.exit(f"Error: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)
     except BrokenPipeError:  # as in `pulab test … | head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except OSError as error:

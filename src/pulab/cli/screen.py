@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pulab.cli import pu_file
-from pulab.errors import InputError
+from pulab.cli.terminal import check_output
 from pulab.files import replacing
 from pulab.report.formats import Table
 
@@ -37,8 +37,8 @@ def run(options: Namespace) -> None:
     from pulab.data.columns.tabular import flatten
     from pulab.inference.screening import examine, strongest_first
 
-    if options.out and options.out.exists() and options.out.samefile(options.file):
-        raise InputError(f"--out would overwrite {options.file}; name another file")
+    if options.out:
+        check_output(options.out, "--out", options.file)
     columns, labeled = pu_file.read(options)
     features, kinds = [], {}
     for column, i, values in flatten(columns):

@@ -60,7 +60,7 @@ def read_contents(name: str, entry: Entry, downloads: Path) -> Contents:
         categorical = [i for i, (column, _) in enumerate(flat) if column.kind == "category"]
         return Contents(cells, categorical, labels, notes, warnings)
 
-    values = (inputs.read_texts if entry.kind == "text" else inputs.read_images)(table, names[0])
+    values = inputs.read_values(table, names[0], entry.kind)
     empty = pc.sum(pc.equal(pc.binary_length(values), 0)).as_py()
     notes.append(f"column {names[0]!r}: {entry.kind}" + (f", {empty} empty" if empty else ""))
     return Contents(pa.table([values], names), [], labels, notes, warnings)

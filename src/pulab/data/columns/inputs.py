@@ -15,16 +15,18 @@ from pulab.errors import InputError, listing
 ROW_NUMBERS = "Unnamed: 0"  # a first column with no name, as pandas and R save one
 
 
-def feature_names(table: RawTable, label: str, features: Sequence[str] | None, ignore: Sequence[str]) -> list[str]:
+def feature_names(
+    table: RawTable, label: str | None, features: Sequence[str] | None, ignore: Sequence[str]
+) -> list[str]:
     """In the file's spelling. By default, all columns but the label."""
-    label = table.find(label)
+    label = label and table.find(label)
     left_out = {label, *map(table.find, ignore), *([] if features else [ROW_NUMBERS])}
     chosen = [table.find(name) for name in features or ()]
     if label in chosen:
         raise InputError(f"features: holds the label column {label!r}; remove it")
     names = [name for name in dict.fromkeys(chosen) or table.names if name not in left_out]
     if not names:
-        raise InputError(f"{table} has no column but the label {label!r}")
+        raise InputError(f"{table} has no column " + (f"but the label {label!r}" if label else "to learn from"))
     return names
 
 
@@ -36,9 +38,14 @@ def single_name(table: RawTable, names: Sequence[str], kind: str) -> str:
     raise InputError(f"{table} has the columns {listing(names)}; name the {kind} column under 'features'")
 
 
+def read_values(table: RawTable, name: str, kind: str) -> pa.ChunkedArray:
+    return read_texts(table, name) if kind == "text" else pa.chunked_array([read_images(table, name)])
+
+
 def read_texts(table: RawTable, name: str) -> pa.ChunkedArray:
     cells = table[name]
-    if not is_text(cells.type.value_type if types.is_dictionary(cells.type) else cells.type):
+    kind = cells.type.value_type if types.is_dictionary(cells.type) else cells.type
+    if not (is_text(kind) or types.is_null(kind)):
         raise InputError(f"{table}, column {name!r}: it holds {cells.type}; name the text column under 'features'")
     return cells.cast(pa.large_string()).fill_null("")
 

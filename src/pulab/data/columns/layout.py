@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -60,6 +60,9 @@ class LayoutReader:
     spellings: dict[str, str] = field(default_factory=dict)  # by column, as earlier chunks were read
 
     def read(self, table: RawTable) -> np.ndarray:
+        return as_matrix(self.columns(table))
+
+    def columns(self, table: RawTable) -> list[Column]:
         if absent := [name for name in self.layout.names if not table.has(name)]:
             raise InputError(
                 f"{table} lacks {listing(absent)}, which the model was fitted on; it has {listing(table.names)}"
@@ -68,7 +71,7 @@ class LayoutReader:
         types = {name: field.kind for name, field in fields.items() if field.kind in FORCED}
         usual = {name: field.spelling for name, field in fields.items()} | self.spellings
         columns = tabular.read_columns(table, list(fields), self.options.model_copy(update={"types": types}), usual)
-        return np.column_stack([self._as_fitted(table, column, fields[column.name]) for column in columns])
+        return [replace(c, values=self._as_fitted(table, c, fields[c.name])) for c in columns]
 
     def warnings(self) -> Iterator[str]:
         for name, rows in (+self.unseen).items():
@@ -77,7 +80,7 @@ class LayoutReader:
     def _as_fitted(self, table: RawTable, column: Column, fitted: Field) -> np.ndarray:
         place, is_missing = f"{table}, column {column.name!r}", np.isnan(column.values)
         if is_missing.all():
-            return np.full((len(table), fitted.width), np.nan)
+            return np.full((len(table), fitted.width) if fitted.kind == "vector" else len(table), np.nan)
         if not (column.kind == fitted.kind or {column.kind, fitted.kind} <= NUMERIC) or column.width != fitted.width:
             found, wanted = (f"a {c.kind}" + f" of {c.width}" * (c.width > 1) for c in (column, fitted))
             raise InputError(f"{place} holds {found} in each row, but held {wanted} when the model was fitted; mend it")

@@ -4,6 +4,7 @@ import hashlib
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from pulab.data.retrying import download
 from pulab.errors import InputError
@@ -23,10 +24,10 @@ class ModelFiles:
     size: int
 
 
-def fetch_model(model: str, kind: str) -> ModelFiles:
+def fetch_model(model: str, kind: str, revision: str | None = None) -> ModelFiles:
     is_local = Path(model).is_dir()
     for weights in WEIGHTS:
-        folder = Path(model) if is_local else _download(model, kind, [*SETTINGS, weights])
+        folder = Path(model) if is_local else _download(model, kind, [*SETTINGS, weights], revision)
         if _files(folder, [weights]):
             contents = {
                 file.relative_to(folder).as_posix(): _sha256(file) for file in _files(folder, [*SETTINGS, weights])
@@ -39,12 +40,13 @@ def size_of(folder: Path) -> int:
     return sum(file.stat().st_size for file in _files(folder, [*SETTINGS, *WEIGHTS]) if file.exists())
 
 
-def _download(model: str, kind: str, patterns: list[str]) -> Path:
+def _download(model: str, kind: str, patterns: list[str], revision: str | None) -> Path:
     from huggingface_hub import snapshot_download
 
     def attempt(afresh: bool) -> Path:
         exports = [f"{name}/*" for name in EXPORTS]
-        folder = Path(snapshot_download(model, allow_patterns=patterns, ignore_patterns=exports, force_download=afresh))
+        wanted: dict[str, Any] = {"revision": revision, "allow_patterns": patterns, "ignore_patterns": exports}
+        folder = Path(snapshot_download(model, force_download=afresh, **wanted))
         for file in _files(folder, patterns):
             if not _matches_its_hash(file):
                 raise ValueError(f"{file.name} is damaged")

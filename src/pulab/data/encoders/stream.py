@@ -54,10 +54,10 @@ def encode_to_file(
 def choose_model(values: pa.ChunkedArray, encoder: Encoder, folder: str, runtime: Runtime) -> tuple[Model, Precision]:
     """Use bf16 only if this model keeps its fp32 embeddings in it, on rows spread over this data."""
     probe = _pick(values, np.linspace(0, len(values) - 1, PROBE_ROWS, dtype=int))
-    exact = _load(encoder, folder, runtime, torch.float32)
+    exact = load_model(encoder, folder, runtime._replace(precision="fp32"))
     if runtime.precision == "fp32":
         return exact, "fp32"
-    rounded = _load(encoder, folder, runtime, torch.bfloat16)
+    rounded = load_model(encoder, folder, runtime)
     pair = (torch.from_numpy(model.encode(probe)) for model in (exact, rounded))
     cosine = torch.cosine_similarity(next(pair), next(pair)).min().item()
     log.info("Lowest cosine between bf16 and fp32 on %d rows: %.4f", PROBE_ROWS, cosine)
@@ -104,7 +104,8 @@ def _pick(values: pa.ChunkedArray, rows: np.ndarray) -> list[Any]:
     return [values[row].as_py() for row in rows.tolist()]  # `take` would copy the whole column first
 
 
-def _load(encoder: Encoder, folder: str, runtime: Runtime, dtype: torch.dtype) -> Model:
+def load_model(encoder: Encoder, folder: str, runtime: Runtime) -> Model:
+    dtype = torch.bfloat16 if runtime.precision == "bf16" else torch.float32
     transformers.logging.disable_progress_bar()
     try:
         if isinstance(encoder, ImageEncoder):

@@ -1,6 +1,7 @@
 """The one reader of users' files. It finds the cells; `pulab.data.columns` decides what they mean."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from pulab.data.readers import arrays, delimited, excel, images, json_lines, parquet
@@ -21,7 +22,7 @@ def read(path: Path, label: Sequence[str], options: Reading) -> dict[str, RawTab
 
     `label` holds the names that the label column may have. They show which row is the header.
     """
-    try:
+    with naming_the_file(path):
         if not path.is_dir():
             return _read_file(path, label, options)
         train, test = (_split_in(path, split) for split in ("train", "test"))
@@ -33,24 +34,35 @@ def read(path: Path, label: Sequence[str], options: Reading) -> dict[str, RawTab
         if len(content) == 1 and not images.is_class_folder(content[0]):
             return read(content[0], label, options)
         return {"train": images.read(path)}
+
+
+@contextmanager
+def naming_the_file(path: Path) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         raise InputError(f"cannot read {error.filename or path}: {error.strerror or error}") from None
 
 
-def _read_file(path: Path, label: Sequence[str], options: Reading) -> dict[str, RawTable]:
+def kind_of(path: Path) -> str:
     with path.open("rb") as file:
         is_workbook = file.read(4) in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-    suffix = _suffix(path)
-    if suffix == ".npz":
-        return arrays.read(path)
-    if suffix in (".parquet", ".pq"):
-        return {"train": parquet.read(path)}
-    if suffix in JSON_LINES:
-        return {"train": json_lines.read(path, options)}
-    if suffix not in SUFFIXES:
+    if (suffix := _suffix(path)) not in SUFFIXES:
         raise InputError(f"{path} is of no kind that pulab reads; save it as CSV, Excel, Parquet, JSON Lines or .npz")
+    by_suffix = {".npz": "arrays", ".parquet": "parquet", ".pq": "parquet", **dict.fromkeys(JSON_LINES, "json")}
     # Some programs call text .xls, and some people call a workbook .csv.
-    return {"train": (excel if is_workbook else delimited).read(path, label, options)}
+    return by_suffix.get(suffix, "workbook" if is_workbook else "delimited")
+
+
+def _read_file(path: Path, label: Sequence[str], options: Reading) -> dict[str, RawTable]:
+    kind = kind_of(path)
+    if kind == "arrays":
+        return arrays.read(path)
+    if kind == "parquet":
+        return {"train": parquet.read(path)}
+    if kind == "json":
+        return {"train": json_lines.read(path, options)}
+    return {"train": (excel if kind == "workbook" else delimited).read(path, label, options)}
 
 
 def _suffix(path: Path) -> str:

@@ -1,7 +1,9 @@
 """A text file in any common encoding, as UTF-8."""
 
 import codecs
+import io
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 import pyarrow as pa
@@ -18,6 +20,10 @@ MARKS = {
     codecs.BOM_UTF8: "utf-8",
 }
 BLOCK = 2**26
+PROBE = 2**23
+# No decoder gives this character. Marking a fault instead of raising it lets the error name its line.
+UNDECODED = "\udcff"
+codecs.register_error("pulab_mark", lambda error: (UNDECODED, getattr(error, "end", 0)))
 
 
 def read_utf8(path: Path, encoding: str | None) -> tuple[bytes, str]:
@@ -30,18 +36,45 @@ def read_utf8(path: Path, encoding: str | None) -> tuple[bytes, str]:
             check_memory(sum(map(len, blocks)), path)
     content = b"".join(blocks)
     del blocks
-    encoding = next((name for mark, name in MARKS.items() if content.startswith(mark)), encoding) or _guess(content)
+    encoding = _marked(content) or encoding or _guess(content)
     if not (encoding == "utf-8" and content.isascii()):
         try:
             content = content.decode(encoding).lstrip("\ufeff").encode()
         except UnicodeDecodeError as error:
             line = content[: error.start].decode(encoding, "replace").count("\n") + 1
-            raise InputError(
-                f"{path}, line {line}: not {encoding} text; save the file as UTF-8, or name its 'encoding'"
-            ) from None
+            raise _not_in(encoding, path, line) from None
     if b"\0" in content:
-        raise InputError(f"{path} holds zero bytes, so it is damaged or not text; export it again")
+        raise _not_text(path)
     return content.removesuffix(b"\x1a"), encoding  # the end mark of DOS
+
+
+def read_lines(path: Path, encoding: str | None) -> Iterator[str]:
+    """What `read_utf8` gives, a line at a time."""
+    with pa.input_stream(str(path)) as stream:
+        block = stream.read(PROBE)
+        encoding = _marked(block) or encoding
+        while not encoding and block.isascii() and b"\0" not in block and (more := stream.read(PROBE)):
+            block = more
+    encoding = encoding or _guess(block)
+    with io.TextIOWrapper(pa.input_stream(str(path)), encoding, "pulab_mark") as lines:
+        for number, line in enumerate(lines, 1):
+            if UNDECODED in line:
+                raise _not_in(encoding, path, number)
+            if "\0" in line:
+                raise _not_text(path)
+            yield (line.lstrip("\ufeff") if number == 1 else line).removesuffix("\x1a")
+
+
+def _marked(content: bytes) -> str | None:
+    return next((name for mark, name in MARKS.items() if content.startswith(mark)), None)
+
+
+def _not_in(encoding: str, path: Path, line: int) -> InputError:
+    return InputError(f"{path}, line {line}: not {encoding} text; save the file as UTF-8, or name its 'encoding'")
+
+
+def _not_text(path: Path) -> InputError:
+    return InputError(f"{path} holds zero bytes, so it is damaged or not text; export it again")
 
 
 def _guess(content: bytes) -> str:

@@ -2,8 +2,9 @@
 
 import csv
 import io
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -12,7 +13,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from pulab.data.readers import grid
-from pulab.data.readers.decoding import read_utf8
+from pulab.data.readers.decoding import read_lines, read_utf8
 from pulab.data.readers.options import Reading
 from pulab.data.readers.raw import RawTable
 from pulab.errors import InputError
@@ -26,29 +27,55 @@ def read(path: Path, label: Sequence[str], options: Reading) -> RawTable:
     content, encoding = read_utf8(path, options.encoding)
     if not content.strip():
         raise InputError(f"{path} is empty")
-    csv.field_size_limit(2**31 - 1)
-    delimiter, position, header = _find_layout(content, label)
+    delimiter, position, header = _find_layout(partial(_lines, content), label)
     columns = _parse(content, delimiter, position + 1, len(header), path)
     del content
+    note = f"{encoding} text with {DELIMITERS[delimiter]}, header in row {position + 1}"
+    return _to_table(header, columns, position + 2, path, delimiter, note)
+
+
+def stream(path: Path, label: Sequence[str], options: Reading) -> Iterator[RawTable]:
+    """The rows that `read` gives, a chunk at a time."""
+
+    def chunks(quotes: bool) -> Iterator[Columns]:
+        rows = _rows(read_lines(path, options.encoding), delimiter, strict=True, quotes=quotes)
+        return _chunks(rows, position + 1, len(header), path)
+
+    if not any(line.strip() for line in read_lines(path, options.encoding)):
+        raise InputError(f"{path} is empty")
+    delimiter, position, header = _find_layout(partial(read_lines, path, options.encoding), label)
+    first_row = position + 2
+    for columns in chunks(_has_quotes(chunks, delimiter)):
+        # A column with no name may be empty in one chunk only, so all chunks keep it.
+        yield _to_table(header, columns, first_row, path, delimiter, "", keeps_all=True)
+        first_row += len(columns[0])
+
+
+def _to_table(
+    header: list[str], columns: Columns, first_row: int, path: Path, delimiter: str, note: str, keeps_all: bool = False
+) -> RawTable:
     for i, column in enumerate(columns):
         trimmed = pc.utf8_trim_whitespace(column)
         columns[i] = pc.if_else(pc.equal(trimmed, ""), None, trimmed)
-    note = f"{encoding} text with {DELIMITERS[delimiter]}, header in row {position + 1}"
-    return replace(grid.to_table(header, columns, position + 2, path, note), has_semicolons=delimiter == ";")
+    return replace(grid.to_table(header, columns, first_row, path, note, keeps_all), has_semicolons=delimiter == ";")
 
 
-def _rows(content: bytes, delimiter: str, *, strict: bool = False, quotes: bool = True) -> Iterator[list[str]]:
-    lines = io.TextIOWrapper(io.BytesIO(content), "utf-8")  # makes every line end "\n"
+def _lines(content: bytes) -> Iterable[str]:
+    return io.TextIOWrapper(io.BytesIO(content), "utf-8")  # makes every line end "\n"
+
+
+def _rows(lines: Iterable[str], delimiter: str, *, strict: bool = False, quotes: bool = True) -> Iterator[list[str]]:
+    csv.field_size_limit(2**31 - 1)
     return csv.reader(
         lines, delimiter=delimiter, skipinitialspace=True, strict=strict, quotechar='"' if quotes else None
     )
 
 
-def _find_layout(content: bytes, label: Sequence[str]) -> tuple[str, int, list[str]]:
+def _find_layout(lines: Callable[[], Iterable[str]], label: Sequence[str]) -> tuple[str, int, list[str]]:
     """The delimiter under which a header names the label, or else the one that gives the widest header."""
     layouts = []
     for delimiter in DELIMITERS:
-        rows = list(islice(_rows(content, delimiter), grid.HEADER_SEARCH_ROWS))
+        rows = list(islice(_rows(lines(), delimiter), grid.HEADER_SEARCH_ROWS))
         position, names_label = grid.find_header(rows, label)
         layouts.append(((names_label, len(rows[position])), (delimiter, position, rows[position])))
     return max(layouts, key=lambda layout: layout[0])[1]
@@ -56,7 +83,7 @@ def _find_layout(content: bytes, label: Sequence[str]) -> tuple[str, int, list[s
 
 def _parse(content: bytes, delimiter: str, skip: int, width: int, path: Path) -> Columns:
     # Arrow is fast, but lets a stray quote swallow rows. So it gets the files that have none below the header.
-    header = list(islice(io.TextIOWrapper(io.BytesIO(content), "utf-8"), skip))
+    header = list(islice(_lines(content), skip))
     quotes = [line.count('"') for line in header]
     if content.count(b'"') == sum(quotes) and not any(count % 2 for count in quotes):
         try:
@@ -64,19 +91,23 @@ def _parse(content: bytes, delimiter: str, skip: int, width: int, path: Path) ->
         except pa.ArrowInvalid:
             pass  # the careful parser says where
 
-    def carefully(quotes: bool) -> Columns:
-        return _parse_carefully(_rows(content, delimiter, strict=True, quotes=quotes), skip, width, path)
+    def chunks(quotes: bool) -> Iterator[Columns]:
+        return _chunks(_rows(_lines(content), delimiter, strict=True, quotes=quotes), skip, width, path)
 
-    # In many tab-separated files a quote is a letter like any other. The reading that finds more rows is right.
-    readings, faults = [], []
-    for uses_quotes in (True, False) if delimiter == "\t" else (True,):
+    parts = list(chunks(_has_quotes(chunks, delimiter)))
+    return [pa.chunked_array([part[i].chunk(0) for part in parts], pa.string()) for i in range(width)]
+
+
+def _has_quotes(chunks: Callable[[bool], Iterator[Columns]], delimiter: str) -> bool:
+    """In many tab-separated files a quote is a letter like any other. The reading that finds more rows is right."""
+
+    def rows(quotes: bool) -> int:
         try:
-            readings.append(carefully(uses_quotes))
-        except InputError as fault:
-            faults.append(fault)
-    if not readings:
-        raise faults[0]
-    return max(readings, key=lambda columns: sum(pc.not_equal(column, "").to_numpy().sum() for column in columns[:1]))
+            return sum(pc.not_equal(columns[0], "").to_numpy().sum() for columns in chunks(quotes))
+        except InputError:
+            return -1
+
+    return delimiter != "\t" or rows(True) >= rows(False)
 
 
 def _parse_unquoted(content: bytes, delimiter: str, skip: int, width: int) -> Columns:
@@ -89,7 +120,7 @@ def _parse_unquoted(content: bytes, delimiter: str, skip: int, width: int) -> Co
     ).columns
 
 
-def _parse_carefully(rows: Iterator[list[str]], skip: int, width: int, path: Path) -> Columns:
+def _chunks(rows: Iterator[list[str]], skip: int, width: int, path: Path) -> Iterator[Columns]:
     def checked() -> Iterator[list[str]]:
         number = 0
         try:
@@ -107,7 +138,6 @@ def _parse_carefully(rows: Iterator[list[str]], skip: int, width: int, path: Pat
                 f'{path}, row {number + 1}: a quote is not closed where its cell ends; write a quote in a cell as ""'
             ) from None
 
-    chunks, source = [], checked()
+    source = checked()
     while chunk := list(islice(source, 1 + CELLS_PER_CHUNK // width)):
-        chunks.append([pa.array(cells, pa.string()) for cells in zip(*chunk, strict=True)])
-    return [pa.chunked_array([chunk[i] for chunk in chunks], pa.string()) for i in range(width)]
+        yield [pa.chunked_array([cells], pa.string()) for cells in zip(*chunk, strict=True)]

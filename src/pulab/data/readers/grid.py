@@ -25,9 +25,14 @@ def find_header(rows: Sequence[Sequence[str]], label: Sequence[str]) -> tuple[in
 
 
 def to_table(
-    header: Sequence[str], columns: Sequence[pa.Array | pa.ChunkedArray], first_row: int, file: Path | str, note: str
+    header: Sequence[str],
+    columns: Sequence[pa.Array | pa.ChunkedArray],
+    first_row: int,
+    file: Path | str,
+    note: str,
+    keeps_all: bool = False,
 ) -> RawTable:
-    """Leave out empty rows, repeated headers, and empty columns with no name."""
+    """Leave out empty rows, repeated headers, and unless `keeps_all`, empty columns with no name."""
     rows = len(columns[0]) if columns else 0
     is_empty, is_header = np.ones(rows, bool), np.ones(rows, bool)
     kept, names = [], []
@@ -37,7 +42,7 @@ def to_table(
             is_text = pa.types.is_string(column.type)
             spellings = pa.array([name, header[position].strip(), "\ufeff" + name])
             is_header &= is_text and np.asarray(pc.is_in(column, spellings))
-        if name or not is_null.all():
+        if name or keeps_all or not is_null.all():
             kept.append(column)
             names.append(name or f"Unnamed: {position}")
 

@@ -22,7 +22,11 @@ def is_class_folder(path: Path) -> bool:
     return any(map(_is_image, content)) and not any(child.is_dir() for child in content)
 
 
-def read(folder: Path) -> RawTable:
+def has_loose_images(folder: Path) -> bool:
+    return any(map(_is_image, visible(folder)))
+
+
+def read(folder: Path, needs_classes: bool = True) -> RawTable:
     found = [(top, file) for top in visible(folder) for file in _files(top)]
     images = [(top, file) for top, file in found if _is_image(file)]
     if not images:
@@ -31,11 +35,12 @@ def read(folder: Path) -> RawTable:
             "name the file itself"
         )
     for top, file in images:
-        if top == file:
+        if top == file and needs_classes:
             raise InputError(f"{file} has no class; move it into its class's folder")
     check_memory(sum(file.stat().st_size for _, file in images), folder)
     files = [{"bytes": None, "path": str(file)} for _, file in images]
-    table = RawTable.of(pa.table({"image": files, "label": [top.name for top, _ in images]}), folder)
+    labels = [None if top == file else top.name for top, file in images]
+    table = RawTable.of(pa.table({"image": files, **({"label": labels} if any(labels) else {})}), folder)
     skipped = [file.relative_to(folder).as_posix() for top, file in found if top != file and not _is_image(file)]
     warning = f"{len(skipped)} files are not images of a known kind, and are left out: {listing(skipped, 5)}"
     return replace(table, warnings=(warning,) if skipped else ())

@@ -2,15 +2,15 @@
 
 import io
 import json
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Iterable, Iterator
+from itertools import chain, dropwhile, islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from pulab.data.readers.decoding import read_utf8
+from pulab.data.readers.decoding import read_lines, read_utf8
 from pulab.data.readers.options import Reading
 from pulab.data.readers.raw import RawTable, join, to_column
 from pulab.errors import InputError
@@ -21,24 +21,46 @@ ROWS_PER_CHUNK = 5000
 
 def read(path: Path, options: Reading) -> RawTable:
     content, encoding = read_utf8(path, options.encoding)
-    records = _records(content, path)
     parts: dict[str, list[pa.Array]] = {}
     numbers: list[int] = []
-    while chunk := dict(islice(records, ROWS_PER_CHUNK)):
-        names = {**parts, **{name: None for record in chunk.values() for name in record}}
-        check_memory(8 * len(names) * (len(numbers) + len(chunk)), path)
-        for name in names:
-            try:
-                column = to_column([record.get(name) for record in chunk.values()])
-            except UnicodeEncodeError:
-                raise InputError(f"{path}, column {name!r}: an escape is half a character; mend it") from None
+    for rows, columns in _chunks(io.TextIOWrapper(io.BytesIO(content), "utf-8"), path):
+        check_memory(8 * len(columns) * (len(numbers) + len(rows)), path)
+        for name, column in columns.items():
             parts.setdefault(name, [pa.nulls(len(numbers))]).append(column)
-        numbers += chunk
+        numbers += rows
     cells = pa.table({name: join(columns, f"{path}, column {name!r},") for name, columns in parts.items()})
     return RawTable.of(cells, path, f"{encoding} JSON", numbers=np.array(numbers))
 
 
-def _records(content: bytes, path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
+def stream(path: Path, options: Reading) -> Iterator[RawTable]:
+    """A first pass finds the columns and their types, which any row can add to."""
+    empty: dict[str, pa.ChunkedArray] = {}
+
+    def in_common_type(name: str, column: pa.Array) -> pa.ChunkedArray:
+        return join([empty.get(name, pa.nulls(0)), column], f"{path}, column {name!r},")
+
+    for _, columns in _chunks(read_lines(path, options.encoding), path):
+        empty |= {name: pa.chunked_array([], in_common_type(name, column).type) for name, column in columns.items()}
+    for rows, columns in _chunks(read_lines(path, options.encoding), path):
+        cells = pa.table({name: in_common_type(name, columns.get(name, pa.nulls(len(rows)))) for name in empty})
+        yield RawTable.of(cells, path, numbers=np.array(rows))
+
+
+def _chunks(lines: Iterable[str], path: Path) -> Iterator[tuple[list[int], dict[str, pa.Array]]]:
+    """Rows' numbers, and their cells in every column that has occurred so far."""
+    records, columns = _records(iter(lines), path), dict[str, pa.Array]()
+    while chunk := dict(islice(records, ROWS_PER_CHUNK)):
+        columns = {**columns, **{name: None for record in chunk.values() for name in record}}
+        check_memory(8 * len(columns) * len(chunk), path)
+        for name in columns:
+            try:
+                columns[name] = to_column([record.get(name) for record in chunk.values()])
+            except UnicodeEncodeError:
+                raise InputError(f"{path}, column {name!r}: an escape is half a character; mend it") from None
+        yield list(chunk), columns
+
+
+def _records(lines: Iterator[str], path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
     def parse(text: str, line: int) -> Any:
         def once_each(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
             if len(record := dict(pairs)) < len(pairs):
@@ -53,12 +75,14 @@ def _records(content: bytes, path: Path) -> Iterator[tuple[int, dict[str, Any]]]
         except RecursionError:
             raise InputError(f"{path}, row {line}: nested too deeply; write one flat object on each line") from None
 
-    values: Iterator[tuple[int, Any]]
-    if content[:1000].lstrip().startswith(b"[") and content[-1000:].rstrip().endswith(b"]"):
-        values = enumerate(parse(content.decode(), 1), 1)
+    numbered = dropwhile(lambda entry: not entry[1].strip(), enumerate(lines, 1))
+    start, first = next(numbered, (1, ""))
+    values: Iterable[tuple[int, Any]]
+    if first.lstrip().startswith("["):
+        values = enumerate(parse(first + "".join(line for _, line in numbered), start), 1)
     else:
-        lines = enumerate(io.TextIOWrapper(io.BytesIO(content), "utf-8"), 1)
-        values = ((number, parse(line.strip().lstrip("\ufeff"), number)) for number, line in lines if line.strip())
+        filled = ((number, line.strip()) for number, line in chain([(start, first)], numbered) if line.strip())
+        values = ((number, parse(line.lstrip("\ufeff"), number)) for number, line in filled)
     for number, value in values:
         if not isinstance(value, dict):
             raise InputError(f'{path}, row {number}: not an object; write each row as {{"column": value, …}}')

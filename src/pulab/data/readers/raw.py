@@ -70,6 +70,14 @@ class RawTable:
     def select(self, names: Sequence[str]) -> Self:
         return replace(self, cells=self.cells.select([self._position(name) for name in names]))
 
+    def slice(self, start: int, rows: int) -> Self:
+        firsts = np.cumsum([0, *(len(numbers) for _, numbers in self.files)])
+        files = tuple(
+            (file, numbers[max(0, start - first) : max(0, start + rows - first)])
+            for (file, numbers), first in zip(self.files, firsts, strict=False)
+        )
+        return replace(self, cells=self.cells.slice(start, rows), files=files)
+
     def fault(self, name: str, index: int, problem: str) -> InputError:
         return InputError(f"{self.place(name, index)}: {problem}")
 
