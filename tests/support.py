@@ -6,12 +6,14 @@ import subprocess
 import sys
 from itertools import product
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import yaml
 from PIL import Image
 
+from pulab import sample_pu
 from pulab.study.results import CURVES, RUN, Results, from_format_1
 
 ROOT = Path(__file__).parents[1]
@@ -35,6 +37,18 @@ def gaussians(rows=200, seed=0):
     rng = np.random.default_rng(seed)
     label = np.arange(rows) % 2
     return pd.DataFrame({"a": rng.normal(4 * label), "b": rng.normal(size=rows) * 1000, "label": label})
+
+
+def pu_gaussians(scenario, rows=2000, prior=0.3, c=0.5, distance=2.5, scales=(1, 1, 1), seed=0, test_rows=10_000):
+    """A PU sample of unit Gaussians that differ in the first column, and test rows with their true posterior."""
+    rng = np.random.default_rng(seed)
+    y = rng.random(rows + test_rows) < prior
+    x = rng.normal(size=(len(y), len(scales)))
+    x[:, 0] += distance * y
+    posterior = 1 / (1 + (1 - prior) / prior * np.exp(distance**2 / 2 - distance * x[rows:, 0]))
+    chosen, s = sample_pu(y[:rows], scenario=scenario, c=c, random_state=rng)
+    x *= scales
+    return SimpleNamespace(x=x[chosen], s=s, y=y[chosen], test=x[rows:], test_y=y[rows:], posterior=posterior)
 
 
 def snakemake(folder, config, *arguments, cores=2, succeeds=True):

@@ -10,11 +10,11 @@ from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 from scipy.optimize import brentq, minimize
-from scipy.special import expit, logit
+from scipy.special import expit, logit, ndtri
 
 from pulab.errors import InputError, suggest
 from pulab.folds import effective_rows
-from pulab.models.ensemble import Model, labeled_logits
+from pulab.models.ensemble import Model, labeled_logits, limited_threads
 from pulab.models.frames import read_sample
 from pulab.models.inputs import Sample
 from pulab.scenarios import Scenario, check_scenario, label_frequency, prior_from_share
@@ -93,7 +93,8 @@ def estimate_from_inputs(
     members: dict[str, Sequence[Model]] | None = None,
 ) -> PriorEstimate:
     histogram = Histogram.of(labeled_logits(sample, members), sample.labeled, sample.groups)
-    shares = np.clip(ESTIMATORS[method](histogram, np.random.default_rng(sample.seed)), *SHARES)
+    with limited_threads(sample):
+        shares = np.clip(ESTIMATORS[method](histogram, np.random.default_rng(sample.seed)), *SHARES)
     a = histogram.labeled_share
     prior, lower, upper = map(EstimatedPrior, prior_from_share(shares, a, scenario))
     if scenario == "ss":  # the labeled share is itself a matter of chance
@@ -108,13 +109,12 @@ def estimate_from_inputs(
 def likelihood(histogram: Histogram, rng: np.random.Generator) -> tuple[float, float, float]:
     """Fit P(labeled | z) = c·σ(slope·z + bias), with the interval of the profile likelihood.
 
-    A smaller α fits almost as well as the true one, since a model can call some positives doubtful. So the estimate
-    is the largest α within one standard error of the best fit.
+    z is the normal score of a row's rank, with both kinds of row weighing the same. The logit itself would not do:
+    where it is exact, c = 1 fits perfectly.
     """
-    z, labeled, unlabeled, _ = histogram
-    rows, a = labeled + unlabeled, labeled.sum() / (labeled.sum() + unlabeled.sum())
-    z = z - np.average(z, weights=rows)
-    z = z / max(np.sqrt(np.average(z**2, weights=rows)), 1e-9)
+    _, labeled, unlabeled, _ = histogram
+    a, weight = labeled.sum() / (labeled + unlabeled).sum(), (labeled / labeled.sum() + unlabeled / unlabeled.sum()) / 2
+    z = -ndtri(weight.cumsum() - weight / 2)
 
     def misfit(share: float) -> float:
         c = label_frequency(share, a)
@@ -131,12 +131,12 @@ def likelihood(histogram: Histogram, rng: np.random.Generator) -> tuple[float, f
     for _ in range(2):
         best = int(np.argmin(list(map(misfit, grid))))
         share, grid = grid[best], np.linspace(grid[max(best - 1, 0)], grid[min(best + 1, len(grid) - 1)], 31)
+    limit = misfit(share) + NORMAL_95**2 / 2
 
-    def end(bound: float, errors: float) -> float:
-        limit = misfit(share) + errors**2 / 2
+    def end(bound: float) -> float:
         return bound if misfit(bound) <= limit else brentq(lambda x: misfit(x) - limit, share, bound, xtol=1e-4)
 
-    return end(SHARES[1], 1), end(SHARES[0], NORMAL_95), end(SHARES[1], NORMAL_95)
+    return share, end(SHARES[0]), end(SHARES[1])
 
 
 def bbe(histogram: Histogram, rng: np.random.Generator) -> tuple[float, float, float]:

@@ -18,8 +18,8 @@ METHOD_NAMES = ["auto", *(name for name in BY_NAME if name != ORACLE.name), "lin
 LABELED_PER_BATCH = 32
 PATIENCE = 8
 LEARNING_RATE = 1e-3
-# Without early stopping, the learning rate times the steps is about that of the paper's protocol.
-DISTANCE = 0.1
+# Without early stopping, learning rate × steps × width is about that of the paper's protocol.
+DISTANCE = 30
 
 
 class Options(Section):
@@ -75,7 +75,9 @@ class Options(Section):
         rate = self.learning_rate
         if rate == "auto":
             steps = self.epochs * math.ceil(rows / batch_size)
-            rate = LEARNING_RATE if self.early_stopping else min(10 * LEARNING_RATE, DISTANCE / steps)
+            rate = (
+                LEARNING_RATE if self.early_stopping else min(10 * LEARNING_RATE, DISTANCE / steps / max(self.hidden))
+            )
         shared = self.model_dump(include={"hidden", "epochs", "weight_decay", "early_stopping"})
         fixed: dict[str, Any] = {"patience": PATIENCE, "labeled_per_batch": LABELED_PER_BATCH}
         return Training(**shared, **fixed, batch_size=batch_size, learning_rate=rate)

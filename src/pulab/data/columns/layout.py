@@ -57,6 +57,7 @@ class LayoutReader:
     layout: Layout
     options: Reading = field(default_factory=Reading)
     unseen: Counter[str] = field(default_factory=Counter)  # by column, the rows with a category that is new
+    examples: dict[str, str] = field(default_factory=dict)
     spellings: dict[str, str] = field(default_factory=dict)  # by column, as earlier chunks were read
 
     def read(self, table: RawTable) -> np.ndarray:
@@ -70,12 +71,18 @@ class LayoutReader:
         fields = {table.find(field.name): field for field in self.layout.fields}
         types = {name: field.kind for name, field in fields.items() if field.kind in FORCED}
         usual = {name: field.spelling for name, field in fields.items()} | self.spellings
-        columns = tabular.read_columns(table, list(fields), self.options.model_copy(update={"types": types}), usual)
+        try:
+            columns = tabular.read_columns(table, list(fields), self.options.model_copy(update={"types": types}), usual)
+        except InputError as error:  # a column's type can no longer be chosen
+            raise InputError(str(error).partition(", or set types:")[0]) from None
         return [replace(c, values=self._as_fitted(table, c, fields[c.name])) for c in columns]
 
     def warnings(self) -> Iterator[str]:
         for name, rows in (+self.unseen).items():
-            yield f"column {name!r} has a category that the model never saw in {rows} rows, where it is ignored"
+            yield (
+                f"column {name!r} has a category that the model never saw in {rows} rows, such as "
+                f"{self.examples[name]!r}; it counts as none of the known ones"
+            )
 
     def _as_fitted(self, table: RawTable, column: Column, fitted: Field) -> np.ndarray:
         place, is_missing = f"{table}, column {column.name!r}", np.isnan(column.values)
@@ -93,4 +100,6 @@ class LayoutReader:
         codes = np.array([places.get(level, UNSEEN) for level in column.levels], float)
         values = np.where(is_missing, np.nan, codes[np.nan_to_num(column.values).astype(int)])
         self.unseen[column.name] += int((values == UNSEEN).sum())
+        if new := [level[:30] for level in column.levels if level not in places]:
+            self.examples.setdefault(column.name, new[0])
         return values
