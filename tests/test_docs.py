@@ -29,6 +29,19 @@ def test_the_examples_on_hypothesis_tests(capsys):
     assert capsys.readouterr().out == answer
 
 
+def test_the_tutorial(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    names, page = {}, (ROOT / "docs/tutorial.md").read_text(encoding="utf-8")
+    for language, code in re.findall(r"```(\w+)\n(.*?)```", page, re.DOTALL):
+        exec(code, names) if language == "python" else main(code.split()[1:])
+    printed, malignant = capsys.readouterr(), names["malignant"]
+    assert "Verdict: ss" in printed.out and "Warning" not in printed.err
+    assert malignant[:450].mean() == pytest.approx(0.41, abs=0.005)
+    assert pd.read_csv("ranked.csv")[:50].merge(names["X"].assign(truth=malignant))["truth"].sum() >= 45
+    assert (pd.read_csv("scored.csv")["prediction"] == malignant[450:].to_numpy()).mean() > 0.9
+    assert names["estimate"].interval[0] < 0.41 < names["estimate"].interval[1]
+
+
 def test_the_examples_of_own_data_as_one_study(tmp_path, text_model, image_model):
     rng, y = np.random.default_rng(0), np.arange(300) % 2 == 1
     customers = {

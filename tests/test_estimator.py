@@ -39,7 +39,7 @@ EXCEPTIONS = dict.fromkeys(
 
 @pytest.mark.filterwarnings("ignore")
 def test_scikit_learns_checks():
-    results = check_estimator(PUClassifier(scenario="cc", **SMALL), expected_failed_checks=EXCEPTIONS)
+    results = check_estimator(PUClassifier(scenario="ss", **SMALL), expected_failed_checks=EXCEPTIONS)
     excused = [result for result in results if result["status"] == "xfail"]
     assert {result["check_name"] for result in excused} == EXCEPTIONS.keys()
     assert all("must hold 1/0, 1/-1 or booleans" in str(result["exception"]) for result in excused)

@@ -182,7 +182,7 @@ def test_ones_zeros_and_blanks_need_an_answer(pulab):
         (f"fit leads.csv {LABEL} {FIT} --out less.csv", "less.csv, which is not a model"),
         (f"fit leads.csv {LABEL} {FIT} --scores ranked.xlsx", "must end in .csv"),
         (f"fit leads.csv {LABEL} {FIT} --ignore spend plan joined", "add --kind text"),
-        (f"fit less.csv --unlabeled leads.csv --scenario cc --ignore bought", "less.csv lacks 'plan'"),
+        ("fit less.csv --unlabeled leads.csv --scenario cc --ignore bought", "less.csv lacks 'plan'"),
         ("predict model less.csv --out out.csv --prefix pu_", "less.csv lacks 'plan', which the model was fitted on"),
         ("predict model less.csv --out out.csv", "has a column 'score' already; add a --prefix"),
         ("predict leads.csv model --out out.csv", "leads.csv is not a model"),
