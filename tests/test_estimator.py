@@ -206,6 +206,15 @@ def test_a_data_frame_is_read_at_prediction_as_at_fitting(fitted):
         fitted.predict(table.assign(joined=3))
 
 
+def test_binned_columns_are_categories_and_a_failed_fit_changes_nothing():
+    data = pu_gaussians("ss", rows=500)
+    table = pd.DataFrame({"bin": pd.cut(data.x[:, 0], 6)})
+    clf = PUClassifier(scenario="ss", prior=0.3, method="linear", random_state=0).fit(table, data.s)
+    with pytest.raises(InputError, match="no row is labeled"):
+        clf.fit(data.x, 0 * data.s)
+    assert (clf.predict(table) == data.y).mean() > 0.85
+
+
 def test_a_saved_model_predicts_the_same_and_holds_no_pickle(fitted, tmp_path):
     table = customers()[0]
     fitted.save(tmp_path / "model")

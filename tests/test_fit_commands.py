@@ -176,7 +176,7 @@ def test_ones_zeros_and_blanks_need_an_answer(pulab):
         (f"fit leads.csv --label bought {FIT}", "holds '', 'yes'; name what marks a labeled row with --positive"),
         (f"fit leads.csv {FIT}", "with --label, or their pool with --unlabeled"),
         (f"fit leads.csv {LABEL} --scenario ss --prior 0.01", "below the labeled share"),
-        (f"fit leads.csv {LABEL} --scenario ss --prior 20", "--prior: prior is the population's share"),
+        (f"fit leads.csv {LABEL} --scenario ss --prior 20", "--prior: the prior is a share of the population"),
         (f"fit leads.csv {LABEL} --scenario ss --method npu", "--method: unknown method 'npu'"),
         (f"fit leads.csv {LABEL} {FIT} --out leads.csv", "would overwrite"),
         (f"fit leads.csv {LABEL} {FIT} --out less.csv", "less.csv, which is not a model"),

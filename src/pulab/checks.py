@@ -35,7 +35,7 @@ def as_labeled(s: Any, name: str = "s") -> np.ndarray:
 
 def as_prior(prior: Any) -> float:
     if isinstance(prior, bool) or not isinstance(prior, Real) or not 0 < float(prior) < 1:
-        raise InputError(f"prior is the population's share of positives, so it lies between 0 and 1; got {prior!r}")
+        raise InputError(f"the prior is a share of the population, so a number between 0 and 1; got {prior!r}")
     return float(prior)
 
 

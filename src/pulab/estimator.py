@@ -115,10 +115,10 @@ class PUClassifier(ClassifierMixin, BaseEstimator):
         """`y` is 1 or True for a labeled row, and 0, -1 or False for an unlabeled one."""
         options = Options.checked(**{name: getattr(self, name) for name in Options.model_fields})
         columns, layout = frames.read_columns(X)
-        validate_data(self, X, y, skip_check_array=True)
         y = column_or_1d(y, warn=True)
         check_consistent_length(columns, y)
         outcome = learn(columns, as_labeled(y, "y"), layout, options, frames.as_seed(self.random_state), self._report)
+        validate_data(self, X, skip_check_array=True)  # only now, so that a failed fit leaves the last one whole
         for warning in outcome.warnings:
             warnings.warn(warning, stacklevel=2)
         self.training_proba_ = outcome.probabilities
@@ -128,7 +128,7 @@ class PUClassifier(ClassifierMixin, BaseEstimator):
         """The logit of the positive class's probability."""
         check_is_fitted(self)
         layout = self.model_.layout
-        if not layout or layout.is_numeric:
+        if not layout or (layout.is_numeric and frames.is_numeric(X)):
             columns = frames.as_numbers(X)
             validate_data(self, X, reset=False, skip_check_array=True)
             return self.model_.logits(columns, rows)

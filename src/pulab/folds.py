@@ -23,6 +23,7 @@ def copy_groups(x: Any) -> np.ndarray:
     table = x.to_pandas() if hasattr(x, "to_pandas") else pd.DataFrame(x)
     groups = pd.factorize(pd.util.hash_pandas_object(table, index=False, categorize=False))[0]
     is_common = np.bincount(groups)[groups] > max(MOST_COPIES, LARGEST_SHARE * len(groups))
+    is_common |= is_common.mean() > 0.5  # then the columns are discrete, and their rarer values are no copies either
     return np.where(is_common, len(groups) + np.arange(len(groups)), groups)
 
 

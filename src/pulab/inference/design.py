@@ -24,7 +24,7 @@ class Design:
 
     def __post_init__(self) -> None:
         check_count("df", self.df, least=1)
-        _check_share("alpha", self.alpha)
+        check_share("alpha", self.alpha)
         if (self.w is None) == (self.information is None):
             raise InputError("give the effect as either w or information")
         if self.w is not None and not SMALLEST_EFFECT <= self.w <= 1:
@@ -46,7 +46,7 @@ class Design:
         return float(power_at(supervised_rows * self.effect, self.df, self.alpha).mean())
 
     def supervised_rows(self, power: float) -> float:
-        _check_share("power", power)
+        check_share("power", power)
         if power <= self.alpha:
             raise InputError(
                 f"power {power:g} is not above alpha: a test rejects with probability {self.alpha:g} even where "
@@ -71,7 +71,7 @@ class Design:
         priors = self.priors(scenario)
         if labeled_share is None or scenario is None:
             raise InputError("PU data needs a labeled_share, the labeled rows' share of all rows")
-        _check_share("labeled_share", labeled_share)
+        check_share("labeled_share", labeled_share)
         possible = priors[priors > labeled_share] if scenario == "ss" else priors
         if not len(possible):
             raise InputError(
@@ -82,6 +82,6 @@ class Design:
         return kappa(possible, labeled_share, scenario), possible, 1 - len(possible) / len(priors)
 
 
-def _check_share(name: str, value: float) -> None:
+def check_share(name: str, value: float) -> None:
     if not 0 < value < 1:
         raise InputError(f"{name} must lie between 0 and 1, got {value:g}")

@@ -12,6 +12,7 @@ from scipy import special
 
 from pulab.errors import InputError
 from pulab.inference import counting
+from pulab.inference.design import check_share
 from pulab.inference.gtest import RELIABLE_COUNT, check_count, from_counts
 
 if TYPE_CHECKING:
@@ -70,8 +71,7 @@ def examine(
     random_state: int | np.random.Generator | None,
 ) -> list[Finding]:
     check_count("bins", bins, least=2)
-    if not 0 < fdr < 1:
-        raise InputError(f"fdr must lie between 0 and 1, got {fdr:g}")
+    check_share("fdr", fdr)
     # Binning and pooling look at totals only, never at which rows are labeled, so the tests stay valid.
     smaller_group = int(min(labeled.sum(), (~labeled).sum()))
     bins = min(bins, max(2, smaller_group // (RELIABLE_COUNT + 1)))

@@ -63,6 +63,11 @@ class Method(NamedTuple):
     # Whether `threshold` gets a held-out tenth of the rows instead of the training rows.
     holds_out: bool = False
 
+    def reads(self, settings: Training) -> Training:
+        """These settings, with the default for each that cannot change this method's training."""
+        unread = {*OPTIONAL_SETTINGS} - {*self.settings} | (set() if settings.early_stopping else {"patience"})
+        return settings.model_copy(update={name: type(settings).model_fields[name].default for name in unread})
+
 
 def logistic_loss(margins: Tensor) -> Tensor:
     return (-margins).logaddexp(margins.new_zeros(()))

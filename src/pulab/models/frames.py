@@ -13,9 +13,10 @@ from sklearn.utils import check_array, check_consistent_length, check_random_sta
 
 from pulab.checks import as_labeled
 from pulab.data.columns import tabular
+from pulab.data.columns.audit import looks_like_id
 from pulab.data.columns.layout import Field, Layout, LayoutReader, as_matrix
 from pulab.data.readers import RawTable, Reading
-from pulab.data.readers.raw import to_column
+from pulab.data.readers.raw import as_text, to_column
 from pulab.errors import InputError
 from pulab.limits import check_memory
 from pulab.models.inputs import Inputs, Sample
@@ -32,11 +33,13 @@ def read_columns(X: Any) -> tuple[np.ndarray, Layout | None]:
     """A matrix of numbers and codes, and what its columns are if X is a data frame."""
     if not is_frame(X):
         return as_numbers(X), None
-    if isinstance(X, pd.DataFrame) and all(map(pd.api.types.is_numeric_dtype, X.dtypes)):
+    if is_numeric(X):
         return as_numbers(X), Layout(tuple(Field(str(name)) for name in X.columns))
     with _worded_for_frames():
         table = _as_table(X)
         columns = tabular.read_columns(table, table.names, Reading())
+    if all(column.kind == "category" and looks_like_id(column) for column in columns):
+        raise InputError("X holds only ids or free text; turn texts into numbers first, or use 'pulab fit --kind text'")
     return as_matrix(columns), Layout.of(columns)
 
 
@@ -74,8 +77,15 @@ def is_frame(X: Any) -> bool:
     return hasattr(X, "columns") and hasattr(X, "__arrow_c_stream__")
 
 
+def is_numeric(X: Any) -> bool:
+    """Whether X needs no reading of its cells."""
+    return not is_frame(X) or (isinstance(X, pd.DataFrame) and all(map(pd.api.types.is_numeric_dtype, X.dtypes)))
+
+
 def _as_table(X: Any) -> RawTable:
     def cells(column: pd.Series) -> pa.Array:
+        if isinstance(column.dtype, pd.CategoricalDtype | pd.PeriodDtype | pd.IntervalDtype):
+            column = column.astype("category").cat.rename_categories(as_text)
         if column.dtype == object:
             return to_column(column.where(column.notna(), None).tolist())
         return pa.array(column, from_pandas=True)

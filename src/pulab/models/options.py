@@ -51,7 +51,7 @@ class Options(Section):
     @field_validator("prior")
     @classmethod
     def _check_prior(cls, prior: Any) -> float | str:
-        return prior if isinstance(prior, str) and prior == "auto" else as_prior(prior)
+        return prior if isinstance(prior, str) and prior == "auto" else as_prior(getattr(prior, "prior", prior))
 
     @field_validator("method")
     @classmethod

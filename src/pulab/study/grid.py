@@ -45,7 +45,7 @@ class Cell(Section):
 
         Settings at their default are left out, so that adding one leaves old keys valid.
         """
-        training = self.training.as_read_by(find_method(method, self.plugins)[0])
+        training = find_method(method, self.plugins)[0].reads(self.training)
         size, plugin = self.sampling.sample_size, load_plugins(self.plugins).get(method)
         return {
             "version": TRAINING_VERSION,

@@ -63,7 +63,7 @@ def fit(
     watch: Callable[[Scorer], dict[str, float]] | None = None,
 ) -> Fit:
     """`seeds` are those of the weights and of the batches. What `watch` returns after an epoch joins the curves."""
-    features, settings = torch.from_numpy(x).to(runtime.device), settings.as_read_by(method)
+    features, settings = torch.from_numpy(x).to(runtime.device), method.reads(settings)
     validation = None
     if validates or settings.early_stopping:
         task, validation = task.split(VALIDATION_FOLDS, seeds[1])

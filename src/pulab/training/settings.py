@@ -1,12 +1,11 @@
 """What a user can set about training, with the paper's values as defaults."""
 
 from itertools import pairwise
-from typing import Annotated, Literal, NamedTuple, Self
+from typing import Annotated, Literal, NamedTuple
 
 from pydantic import Field, field_validator
 
 from pulab import limits
-from pulab.methods.base import OPTIONAL_SETTINGS, Method
 from pulab.schema import Count, Number, OneOrMore, Section
 
 Precision = Literal["fp32", "bf16"]
@@ -33,11 +32,6 @@ class Training(Section):
         if (weights := sum(a * b for a, b in pairwise([hidden[0], *hidden]))) > limits.WEIGHTS:
             raise ValueError(f"these widths make {weights} weights, above the limit of {limits.WEIGHTS}")
         return hidden
-
-    def as_read_by(self, method: Method) -> Self:
-        """These settings, with the default for each that cannot change this method's training."""
-        unread = {*OPTIONAL_SETTINGS} - {*method.settings} | (set() if self.early_stopping else {"patience"})
-        return self.model_copy(update={name: Training.model_fields[name].default for name in unread})
 
 
 class Runtime(NamedTuple):
