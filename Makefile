@@ -7,10 +7,13 @@ BIN := .venv/bin
 SNAKEMAKE := $(BIN)/snakemake --cores $(CORES)
 KEYS := $(if $(CONFIG),--config $(CONFIG))
 
-.PHONY: results paper record test bench setup
+.PHONY: results findings paper record test bench setup
 
 results: setup
 	$(SNAKEMAKE) $(KEYS)
+
+findings: setup
+	$(SNAKEMAKE) findings
 
 paper: setup
 	$(SNAKEMAKE) --configfile config/paper.yaml $(KEYS)
