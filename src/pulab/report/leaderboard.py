@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from pulab.report.formats import Table, number
-from pulab.report.names import dataset_title, family_title, split_id
+from pulab.report.names import dataset_count, dataset_title, family_title, split_id
 from pulab.report.paired import CAVEAT, interval
 from pulab.report.tables import stand_in_note, with_setting
 from pulab.scenarios import SCENARIO_NAMES
@@ -67,7 +67,7 @@ def against_baseline(results: Results) -> pd.DataFrame:
 
 def tables(results: Results) -> Iterator[tuple[str, Table]]:
     notes = f"In brackets, 95% intervals. {CAVEAT}{stand_in_note(results)}"
-    means = f"Population accuracy in percent, averaged over the {len(results.datasets)} datasets"
+    means = f"Population accuracy in percent, averaged over {dataset_count(results)}"
     forms = "Right and wrong say which scenario the method assumes, and Δ is their difference."
     if (ranks := ranking(results))["family"].nunique() > 1:
         rows = [
@@ -117,7 +117,7 @@ def findings(results: Results) -> Iterator[str]:
             yield (
                 f"On {SCENARIO_NAMES[scenario]} data{first and f' at {first}'}, {right['family']} has the best mean "
                 f"rank ({right['right_rank']:.1f} among {len(part)}). If all assume the wrong scenario, "
-                f"{wrong['family']} has ({wrong['wrong_rank']:.1f})."
+                f"the best is {wrong['family']} ({wrong['wrong_rank']:.1f})."
             )
     for scenario, part in lines[lines["c"] == lines["c"].max()].dropna(subset="delta").groupby("scenario", sort=False):
         if len(part) > 1:

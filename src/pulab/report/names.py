@@ -51,3 +51,7 @@ def is_stand_in(results: Results, dataset: str) -> bool:
 
 def dataset_title(results: Results, dataset: str) -> str:
     return results.datasets[dataset]["title"] + (" (stand-in)" if is_stand_in(results, dataset) else "")
+
+
+def dataset_count(results: Results) -> str:
+    return f"{len(results.datasets)} dataset{'s' * (len(results.datasets) > 1)}"

@@ -44,7 +44,8 @@ def _single_sample(rows: pd.DataFrame) -> tuple[pd.DataFrame, str]:
 
 def _draw(results: Results, rows: pd.DataFrame, datasets: Sequence[str], x: str, y: str) -> Figure:
     is_many, colours = len(datasets) > 3, method_colours(results.runs["method"].unique())
-    figure, axes = panels(len(datasets), 3 if len(datasets) <= 9 else 4, height=1.5 if is_many else 2.1)
+    columns = 2 if len(datasets) == 4 else 3 if len(datasets) <= 9 else 4
+    figure, axes = panels(len(datasets), columns, height=(1.5 if is_many else 2.1) + 0.06 * max(0, len(colours) - 4))
     for panel, dataset in zip(axes, datasets, strict=True):
         panel.set_title(plain(dataset_title(results, dataset)))
         for method, part in rows[rows["dataset"] == dataset].groupby("method", sort=False):

@@ -6,6 +6,7 @@ from matplotlib.figure import Figure
 
 from pulab.report.figures.style import COLOURS, finish, panels, plain
 from pulab.report.leaderboard import overview
+from pulab.report.names import dataset_count
 from pulab.scenarios import SCENARIO_NAMES
 from pulab.study.results import Results
 
@@ -18,7 +19,7 @@ def right_beside_wrong(results: Results) -> Figure:
     varied = [column for column in ("family", "setting") if lines[column].nunique() > 1] or ["family"]
     lines["name"] = lines[varied].agg(", ".join, axis=1)
     names = list(lines["name"].unique())
-    title = f"Mean of {len(results.datasets)} datasets, with 95% intervals over seeds"
+    title = f"Mean of {dataset_count(results)}, with 95% intervals over seeds"
     title += f" (the first {MOST_LINES} of {len(names)} lines)" * (len(names) > MOST_LINES)
     places = {name: place for place, name in enumerate(names[:MOST_LINES])}
     frequencies, scenarios = sorted(lines["c"].unique()), lines["scenario"].unique()
