@@ -27,11 +27,13 @@ record: setup
 		$(SNAKEMAKE) record --configfile config/$(STUDY).yaml --config datasets=$$dataset $(CONFIG) || exit; \
 	done
 
+# Each job of each test imports pulab, so it is compiled first. Threads that spin would starve the other tests.
 test: setup
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+	$(BIN)/python -m compileall -q src
+	OMP_WAIT_POLICY=PASSIVE OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 bench: setup
 	$(BIN)/python benchmarks/steps.py

@@ -219,8 +219,14 @@ def test_the_manuals_plug_in_in_a_swept_study(tmp_path):
     assert "<h2>Leaderboard</h2>" in page and "early_stopping=true" in page and str(tmp_path) not in page
     assert len(Results.read(tmp_path / "kept").runs) == 60
 
-    (tmp_path / "leaky.py").write_text(source.replace("-0.1 * negative", "-0.1 * negatve"), encoding="utf-8")
-    printed = snakemake(tmp_path, config, succeeds=False)
-    assert "leaky.py, line 6: NameError" in printed and "Traceback" not in printed
-    log = max(out.glob("logs/train/*"), key=lambda file: file.stat().st_mtime).read_text(encoding="utf-8")
-    assert "Reused nnpu_ss" in log and "Reused leaky" not in log
+
+def test_an_edited_plug_in_has_new_keys_and_its_fault_is_named(tmp_path):
+    source = "from pulab.methods import Method\nM = Method('mine', lambda scores, batch, settings: {})"
+    keys = []
+    for loss, message in (("scors.sum()", "mine.py, line 2: NameError"), ("scores", "must return one number")):
+        (tmp_path / "mine.py").write_text(source.format(loss))
+        (cell,) = cells_of(plugins=tmp_path / "mine.py", methods="mine_cc")
+        keys.append((key(cell, "mine_cc"), key(cell)))
+        with pytest.raises(InputError, match=message):
+            run.train_run(cell, "mine_cc", problem(rows=100), Runtime())
+    assert keys[0][0] != keys[1][0] and keys[0][1] == keys[1][1]

@@ -25,7 +25,9 @@ def stored(folder):
 
 
 def runs_of(folder, name="small"):
-    return pd.read_csv(folder / "results" / name / "runs.csv", dtype=str).set_index([*RUN, "test_set"])
+    return pd.read_csv(folder / "results" / name / "runs.csv", dtype=str, keep_default_na=False).set_index(
+        [*RUN, "test_set"]
+    )
 
 
 @pytest.fixture
