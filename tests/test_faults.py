@@ -136,8 +136,9 @@ def test_a_jobs_demands_cover_what_mnist_was_measured_to_need():
     data = {"dataset": dataset, "features": {"width": 10_780, "precision": "fp32"}}
     training = {"hidden": [300] * 4, "epochs": 50, "batch_size": 512}
     cell = {"training": training, "sampling": {"seeds": 10, "sample_size": None}, "methods": "ab", "curves": False}
+    cell |= {"tuning": [], "given_prior": 1, "labelling": "random"}
     # From docs/performance.md: the features and 0.5 GB, and 55 ms for a step in fp32.
     memory, minutes = 70_000 * 10_780 * 4 / 1e6 + 500, 20 * 50 * 118 * 0.055 / 60
-    demand = demands.for_training(data, cell)
+    demand = demands.for_training(data, [cell])
     assert memory < demand.mem_mb < 2 * memory
     assert 2 * minutes < demand.runtime < 10 * minutes

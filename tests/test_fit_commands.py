@@ -123,7 +123,7 @@ def test_a_doubtful_date_is_read_as_at_the_fit_unless_the_file_shows_otherwise(p
     "name, content",
     [
         ("a.csv", 'Title\n\nx;y\n1;"a\nb"\n\nx;y\n2;é\r\n3; c \n'.encode("cp1252")),
-        ("a.csv.gz", gzip.compress("\ufeffx,y\n1,ü\n2,\n3,d".encode())),
+        ("a.csv.gz", gzip.compress("\ufeffx,y\n1,ü\n2,\n3,d".encode(), mtime=0)),
         ("a.tsv", b'x\ty\n1\t"open\n2\tclosed"\n3\tc\n'),
         ("a.jsonl", b'{"x": 1}\n\n{"x": 2.5, "y": 1}\n{"y": "a"}\n'),
         ("a.json", b'\n[{"x": 1},\n {"x": 2, "y": true}]'),
