@@ -124,10 +124,13 @@ def test_nan_is_not_swallowed(precision):
     assert fast.forward(x, torch.arange(64)).isnan().all()
 
 
-def test_fp32_products_fall_back_when_the_private_operator_is_gone(monkeypatch):
-    monkeypatch.setattr(torch.ops, "mkldnn", object())
+@pytest.mark.parametrize("cpu, has_operator", [("AMD EPYC", True), ("AMD EPYC", False), ("Intel Xeon", True)])
+def test_fp32_products_suit_the_cpu_and_need_no_private_operator(monkeypatch, cpu, has_operator):
+    monkeypatch.setattr(hardware, "cpu_name", lambda: cpu)
+    if not has_operator:
+        monkeypatch.setattr(torch.ops, "mkldnn", object())
     monkeypatch.setattr(matrix, "onednn_product", matrix.onednn_product.__wrapped__)
-    assert matrix.onednn_product() is None
+    assert (matrix.onednn_product() is not None) == (cpu == "AMD EPYC" and has_operator)
     fast, _, reference, _ = both_paths(11, Training(hidden=(20, 20)))
     torch.testing.assert_close(*gradients(fast, reference, data(50, 11)[0]), rtol=1e-3, atol=1e-4)
 

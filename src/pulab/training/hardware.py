@@ -27,11 +27,14 @@ def cpu_has_bf16() -> bool:
     return bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))
 
 
+def cpu_name() -> str:
+    return str(torch.cpu.get_capabilities().get("cpu_name") or platform.machine())
+
+
 def describe(device: Device) -> str:
     if device == "cuda":
         return torch.cuda.get_device_name()
-    name = torch.cpu.get_capabilities().get("cpu_name") or platform.machine()
-    return f"{name} ({torch.backends.cpu.get_cpu_capability()}{', bf16' if cpu_has_bf16() else ''})"
+    return f"{cpu_name()} ({torch.backends.cpu.get_cpu_capability()}{', bf16' if cpu_has_bf16() else ''})"
 
 
 @contextmanager

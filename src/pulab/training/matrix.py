@@ -6,6 +6,8 @@ from functools import cache
 import torch
 from torch import Tensor
 
+from pulab.training import hardware
+
 
 class Matrix:
     def __init__(self, tensor: Tensor) -> None:
@@ -24,10 +26,13 @@ class Matrix:
 
 @cache
 def onednn_product() -> Callable[[Tensor, Tensor], Tensor] | None:
-    """oneDNN's fp32 product, if this torch has it. On AMD processors it beats torch's default, MKL.
+    """oneDNN's fp32 product, which beats torch's default, MKL, on AMD processors and loses to it on Intel's.
 
+    The maker decides and not a timing, so that a machine always gives the same numbers.
     The operator is private, so it is tried once, and any fault means `torch.mm`.
     """
+    if "Intel" in hardware.cpu_name():
+        return None
     try:
         linear = torch.ops.mkldnn._linear_pointwise.default
 
