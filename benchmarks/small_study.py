@@ -8,7 +8,7 @@ STUDY = """
 datasets: [wine]
 label_frequencies: [0.5]
 seeds: 3
-training: {epochs: 20}
+training: {hidden: [32, 32], epochs: 20}
 """
 
 

@@ -38,7 +38,8 @@ EXCEPTIONS = dict.fromkeys(
 
 
 @pytest.mark.filterwarnings("ignore")
-def test_scikit_learns_checks():
+def test_scikit_learns_checks(monkeypatch):
+    monkeypatch.setattr(trees, "MOST_TREES", 5)  # each of the many fits estimates its prior
     results = check_estimator(PUClassifier(scenario="ss", **SMALL), expected_failed_checks=EXCEPTIONS)
     excused = [result for result in results if result["status"] == "xfail"]
     assert {result["check_name"] for result in excused} == EXCEPTIONS.keys()

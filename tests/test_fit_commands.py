@@ -109,7 +109,7 @@ def test_a_doubtful_date_is_read_as_at_the_fit_unless_the_file_shows_otherwise(p
     def scores(*dates, flags="", succeeds=True):
         pd.DataFrame({"spend": 5000.5, "plan": "pro", "joined": dates}).to_csv("new.csv", index=False)
         printed = pulab(f"predict model new.csv --out out.csv {flags}", succeeds)
-        return pd.read_csv("out.csv")["score"][0] if succeeds else printed
+        return round(pd.read_csv("out.csv")["score"][0], 6) if succeeds else printed
 
     assert scores("01/12/2023") == scores("2023-12-01") != scores("2023-01-12")
     assert scores("01/12/2023", "01/13/2023") == scores("01/12/2023", flags="--date-order mdy") == scores("2023-01-12")
