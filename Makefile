@@ -7,7 +7,7 @@ BIN := .venv/bin
 SNAKEMAKE := $(BIN)/snakemake --cores $(CORES)
 KEYS := $(if $(CONFIG),--config $(CONFIG))
 
-.PHONY: results findings paper record test bench setup
+.PHONY: results findings paper record test lint pytest bench setup
 
 results: setup
 	$(SNAKEMAKE) $(KEYS)
@@ -27,11 +27,15 @@ record: setup
 		$(SNAKEMAKE) record --configfile config/$(STUDY).yaml --config datasets=$$dataset $(CONFIG) || exit; \
 	done
 
-# Each job of each test imports pulab, so it is compiled first. Threads that spin would starve the other tests.
-test: setup
+test: lint pytest
+
+lint: setup
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+
+# Each job of each test imports pulab, so it is compiled first. Threads that spin would starve the other tests.
+pytest: setup
 	$(BIN)/python -m compileall -q src
 	OMP_WAIT_POLICY=PASSIVE OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 

@@ -8,17 +8,19 @@ STUDY = """
 datasets: [wine]
 label_frequencies: [0.5]
 seeds: 3
-training: {hidden: [32, 32], epochs: 20}
+training: {epochs: 20}
 """
+# Quicker, but its jobs may end before a cluster can cancel one.
+NARROW = STUDY.replace("epochs", "hidden: [32, 32], epochs")
 
 
 def command(*flags: str) -> list[str]:
     return [str(Path(sys.executable).with_name("pulab")), "run", "small.yaml", *flags]
 
 
-def prepare(folder: Path) -> Path:
+def prepare(folder: Path, study: str = STUDY) -> Path:
     folder.mkdir(exist_ok=True)
-    (folder / "small.yaml").write_text(STUDY)
+    (folder / "small.yaml").write_text(study)
     return folder
 
 

@@ -13,6 +13,7 @@ import faults
 import pandas as pd
 import pytest
 import small_study
+from small_study import NARROW
 from support import gaussians, snakemake
 
 from pulab.cache import is_whole
@@ -22,12 +23,12 @@ from pulab.study import demands
 
 @pytest.fixture(scope="module")
 def undisturbed(tmp_path_factory):
-    small_study.run(folder := small_study.prepare(tmp_path_factory.mktemp("undisturbed")))
+    small_study.run(folder := small_study.prepare(tmp_path_factory.mktemp("undisturbed"), NARROW))
     return folder
 
 
 def test_kills_lose_nothing(tmp_path, undisturbed):
-    folder = small_study.prepare(tmp_path / "a folder's name")
+    folder = small_study.prepare(tmp_path / "a folder's name", NARROW)
     for seconds in (1.5, 3):
         assert faults.kill_after(folder, seconds)
         small_study.run(folder, "--unlock")
@@ -74,7 +75,7 @@ def with_little_space(command, folder):
 
 
 def test_a_failed_write_is_named_and_leaves_nothing_behind(tmp_path, undisturbed):
-    folder = small_study.prepare(tmp_path)
+    folder = small_study.prepare(tmp_path, NARROW)
     done = with_little_space(small_study.command("download"), folder)
     assert "free some space and run again" in done.stderr
     assert "Traceback" not in done.stderr
@@ -89,9 +90,7 @@ def test_numpys_short_write_counts_as_a_full_disk(tmp_path):
 
 def test_two_studies_share_a_cache_at_once(tmp_path, undisturbed):
     cache = tmp_path / "{odd} $(name); 'x'"
-    folders = [small_study.prepare(tmp_path / name) for name in "ab"]
-    for folder in folders:
-        (folder / "small.yaml").write_text(small_study.STUDY + f'cache_dir: "{cache}"\n')
+    folders = [small_study.prepare(tmp_path / name, NARROW + f'cache_dir: "{cache}"\n') for name in "ab"]
     with ThreadPoolExecutor() as pool:
         list(pool.map(lambda folder: small_study.run(folder, "collect"), folders))
     assert {small_study.runs_csv(folder) for folder in folders} == {small_study.runs_csv(undisturbed)}

@@ -35,7 +35,7 @@ def test_an_installed_pulab_runs_in_an_empty_folder(tmp_path, source):
         command = [python.with_name("pulab"), "run", *arguments]
         return subprocess.check_output(command, cwd=folder, stderr=subprocess.STDOUT, text=True)
 
-    folder = small_study.prepare(tmp_path / "empty")
+    folder = small_study.prepare(tmp_path / "empty", small_study.NARROW)
     planned = pulab("--dry-run")
     assert str(packages / "pulab" / "Snakefile") in planned
     assert "results/quick/report.html" in planned
