@@ -26,15 +26,15 @@ def kill_after(folder: Path, seconds: float) -> bool:
     return True
 
 
-def resume(folder: Path) -> bool:
+def resume(folder: Path, *targets: str) -> bool:
     """Do as a user would: run again, and if told of a lock, paste the command. Return whether there was one."""
-    done = small_study.run(folder, check=False)
+    done = small_study.run(folder, *targets, check=False)
     if done.returncode:
         *_, advice, command = done.stderr.splitlines()
         if not advice.endswith("Clear it with"):
             raise RuntimeError(done.stderr)
         subprocess.run(shlex.split(command), check=True, capture_output=True)
-        small_study.run(folder)
+        small_study.run(folder, *targets)
     return bool(done.returncode)
 
 

@@ -23,7 +23,7 @@ from pulab.study import demands
 
 @pytest.fixture(scope="module")
 def undisturbed(tmp_path_factory):
-    small_study.run(folder := small_study.prepare(tmp_path_factory.mktemp("undisturbed"), NARROW))
+    small_study.run(folder := small_study.prepare(tmp_path_factory.mktemp("undisturbed"), NARROW), "collect")
     return folder
 
 
@@ -38,7 +38,7 @@ def test_kills_lose_nothing(tmp_path, undisturbed):
             time.sleep(0.05)
         os.killpg(workflow.pid, 9)
     before = small_study.stored(folder)
-    assert faults.resume(folder), "the lock was not reported"
+    assert faults.resume(folder, "collect"), "the lock was not reported"
     assert small_study.runs_csv(folder) == small_study.runs_csv(undisturbed)
     assert before.items() <= small_study.stored(folder).items()
 

@@ -41,7 +41,8 @@ def test_an_installed_pulab_runs_in_an_empty_folder(tmp_path, source):
     assert "results/quick/report.html" in planned
     assert (packages / "pulab/profiles/slurm/config.yaml").exists()
     if source == "wheel":
-        assert "The results are in results/small/" in pulab("small.yaml", "--cores", "2", "--config", "seeds=1")
+        printed = pulab("small.yaml", "--cores", "2", "--config", "seeds=1", "scenarios=ss")
+        assert "The results are in results/small/" in printed
         assert (folder / "results/small/figures/comparison.png").exists()
 
 

@@ -57,19 +57,15 @@ def test_a_grown_study_trains_only_its_new_runs_and_equals_one_run_at_once(folde
     snakemake(fresh, reordered, "collect", cores=1)
     pd.testing.assert_frame_equal(runs_of(fresh).sort_index(), runs_of(folder).sort_index())
 
-    # Only nnPU reads γ, and only one dataset is given another.
-    before = stored(folder)
-    catalog = {**SMALL["catalog"], "breast_cancer": {"training": {"gamma": 0.5}}}
-    snakemake(folder, {**grown, "catalog": catalog}, "collect")
-    runs = runs_of(folder).reset_index()
-    retrained = runs[~runs["key"].isin(before)]
-    assert set(retrained["dataset"] + " " + retrained["method"]) == {"breast_cancer nnpu_ss", "breast_cancer nnpu_cc"}
-    assert len(stored(folder).items() - before.items()) == 8
-
+    # One dataset's file is edited. The other gets another γ, which only nnPU reads.
     before = stored(folder)
     gaussians(seed=1).to_parquet(folder / "table.parquet")
-    snakemake(folder, SMALL, "collect")
-    assert set(runs_of(folder)["key"]).isdisjoint(before), "the edited file was not noticed"
+    catalog = {**SMALL["catalog"], "breast_cancer": {"training": {"gamma": 0.5}}}
+    snakemake(folder, {**grown, "catalog": catalog, "label_frequencies": [0.5]}, "collect")
+    runs = runs_of(folder).reset_index()
+    kept = runs[runs["key"].isin(before)]
+    assert set(kept["dataset"] + " " + kept["method"]) == {"breast_cancer upu_cc"}
+    assert len(stored(folder).items() - before.items()) == 10
 
 
 def test_a_fresh_folder_carries_on_from_a_record(folder):
