@@ -19,6 +19,7 @@ from support import gaussians, snakemake
 from pulab.cache import is_whole
 from pulab.data.encoders import model_files
 from pulab.study import demands
+from pulab.study.results import Results
 
 
 @pytest.fixture(scope="module")
@@ -104,15 +105,17 @@ def test_a_broken_dataset_and_diverged_runs_are_marked_beside_the_others(tmp_pat
     good = {"path": "t.csv", "kind": "tabular", "positive": 1}
     catalog = {"good": good, "wild": {**good, "training": {"learning_rate": 1e30}}, "bad": {**good, "positive": 7}}
     grid = {"scenarios": "ss", "label_frequencies": 0.5, "seeds": 2, "training": {"hidden": 8, "epochs": 3}}
-    config = {"catalog": catalog, "datasets": list(catalog), **grid}
+    config = {"catalog": catalog, "datasets": list(catalog), "record": "kept", **grid}
     assert "'partial'" in snakemake(tmp_path, config, "--keep-going", succeeds=False)
-    printed = snakemake(tmp_path, config, "partial")
+    printed = snakemake(tmp_path, config, "partial", "record_partial")
     assert "4 of 8 runs diverged" in printed
     assert "1 cells of 'bad' failed" in printed
     table = pd.read_csv(tmp_path / "results/study/partial/tables/accuracy_ss_population.csv")
     assert (table["good"].dtype, set(table["wild"]), set(table["bad"])) == (float, {"failed"}, {"missing"})
     runs = pd.read_csv(tmp_path / "results/study/partial/runs.csv").query("dataset == 'wild'")
     assert (set(runs["status"]), runs["accuracy"].count()) == ({"diverged"}, 0)
+    record = Results.read(tmp_path / "kept")
+    assert (list(record.datasets), [cell["dataset"] for cell in record.missing]) == (["good", "wild"], ["bad"])
 
 
 @pytest.mark.parametrize("hashed", [hashlib.sha256(b"whole"), hashlib.sha1(b"blob 5\0whole")], ids=["lfs", "git"])

@@ -9,7 +9,7 @@ import pytest
 from scipy import stats
 from support import made_up_results
 
-from pulab.report import comparison, findings, page, paired, published, tables
+from pulab.report import comparison, findings, names, page, paired, published, tables
 from pulab.report.figures import accuracy, agreement, densities, risks, write_figures
 from pulab.report.formats import Table
 
@@ -73,6 +73,27 @@ def test_the_findings_state_the_gain():
         "by +1.0 at c = 0.1 and +9.0 at c = 0.9"
         in findings.scenario_findings(results, paired.differences(results.runs))[0]
     )
+
+
+@pytest.mark.parametrize(
+    "absent, expected",
+    [
+        ("dataset == 'half' and c == 0.1", "+1.0 at c = 0.1 and +9.0 at c = 0.9 (points, mean of 1 dataset,"),
+        ("(dataset == 'half') == (c == 0.9)", "by +9.0 at c = 0.9 (points, mean of 1 dataset,"),
+    ],
+)
+def test_the_findings_compare_means_of_the_same_datasets(absent, expected):
+    results = made_up_results(lambda **run: known(**run) / (1 + (run["dataset"] == "half")), ("wine", "half"))
+    sentences = findings.scenario_findings(results, paired.differences(results.runs.query(f"not ({absent})")))
+    assert expected in sentences[1]
+    assert "is +9.0 points instead of +9.0" in sentences[2]
+
+
+def test_a_mean_over_datasets_says_when_some_are_unfinished():
+    results = made_up_results(known, ("wine", "imdb"))
+    cell = {"dataset": "imdb", "scenario": "ss", "c": 0.5, "setting": ""}
+    assert names.dataset_count(replace(results, missing=[cell])) == "2 datasets (fewer where cells are missing)"
+    assert names.dataset_count(replace(results, missing=[{**cell, "dataset": "credit"}])) == "2 datasets"
 
 
 def off_the_paper_by(points, spread=0, **options):

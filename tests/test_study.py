@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -157,7 +158,8 @@ def constant(value, **options):
 
 
 def test_results_survive_their_files(tmp_path):
-    results = constant(1 / 3, datasets=("NA", "007"))
+    rng = np.random.default_rng(0)
+    results = made_up_results(lambda **_: rng.random(), datasets=("NA", "007"))
     results.write(tmp_path)
     again = Results.read(tmp_path)
     for table in ("runs", "curves", "origins"):
@@ -182,6 +184,33 @@ def test_a_record_does_not_mix_two_versions_of_a_dataset(tmp_path):
     with pytest.raises(InputError, match="holds wine with other data or settings"):
         add_to_record(constant(0.75, checksum="other"), tmp_path)
     assert set(Results.read(tmp_path).runs["accuracy"]) == {0.5}
+
+
+def test_a_record_does_not_mix_two_precisions_of_features(tmp_path):
+    add_to_record(constant(0.5, encoder={"precision": "bf16"}), tmp_path)
+    with pytest.raises(InputError, match="set precision: bf16"):
+        add_to_record(constant(0.75, encoder={"precision": "fp32"}), tmp_path)
+    assert set(Results.read(tmp_path).runs["accuracy"]) == {0.5}
+
+
+def test_a_cell_is_missing_from_a_record_until_some_study_supplies_it(tmp_path):
+    def add(dataset, c, *missing):
+        missed = [{"dataset": name, "scenario": "ss", "c": c, "setting": ""} for name, c in missing]
+        add_to_record(replace(constant(0.5, datasets=[dataset], frequencies=[c]), missing=missed), tmp_path)
+        return [(cell["dataset"], cell["c"]) for cell in Results.read(tmp_path).missing]
+
+    assert add("wine", 0.9, ("wine", 0.1)) == [("wine", 0.1)]
+    assert add("imdb", 0.9, ("wine", 0.9), ("wine", 0.1), ("imdb", 0.1)) == [("wine", 0.1), ("imdb", 0.1)]
+    assert add("wine", 0.1) == [("imdb", 0.1)]
+
+
+def test_only_auto_accepts_the_runs_of_another_runtime():
+    def accepted(**config):
+        return set(Study(name="t", datasets="wine", **config).runtimes)
+
+    assert accepted(device="cpu", precision="fp32") == {("cpu", "fp32")}
+    assert accepted(precision="bf16") == {("cpu", "bf16"), ("cuda", "bf16")}
+    assert len(accepted()) == 4
 
 
 def test_a_dataset_is_unrecorded_until_the_record_has_all_its_runs(tmp_path):

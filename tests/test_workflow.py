@@ -7,6 +7,7 @@ import pytest
 from support import ROOT, gaussians, snakemake, write_files
 
 from pulab.study.results import RUN
+from pulab.training import hardware
 
 TRAINING = {"hidden": [16, 16], "epochs": 20, "batch_size": 32, "learning_rate": 0.003}
 SMALL = {
@@ -68,15 +69,17 @@ def test_a_grown_study_trains_only_its_new_runs_and_equals_one_run_at_once(folde
     assert len(stored(folder).items() - before.items()) == 10
 
 
-def test_a_fresh_folder_carries_on_from_a_record(folder):
-    config = {**SMALL, "record": "kept"}
-    snakemake(folder, config, "record")
+def test_a_fresh_folder_carries_on_from_the_record_of_another_kind_of_machine(folder):
+    config = {**SMALL, "record": "kept", "precision": "auto"}
+    theirs = "fp32" if hardware.resolve("auto", "auto").precision == "bf16" else "bf16"
+    snakemake(folder, {**config, "precision": theirs}, "record")
     before = runs_of(folder)
     for name in ("results", "cache", ".snakemake"):
         shutil.rmtree(folder / name)
     snakemake(folder, {**config, "seeds": 2}, "record")
     assert len(stored(folder)) == 2
     pd.testing.assert_frame_equal(runs_of(folder).loc[before.index], before)
+    assert runs_of(folder)["training_precision"].nunique() == 2
     assert (folder / "kept/runs.csv").read_text() == (folder / "results/small/runs.csv").read_text()
 
 

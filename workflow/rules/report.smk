@@ -122,3 +122,12 @@ rule record:
         record=record_folder,
     script:
         "../scripts/record.py"
+
+
+use rule record as record_partial with:
+    input:
+        rules.collect_finished.output,
+    output:
+        temp(touch(PLAN.out / "work" / "recorded_partial")),
+    log:
+        PLAN.logs / "record_partial.log",

@@ -59,6 +59,7 @@ rule train:
         settings=settings_of("cell"),
         store=str(STORE),
         record=record_folder,
+        accepted=[runtime._asdict() for runtime in STUDY.runtimes],
     message:
         "Runs of {wildcards.item}"
     script:

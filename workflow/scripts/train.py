@@ -16,5 +16,6 @@ settings, store = snakemake.params.settings, RunStore(snakemake.params.store)
 with job(snakemake.log[0], snakemake.wildcards.item):
     data, runtime = read_json(snakemake.input.features), Runtime(**read_json(snakemake.input.runtime))
     cells = [Cell(**cell) for cell in settings]
-    runs = train_missing(cells, data, snakemake.input.samples, runtime, store, snakemake.params.record)
+    accepted = [Runtime(**other) for other in snakemake.params.accepted]
+    runs = train_missing(cells, data, snakemake.input.samples, runtime, store, snakemake.params.record, accepted)
     write_json(snakemake.output[0], {"cells": settings, "data": data, "runs": list(runs)})

@@ -28,26 +28,35 @@ def scenario_findings(results: Results, deltas: pd.DataFrame) -> list[str]:
         ["family", "scenario"], sort=False
     ):
         population = both[both["test_set"] == "population"]
-        by_c = population.groupby("c")["delta"].mean()
-        ends = " and ".join(f"{by_c[c]:+z.1f} at c = {c:g}" for c in sorted({by_c.index.min(), by_c.index.max()}))
+        averaged = _at_the_ends(population)
+        by_c = averaged.mean()
+        ends = " and ".join(f"{mean:+z.1f} at c = {c:g}" for c, mean in by_c.items())
         largest = population.loc[population["delta"].idxmax()]
         significant = population["delta"][population["p_holm"] < LEVEL]
         sentences.append(
             f"On {SCENARIO_NAMES[scenario]} data{setting and f' at {setting}'}, assuming the right scenario changes "
             f"{family}'s accuracy by {ends} "
-            f"(points, mean of {len(counted)} dataset{'s' * (len(counted) > 1)}, population test set). The highest Δ "
+            f"(points, mean of {len(averaged)} dataset{'s' * (len(averaged) > 1)}, population test set). The highest Δ "
             f"is {largest['delta']:+z.1f}, on {dataset_title(results, largest['dataset'])} at c = {largest['c']:g}. "
             f"After Holm's correction, {(significant > 0).sum()} of {len(population)} Δ are significantly positive "
             f"and {(significant < 0).sum()} negative."
         )
         if scenario == "cc":
             c = by_c.index.max()
-            resampled = both["delta"][(both["test_set"] == "resampled") & (both["c"] == c)].mean()
+            by_dataset = both[(both["test_set"] == "resampled") & (both["c"] == c)].set_index("dataset")["delta"]
+            resampled = by_dataset[averaged.index].mean()
             sentences.append(
                 f"The paper resamples the case-control test set too, which raises its share of positives. Scored that "
                 f"way, {family}'s mean Δ at c = {c:g} is {resampled:+z.1f} points instead of {by_c[c]:+z.1f}."
             )
     return sentences
+
+
+def _at_the_ends(deltas: pd.DataFrame) -> pd.DataFrame:
+    """Δ by dataset at the lowest and the highest c. A dataset that lacks one is left out, so that the means compare."""
+    table = deltas.pivot(index="dataset", columns="c", values="delta")
+    ends = table[sorted({table.columns.min(), table.columns.max()})]
+    return ends.dropna() if len(ends.dropna()) else ends.iloc[:, -1:].dropna()
 
 
 def agreement_findings(cells: pd.DataFrame) -> list[str]:

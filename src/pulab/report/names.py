@@ -54,4 +54,6 @@ def dataset_title(results: Results, dataset: str) -> str:
 
 
 def dataset_count(results: Results) -> str:
-    return f"{len(results.datasets)} dataset{'s' * (len(results.datasets) > 1)}"
+    has_gaps = any(cell["dataset"] in results.datasets for cell in results.missing)
+    count = f"{len(results.datasets)} dataset{'s' * (len(results.datasets) > 1)}"
+    return f"{count} (fewer where cells are missing)" if has_gaps else count

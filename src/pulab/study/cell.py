@@ -35,23 +35,36 @@ def train_missing(
     runtime: Runtime,
     store: RunStore,
     record: str = "",
+    accepted: Sequence[Runtime] = (),
 ) -> Iterator[dict[str, Any]]:
-    """Yield every run of `cells`. `data` describes their dataset and features; `record` is a folder of results."""
+    """Yield every run of `cells`. `data` describes their dataset and features.
+
+    `record` is a folder of results. Its runs also count if another machine made them in an `accepted` runtime.
+    """
     dataset, features, sampling = data["dataset"], data["features"], cells[0].sampling
     y = Labels.load(dataset["labels"]).y
     # Copy-on-write: jobs share the file's pages, and torch accepts the array.
     x = np.load(features["path"], mmap_mode="c")
     categorical = None if features["precision"] else dataset["categorical"]
     training_rows = [len(read_sample(samples, seed).train) for seed in range(sampling.seeds)]
-    finders: list[Callable[[str], Run | None]] = [store.get]
+    places: list[tuple[Callable[[str], Run | None], Runtime]] = [(store.get, runtime)]
     if record and (Path(record) / "study.json").exists():
         from pulab.study.results import Results  # pandas is slow to import
 
-        finders.append(Results.read(record).find)
+        in_record = Results.read(record).find
+        # The record comes first, so that carrying on from it never rewrites it.
+        places = [*((in_record, other) for other in dict.fromkeys([runtime, *accepted])), *places]
 
-    def identify(cell: Cell, method: str, seed: int) -> dict[str, Any]:
+    def identify(cell: Cell, method: str, seed: int, runtime: Runtime = runtime) -> dict[str, Any]:
         sources = {"data": dataset["checksum"], "features": features["key"]}
         return cell.identity(method, seed, **sources, training_rows=training_rows[seed], runtime=runtime)
+
+    def reuse(cell: Cell, method: str, seed: int) -> tuple[dict[str, Any], Run | None]:
+        for find, made_in in places:
+            run = find(digest(identity := identify(cell, method, seed, made_in)))
+            if run and (run.has_test_curve or run.diverged or not cell.curves):
+                return identity, run
+        return identify(cell, method, seed), None
 
     @lru_cache(1)
     def problem(seed: int, labelling: Labelling) -> Problem:
@@ -79,15 +92,13 @@ def train_missing(
 
     ordered = sorted(cells, key=lambda cell: cell.labelling)
     for seed, cell, method in product(range(sampling.seeds), ordered, cells[0].methods):
-        key = digest(identity := identify(cell, method, seed))
-        found = (find(key) for find in finders)
-        run = next((run for run in found if run and (run.has_test_curve or run.diverged or not cell.curves)), None)
+        identity, run = reuse(cell, method, seed)
         verb = "Reused" if run else "Trained"
         run = run or train(tuned(cell, method), method, seed, identity)
         outcome = "diverged" if run.diverged else f"accuracy {run.metrics['population']['accuracy']:.4f}"
         log.info("%s %s, seed %d%s: %s", verb, method, seed, cell.setting and f", {cell.setting}", outcome)
         yield {
-            "key": key,
+            "key": digest(identity),
             "status": "diverged" if run.diverged else "ok",
             "method": method,
             "seed": seed,

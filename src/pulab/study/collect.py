@@ -12,10 +12,8 @@ from pulab.errors import InputError
 from pulab.methods.plugins import checksum
 from pulab.study.config import Study, built_in
 from pulab.study.metrics import TEST_SETS
-from pulab.study.results import CAN_BE_EMPTY, CURVES, FACTS, RUN, Results
+from pulab.study.results import CAN_BE_EMPTY, CELL, CURVES, FACTS, RUN, Results
 from pulab.study.sweep import spell
-
-CELL = ["dataset", "scenario", "c", "setting"]
 
 
 def collect(study: Study, jobs: Iterable[dict[str, Any]]) -> Results:

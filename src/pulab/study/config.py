@@ -6,7 +6,7 @@ from collections import Counter
 from functools import cache
 from itertools import product
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 import yaml
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, field_validator, model_validator
@@ -20,7 +20,7 @@ from pulab.resources import CONFIG
 from pulab.scenarios import Scenario
 from pulab.schema import BadKey, Count, Number, OneOrMore, Section, explain
 from pulab.study.sweep import Conditions, GivenPrior, Labelling, Point
-from pulab.training.settings import Training
+from pulab.training.settings import Device, Precision, Runtime, Training
 
 
 @cache
@@ -197,6 +197,12 @@ class Study(Section):
     @property
     def has_leaderboard(self) -> bool:
         return len(self.points) > 1 or len({re.sub("_(ss|cc)$", "", method) for method in self.methods}) > 1
+
+    @property
+    def runtimes(self) -> list[Runtime]:
+        """All that `device` and `precision` can come to, on one machine or another."""
+        every = (Runtime(*pair) for pair in product(get_args(Device), get_args(Precision)))
+        return [r for r in every if self.device in ("auto", r.device) and self.precision in ("auto", r.precision)]
 
     @property
     def points(self) -> list[Point]:

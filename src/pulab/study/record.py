@@ -2,15 +2,17 @@
 
 from itertools import product
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from pulab.errors import InputError
 from pulab.study.config import Study
-from pulab.study.results import RUN, Results
+from pulab.study.results import CELL, RUN, Results
 from pulab.training.settings import Training
 
-CONDITIONS = [*Training.model_fields, "sample_size", "given_prior", "labelling", "tuning", "training_precision"]
+# Not the training's precision: it moves a mean by about a tenth of a point, and each run states its own.
+CONDITIONS = [*Training.model_fields, "sample_size", "given_prior", "labelling", "tuning"]
 
 
 def add_to_record(new: Results, folder: Path) -> Results:
@@ -35,6 +37,12 @@ def _merge(old: Results, new: Results, folder: Path) -> Results:
         before, now = _bases(old, name), _bases(new, name)
         if any(basis != before[setting] for setting, basis in now.items() if setting in before):
             raise InputError(f"record: {folder} holds {name} with other data or settings; name another folder")
+        earlier, later = ((results.datasets[name]["encoder"] or {}).get("precision") for results in (old, new))
+        if earlier != later:
+            raise InputError(
+                f"record: {folder} holds {name} with features in {earlier}, and these are in {later}; "
+                f"set precision: {earlier}, or name another folder"
+            )
 
     def joined(kept: pd.DataFrame, added: pd.DataFrame) -> pd.DataFrame:
         is_replaced = pd.MultiIndex.from_frame(kept[RUN]).isin(pd.MultiIndex.from_frame(new.runs[RUN]))
@@ -53,9 +61,15 @@ def _merge(old: Results, new: Results, folder: Path) -> Results:
     for name, config in new.configs.items():
         earlier = configs.get(name, {}).get("datasets", [])
         configs[name] = {**config, "datasets": list(dict.fromkeys(earlier + config["datasets"]))}
-    return Results(
-        runs, joined(old.curves, new.curves), in_order(origins[origins["key"].isin(runs["key"])]), configs, datasets
-    )
+    origins = in_order(origins[origins["key"].isin(runs["key"])])
+    return Results(runs, joined(old.curves, new.curves), origins, configs, datasets, _lacking(runs, old, new))
+
+
+def _lacking(runs: pd.DataFrame, *parts: Results) -> list[dict[str, Any]]:
+    """The cells that a part misses and no other supplies."""
+    present = set(runs[CELL].itertuples(index=False, name=None))
+    missed = {tuple(cell[column] for column in CELL): cell for part in parts for cell in part.missing}
+    return [cell for name, cell in missed.items() if name not in present]
 
 
 def _bases(results: Results, dataset: str) -> dict[str | None, object]:

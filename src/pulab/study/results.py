@@ -12,6 +12,7 @@ from pulab.scoring import METRICS
 from pulab.study.store import Run
 
 FORMAT = 2
+CELL = ["dataset", "scenario", "c", "setting"]
 RUN = ["dataset", "scenario", "c", "method", "seed", "setting"]
 FACTS = ["prior", "n_labeled", "n_unlabeled", "surrogate_share", "used_prior", "kept_epoch", "validation_accuracy"]
 # The columns that format 2 added, with what they were in every run before it.
@@ -46,7 +47,7 @@ class Results:
     origins: pd.DataFrame  # a row for each run: hardware, software and time
     configs: dict[str, dict[str, Any]]  # by study: a record can join several
     datasets: dict[str, dict[str, Any]]
-    missing: list[dict[str, Any]] = field(default_factory=list)  # the cells that a partial report lacks
+    missing: list[dict[str, Any]] = field(default_factory=list)  # the cells that have not finished
 
     @classmethod
     def read(cls, folder: str | Path) -> Self:
