@@ -1,5 +1,6 @@
 # The built-in datasets. config/README.md explains the keys, docs/datasets.md the sources.
 # The first 18 are the paper's, with its training settings; `expect` is its Table 1.
+# `lossy_copy` is the checksum of the recompressed images that the committed record was run on.
 
 cifar10:
   title: CIFAR
@@ -41,6 +42,7 @@ chest_xray:
   classes: [NORMAL, PNEUMONIA]
   positive: [PNEUMONIA]
   expect: {rows: 4077, prior: 0.73}
+  lossy_copy: d4469060c2b4ba4d4b4a
 
 snacks:
   title: Snacks
@@ -51,6 +53,7 @@ snacks:
             orange, pineapple, popcorn, pretzel, salad, strawberry, waffle, watermelon]
   positive: [apple, banana, carrot, grape, orange, pineapple, strawberry, watermelon]
   expect: {rows: 4838, prior: 0.41}
+  lossy_copy: 0af266f8ce3e0e905241
 
 dog_food:
   title: DogFood
@@ -58,6 +61,7 @@ dog_food:
   hub: lewtun/dog_food
   positive: [1]
   expect: {rows: 2250, prior: 0.33}
+  lossy_copy: a95b24724dedd79ed491
 
 beans:
   title: Beans
@@ -66,6 +70,7 @@ beans:
   rename: {labels: label}
   positive: [2]  # healthy
   expect: {rows: 1034, prior: 0.33}
+  lossy_copy: c953b461e19ba36dbac8
   training: {batch_size: 64}
 
 oxford_pets:
@@ -165,8 +170,7 @@ electricity:
   expect: {rows: 30779, prior: 0.50}
   training: {epochs: 200, learning_rate: 5.0e-5}
 
-# Not in the paper: scikit-learn's small sets, for the quick study. Few rows mean few steps,
-# so they take a higher learning rate.
+# Not in the paper: scikit-learn's small sets. Few rows mean few steps, so they take a higher learning rate.
 
 digits:
   title: Digits
@@ -182,3 +186,79 @@ breast_cancer:
   classes: [malignant, benign]
   positive: [malignant]
   training: {epochs: 30, batch_size: 64, learning_rate: 1.0e-4}
+
+# Not in the paper: tables that other PU benchmarks use. Their training settings are not tuned.
+
+letter:
+  title: Letter
+  kind: tabular
+  openml: 6
+  positive: [B, V, L, R, I, O, W, S, J, K, C, H, Z]  # as in PUBench
+  expect: {rows: 16000, prior: 0.49}
+  training: &large {epochs: 30, batch_size: 256, learning_rate: 1.0e-4}
+
+spambase:
+  title: Spambase
+  kind: tabular
+  openml: 44
+  positive: [1]  # spam
+  expect: {rows: 3680, prior: 0.39}
+  training: &small {epochs: 30, batch_size: 64, learning_rate: 1.0e-4}
+
+mushroom:
+  title: Mushroom
+  kind: tabular
+  openml: 24
+  positive: [p]  # poisonous
+  expect: {rows: 6499, prior: 0.48}
+  training: *small
+
+adult:  # nothing is expected: OpenML's table has 48842 rows, and UCI's training file 32561
+  title: Adult
+  kind: tabular
+  openml: 1590
+  positive: [">50K"]
+  training: *large
+
+bank:
+  title: Bank
+  kind: tabular
+  openml: 1461
+  classes: ["no", "yes"]
+  positive: ["yes"]  # subscribed
+  expect: {rows: 36168, prior: 0.12}
+  training: *large
+
+waveform:
+  title: Waveform
+  kind: tabular
+  openml: 60
+  positive: [0]  # the largest class
+  expect: {rows: 4000, prior: 0.34}
+  training: *small
+
+kc1:
+  title: KC1
+  kind: tabular
+  openml: 1067
+  positive: [true]  # defective
+  expect: {rows: 1687, prior: 0.15}
+  training: *small
+
+segment:
+  title: Segment
+  kind: tabular
+  openml: 36
+  classes: [brickface, cement, foliage, grass, path, sky, window]
+  positive: [brickface]
+  expect: {rows: 1848, prior: 0.14}
+  training: *small
+
+banknote:
+  title: Banknote
+  kind: tabular
+  openml: 1462
+  classes: [first, second]  # the source does not say which are genuine
+  positive: [first]  # the larger class
+  expect: {rows: 1097, prior: 0.56}
+  training: *small

@@ -1,4 +1,5 @@
 # The quick study, run when no config file is given. It needs no network.
 name: quick
-datasets: [wine, digits, breast_cancer]
-seeds: 3
+datasets: [wine, breast_cancer]
+label_frequencies: [0.1, 0.9]
+seeds: 2

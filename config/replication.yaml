@@ -3,6 +3,4 @@ name: replication
 datasets: [poem_sentiment, wine, sms_spam, hate_speech, 20news, credit, california, imdb, electricity]
 record: results/reference/paper
 figures:
-  figure3: [poem_sentiment, wine, sms_spam, hate_speech, 20news, credit, california, imdb, electricity,
-            mnist, fashion_mnist]
-  figure4: sms_spam
+  others: [poem_sentiment, wine, hate_speech, 20news, credit, california, imdb, electricity]

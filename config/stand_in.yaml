@@ -7,5 +7,4 @@ encoders:
   image: {model: facebook/dinov2-small, size: 56, pooling: mean}
 record: results/reference/paper
 figures:
-  figure3: [mnist, fashion_mnist]
-  figure4: sms_spam
+  others: [fashion_mnist]

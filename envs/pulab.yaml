@@ -7,6 +7,7 @@ dependencies:
   - pip
   - pip:  # Snakemake is not on conda-forge, and the wheels give the same numbers as a pip install
       - aiohttp==3.14.5
+      - charset-normalizer==3.5.3
       - datasets==5.2.0
       - filelock==4.7.0
       - huggingface-hub==2.8.0
@@ -21,11 +22,14 @@ dependencies:
       - pydantic==2.14.4
       - python-calamine==0.11.0
       - pyyaml==6.0.5
+      - ruamel-yaml==0.19.1
       - scikit-learn==1.9.1
       - scipy==1.17.1
       - seaborn==0.13.2
       - sentence-transformers==6.3.0
       - snakemake==9.27.2
+      - tabulate==0.10.0
+      - tenacity==9.2.1
       - threadpoolctl==3.8.0
       - torch==2.13.0
       - tqdm==4.70.2

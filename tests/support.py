@@ -51,13 +51,13 @@ def pu_gaussians(scenario, rows=2000, prior=0.3, c=0.5, distance=2.5, scales=(1,
     return SimpleNamespace(x=x[chosen], s=s, y=y[chosen], test=x[rows:], test_y=y[rows:], posterior=posterior)
 
 
-def snakemake(folder, config, *arguments, cores=2, succeeds=True):
-    """Run the workflow in `folder`, with no network, and return what it printed."""
+def snakemake(folder, config, *arguments, cores=2, succeeds=True, environment=None):
+    """Run the workflow in `folder`, with no network unless `environment` names a hub, and return what it printed."""
     command = [sys.executable, "-m", "snakemake", *arguments, "-s", ROOT / "Snakefile", "--cores", str(cores)]
     if config is not None:
         (folder / "study.yaml").write_text(yaml.safe_dump(config))
         command += ["--configfile", "study.yaml"]
-    environment = {**os.environ, "HF_HUB_OFFLINE": "1", "HF_HOME": str(folder / "hub")}
+    environment = {**os.environ, "HF_HUB_OFFLINE": "1", "HF_HOME": str(folder / "hub"), **(environment or {})}
     done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
     assert (done.returncode == 0) == succeeds, done.stdout + done.stderr
     return done.stdout + done.stderr

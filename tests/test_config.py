@@ -8,9 +8,9 @@ from support import ROOT
 
 from pulab.data.entry import Entry, ImageEncoder
 from pulab.errors import InputError
+from pulab.pipeline.loading import load_study
 from pulab.study.config import Study
 from pulab.study.grid import cells
-from pulab.study.loading import load_study
 from pulab.training.settings import Training
 
 
@@ -60,7 +60,7 @@ def test_a_fault_is_one_line_that_names_the_key(tmp_path, text, message):
 
 
 def test_the_quick_study_does_not_leak_into_a_config_file(tmp_path):
-    assert (load_study({}).name, load_study({}).seeds) == ("quick", 3)
+    assert (load_study({}).name, load_study({}).seeds) == ("quick", 2)
     study = from_text(tmp_path, "datasets: wine")
     assert (study.name, study.seeds, study.datasets) == ("mine", 10, ("wine",))
 
@@ -105,5 +105,7 @@ def test_the_manual_names_every_key():
 
 
 def test_planning_and_reporting_import_no_torch():
-    modules = "pulab.study.loading, pulab.study.plan, pulab.study.cell, pulab.report.page, pulab.report.figures"
+    modules = (
+        "pulab.pipeline.loading, pulab.pipeline.forecast, pulab.study.cell, pulab.report.page, pulab.report.figures"
+    )
     subprocess.run([sys.executable, "-c", f"import sys, {modules}; assert 'torch' not in sys.modules"], check=True)

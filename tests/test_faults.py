@@ -18,7 +18,7 @@ from support import gaussians, snakemake
 
 from pulab.cache import is_whole
 from pulab.data.encoders import model_files
-from pulab.study import demands
+from pulab.pipeline import demands
 from pulab.study.results import Results
 
 
@@ -85,7 +85,7 @@ def test_a_failed_write_is_named_and_leaves_nothing_behind(tmp_path, undisturbed
 
 
 def test_numpys_short_write_counts_as_a_full_disk(tmp_path):
-    script = "import numpy; from pulab.study.job import job\nwith job('log'): numpy.save('a', numpy.zeros(10**5))"
+    script = "import numpy; from pulab.pipeline.job import job\nwith job('log'): numpy.save('a', numpy.zeros(10**5))"
     assert "free some space" in with_little_space([sys.executable, "-c", script], tmp_path).stderr
 
 

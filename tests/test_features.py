@@ -1,25 +1,32 @@
+import hashlib
 import io
 import json
 import shutil
 from dataclasses import replace
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
+import psutil
 import pyarrow as pa
 import pytest
 import torch
 from PIL import Image
+from safetensors.torch import load_file, save_file
 from sentence_transformers import SentenceTransformer
-from support import png
+from support import ROOT, png, write_files
 from transformers import AutoImageProcessor, AutoModel, CLIPConfig, CLIPImageProcessorPil, CLIPModel
 
 from pulab.data.dataset import fetch
 from pulab.data.encoders import stream
 from pulab.data.encoders.model_files import fetch_model
+from pulab.data.encoders.signature import Signature
 from pulab.data.entry import Entry, ImageEncoder, TextEncoder
 from pulab.data.features import embed
 from pulab.errors import InputError
+from pulab.files import digest
+from pulab.study.results import Results
 from pulab.training.settings import Runtime
 
 TEXTS = ["", "NA", *(("the quick brown fox " * 20)[: (7 * i) % 300] for i in range(1, 150))]
@@ -41,14 +48,75 @@ def test_threads_change_no_embedding(tmp_path, text_model):
     np.testing.assert_array_equal(one, three)
 
 
-def test_minilm_in_bf16_keeps_its_embeddings(tmp_path):
+@pytest.fixture(scope="module")
+def minilm():
     try:
-        folder = fetch_model(TextEncoder().model, "text").folder
+        return fetch_model(TextEncoder().model, "text").folder
     except InputError:
         pytest.skip("MiniLM cannot be downloaded")
+
+
+def test_minilm_has_the_records_checksum_with_other_files_and_when_saved_again(tmp_path, minilm):
+    recorded = Results.read(ROOT / "results/reference/paper").datasets["imdb"]["encoder"]["checksum"]
+    write_files(shutil.copytree(minilm, tmp_path / "whole"), {"data_config.json": b"[]"})
+    model = SentenceTransformer(minilm, device="cpu")
+    model.save(str(tmp_path / "saved"))
+    model.max_seq_length = 255
+    model.save(str(tmp_path / "shorter"))
+    checksums = [fetch_model(str(tmp_path / name), "text").checksum for name in ("whole", "saved", "shorter")]
+    assert [checksum == recorded for checksum in checksums] == [True, True, False]
+
+
+@pytest.mark.parametrize("file", ["data_config.json", "notes.txt", "config.json", "tokenizer_config.json"])
+def test_only_the_files_that_a_loader_reads_name_an_encoder(tmp_path, text_model, file):
+    edited = write_files(shutil.copytree(text_model, tmp_path / "edited"), {file: b"{}"})
+    before, after = (fetch_model(str(folder), "text") for folder in (text_model, edited))
+    assert (before.checksum == after.checksum) == (file in ("data_config.json", "notes.txt"))
+    # The checksum of pulab 0.1.0, under which its runs and models are stored.
+    hashes = {path.name: hashlib.sha256(path.read_bytes()).hexdigest() for path in edited.iterdir()}
+    assert after.checksum_of_all == digest(hashes)
+
+
+def test_a_signature_notices_a_weight_that_no_probe_reads(tmp_path, text_model):
+    edited = shutil.copytree(text_model, tmp_path / "edited")
+    weights = load_file(text_model / "model.safetensors")
+    weights["embeddings.word_embeddings.weight"][4, 0] += 1  # the mask token's
+    save_file(weights, edited / "model.safetensors")
+    before, after = (Signature.of(str(folder), "text") for folder in (text_model, edited))
+    assert before.probes == after.probes and not before.matches(after)
+
+
+@pytest.mark.parametrize("kind", ["text", "image"])
+def test_weights_under_other_names_are_refused_and_an_unused_head_is_not(tmp_path, text_model, image_model, kind):
+    original = text_model if kind == "text" else image_model
+    folder = shutil.copytree(original, tmp_path / "model")
+    encoder = TextEncoder(model=str(folder)) if kind == "text" else ImageEncoder(model=str(folder), size=32)
+    values = ["abc"] if kind == "text" else [png(0)]
+    expected, _ = encode(tmp_path, values, encoder)
+    used = {name: weight for name, weight in load_file(original / "model.safetensors").items() if "pooler" not in name}
+    save_file({**used, "classifier.weight": torch.ones(2, 2)}, folder / "model.safetensors")
+    np.testing.assert_array_equal(encode(tmp_path, values, encoder)[0], expected)
+    save_file(
+        {name.replace("encoder.", "body."): weight for name, weight in used.items()}, folder / "model.safetensors"
+    )
+    with pytest.raises(InputError, match=r"its files lack \d+ weights of a \w+Model, which would be random"):
+        encode(tmp_path, values, encoder)
+
+
+def test_features_are_unmapped_before_they_are_renamed(tmp_path, monkeypatch):
+    def replace_as_on_windows(source, target):
+        assert str(source) not in [mapped.path for mapped in psutil.Process().memory_maps()]
+        return source.rename(target)
+
+    monkeypatch.setattr(Path, "replace", replace_as_on_windows)
+    stream.write_embeddings("mine", Doubler(), pa.chunked_array([range(3)]), tmp_path / "features.npy", threads=1)
+    assert np.load(tmp_path / "features.npy").ravel().tolist() == [0, 2, 4]
+
+
+def test_minilm_in_bf16_keeps_its_embeddings(tmp_path, minilm):
     texts = ["Win a free prize now!", "See you at six.", "A long and winding review. " * 80]
-    ours, precision = encode(tmp_path, texts, TextEncoder(model=folder), "bf16")
-    theirs = SentenceTransformer(folder, device="cpu").encode(texts)
+    ours, precision = encode(tmp_path, texts, TextEncoder(model=minilm), "bf16")
+    theirs = SentenceTransformer(minilm, device="cpu").encode(texts)
     assert (ours.shape, precision) == ((3, 384), "bf16")
     assert torch.cosine_similarity(torch.tensor(ours), torch.tensor(theirs)).min() >= 0.995
 

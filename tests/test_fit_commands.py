@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
+from sentence_transformers import SentenceTransformer
 from sklearn.metrics import roc_auc_score
 from support import png, write_files
 
@@ -213,8 +214,13 @@ def test_texts_and_an_encoder_that_moves_or_changes(pulab, text_model, tmp_path)
     assert "name its new place with --encoder" in pulab("predict model mail.csv --out out.csv", succeeds=False)
     pulab("predict model mail.csv --out out.csv --encoder moved")
     assert (pd.read_csv("out.csv")["prediction"] == y).mean() > 0.95
-    (tmp_path / "moved" / "notes.txt").write_text("edited")
-    assert "is not the encoder" in pulab("predict model mail.csv --out out.csv --encoder moved", succeeds=False)
+    encoder = SentenceTransformer("moved", device="cpu")
+    encoder.save("saved")
+    pulab("predict model mail.csv --out again.csv --encoder saved")
+    pd.testing.assert_frame_equal(pd.read_csv("again.csv"), pd.read_csv("out.csv"))
+    encoder.max_seq_length -= 1
+    encoder.save("edited")
+    assert "is not the encoder" in pulab("predict model mail.csv --out out.csv --encoder edited", succeeds=False)
 
 
 def test_images(pulab, image_model, tmp_path):

@@ -11,7 +11,7 @@ import pytest
 import slurm
 import small_study
 import yaml
-from support import ROOT
+from support import ROOT, write_files
 
 
 def pip(*arguments):
@@ -25,9 +25,9 @@ def test_an_installed_pulab_runs_in_an_empty_folder(tmp_path, source):
         pytest.skip("not a git checkout")
     pip("wheel", "--wheel-dir", tmp_path, ROOT if source == "wheel" else f"git+{ROOT.as_uri()}")
     # A new environment that borrows this one's libraries, but not its link to the checkout.
-    venv.create(tmp_path / "venv", symlinks=True)
-    (packages,) = tmp_path.glob("venv/lib/*/site-packages")
-    python = tmp_path / "venv/bin/python"
+    venv.create(tmp_path / "My Projects", symlinks=True)
+    (packages,) = tmp_path.glob("My Projects/lib/*/site-packages")
+    python = tmp_path / "My Projects/bin/python"
     pip("--python", python, "install", *tmp_path.glob("*.whl"))
     (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
 
@@ -52,6 +52,16 @@ def test_the_conda_environment_pins_every_dependency_as_the_constraints_do():
     needed = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
     assert set(pins) <= set(constraints)
     assert {pin.split("==")[0] for pin in pins} == {re.split("[<>]", d)[0] for d in needed if "plugin" not in d}
+
+
+def test_a_conda_environment_follows_pulab_to_a_new_place(tmp_path):
+    venv.create(tmp_path / "conda", symlinks=True)
+    environment = {"PATH": f"{tmp_path}/conda/bin:{os.environ['PATH']}", "PULAB_PACKAGE": f"{tmp_path}/old/pulab"}
+    subprocess.run(["sh", ROOT / "envs/pulab.post-deploy.sh"], env=environment, check=True)
+    write_files(tmp_path, {f"{place}/pulab/__init__.py": f"print({place!r})".encode() for place in ("old", "new")})
+    for place in ("old", "new"):
+        environment["PULAB_PACKAGE"] = f"{tmp_path}/{place}/pulab"
+        assert subprocess.check_output(["python", "-c", "import pulab"], env=environment, text=True) == f"{place}\n"
 
 
 @pytest.mark.skipif(not shutil.which("slurmctld") or os.geteuid() != 0, reason="needs root, slurm-wlm and munge")

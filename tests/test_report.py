@@ -113,19 +113,20 @@ def test_a_cell_agrees_within_two_points_or_its_noise(points, spread, agree):
     assert sums["same_sign"] == sums["clear"] > 0
 
 
-def test_a_stand_in_is_marked_and_not_counted():
+@pytest.mark.parametrize("departure, mark", [("stand-in encoder", "stand-in"), ("lossy copy", "lossy")])
+def test_a_stand_in_or_a_lossy_copy_is_marked_and_not_counted(departure, mark):
     results = off_the_paper_by(0, datasets=("wine", "mnist"))
-    results.datasets["mnist"].update(departures=["stand-in encoder"], encoder={"model": "other/model"})
+    results.datasets["mnist"].update(departures=[departure], encoder={"model": "other/model"})
     cells = comparison.compare(results)
     table = comparison.agreement_table(results, cells, "accuracy")
     assert [(row[0], row[3]) for row in table.rows] == [
         ("wine", "8 of 8"),
-        ("mnist (stand-in)", "8 of 8"),
+        (f"mnist ({mark})", "8 of 8"),
         ("All", "8 of 8"),
     ]
     assert "Not run: " in table.caption
     assert "cifar10" in table.caption
-    assert "mnist (stand-in)" in tables.metric_table(results, "f1", "ss", "population").header
+    assert f"mnist ({mark})" in tables.metric_table(results, "f1", "ss", "population").header
     assert ["8 of 8" in sentence for sentence in findings.agreement_findings(cells)] == [True]
 
 

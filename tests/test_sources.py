@@ -5,13 +5,13 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import datasets
 import numpy as np
-import pandas as pd
 import pytest
 from support import gaussians, png, write_files
 
 from pulab.data.dataset import check, fetch
 from pulab.data.entry import Entry, Expected
-from pulab.data.splits import DROPPED, Labels
+from pulab.data.sources import bundled
+from pulab.data.splits import Labels
 from pulab.errors import InputError
 from pulab.study.config import Study, built_in
 
@@ -51,59 +51,7 @@ def serve_zip(tmp_path):
     server.server_close()
 
 
-# Each catalog entry, on a fixture in its source's layout.
-
-# Feature column, label column, number of classes, positive classes, file format, and whether a test split is used.
-HUB_LAYOUTS = {
-    "beans": ("image", "labels", 3, {2}, "parquet", True),
-    "cifar10": ("img", "label", 10, {2, 3, 4, 5, 6, 7}, "parquet", True),
-    "dog_food": ("image", "label", 3, {1}, "parquet", True),
-    "eurosat": ("image", "label", 10, {3, 4, 7}, "parquet", False),
-    "fashion_mnist": ("image", "label", 10, {0, 2, 3, 4, 6}, "parquet", True),
-    "mnist": ("image", "label", 10, {1, 3, 5, 7, 9}, "parquet", True),
-    "oxford_pets": ("image", "dog", 2, {0}, "parquet", False),
-    "20news": ("text", "label", 20, set(range(11)), "jsonl", True),
-    "imdb": ("text", "label", 2, {1}, "parquet", True),
-    "poem_sentiment": ("verse_text", "label", 4, {1}, "parquet", True),
-    "sms_spam": ("sms", "label", 2, {1}, "parquet", False),
-}
-
-
-@pytest.mark.parametrize("name", HUB_LAYOUTS)
-def test_a_hub_entry(tmp_path, name):
-    feature, label, count, positive, form, has_test = HUB_LAYOUTS[name]
-    entry, found = built_in("catalog")[name], [i % count for i in range(60)]
-    is_image = entry["kind"] == "image"
-    values = [{"bytes": png(i), "path": f"{i}.png"} if is_image else f"text {i}" for i in range(60)]
-    table = datasets.Dataset.from_dict({"id": range(60), feature: values, label: found})
-    table = table.cast_column(feature, datasets.Image()) if is_image else table
-    table = table.cast_column(label, datasets.Value("bool") if label == "dog" else datasets.ClassLabel(count))
-    (tmp_path / "hub").mkdir()
-    for split in ["train"] if name == "sms_spam" else ["train", "validation", "test"]:
-        (table.to_json if form == "jsonl" else table.to_parquet)(tmp_path / "hub" / f"{split}.{form}")
-
-    dataset = read(tmp_path, **{**entry, "hub": str(tmp_path / "hub")})
-    assert classes(dataset) == [int(c in positive) for c in found] * (1 + has_test)
-    assert (dataset.rows, dataset.test_rows) == ((60, 60) if has_test else (48, 12))
-    assert dataset.read_inputs()[feature][7].as_py() == (png(7) if is_image else "text 7")
-
-
-@pytest.mark.parametrize(
-    "name, label, values",
-    [
-        ("credit", "SeriousDlqin2yrs", [0, 1]),
-        ("california", "price_above_median", [False, True]),
-        ("electricity", "class", ["UP", "DOWN"]),
-    ],
-)
-def test_a_tabular_hub_entry_reads_its_own_file_by_column_name(tmp_path, name, label, values):
-    entry = built_in("catalog")[name]
-    table = pd.DataFrame({column: np.arange(40) + i for i, column in enumerate(entry["features"])})
-    with_index = table.assign(**{label: values * 20}).to_csv()
-    write_files(tmp_path, {f"hub/clf_num/{name}.csv": with_index.encode(), "hub/clf_num/other.csv": b"x\n1\n"})
-    dataset = read(tmp_path, **{**entry, "hub": str(tmp_path / "hub")})
-    assert classes(dataset) == [0, 1] * 20
-    np.testing.assert_array_equal(dataset.read_inputs().to_pandas(), table)
+# Hub datasets in local folders, and archives. test_downloads.py has the catalog's entries.
 
 
 def test_a_hub_datasets_classes_can_be_named(tmp_path):
@@ -128,30 +76,6 @@ def test_na_stays_text_in_a_hub_csv_file(tmp_path):
     write_files(tmp_path, {"hub/train.csv": b"text,label\n" + b"NA,1\nnull,0\n" * 10})
     dataset = read(tmp_path, kind="text", hub=str(tmp_path / "hub"), positive=1)
     assert dataset.read_inputs()["text"].to_pylist() == ["NA", "null"] * 10
-
-
-def test_chest_xray_has_an_archive_for_each_split(tmp_path, serve_zip):
-    files = {"NORMAL/a.jpg": png(1), "PNEUMONIA/b.jpg": png(2), "README.txt": b"", "__MACOSX/NORMAL/._a.jpg": b""}
-    archives = {"train": serve_zip("a.zip", {**files, "PNEUMONIA/c.jpg": png(3)}), "test": serve_zip("b.zip", files)}
-    dataset = read(tmp_path, **{**built_in("catalog")["chest_xray"], "archive": archives})
-    assert (classes(dataset), dataset.rows) == ([0, 1, 1, 0, 1], 3)
-
-
-def test_snacks_has_its_splits_inside_one_archive(tmp_path, serve_zip):
-    entry = built_in("catalog")["snacks"]
-    files = {f"data/{split}/{name}/1.jpg": png(1) for split in ("train", "val", "test") for name in entry["classes"]}
-    dataset = read(tmp_path, **{**entry, "archive": serve_zip("images.zip", files)})
-    assert classes(dataset) == [int(i in (0, 1, 4, 7, 12, 13, 17, 19)) for i in range(20)] * 2
-
-
-def test_hate_speech_has_a_file_for_each_sentence(tmp_path, serve_zip):
-    labels = ["hate", "noHate", "noHate", "idk/skip", "hate", "relation"] * 10
-    index = "file_id,user_id,label\n" + "".join(f"{i}_1,7,{label}\n" for i, label in enumerate(labels))
-    files = {"data/annotations_metadata.csv": index, **{f"data/all_files/{i}_1.txt": f"é {i}" for i in range(60)}}
-    dataset = read(tmp_path, **{**built_in("catalog")["hate_speech"], "archive": serve_zip("data.zip", files)})
-    assert classes(dataset) == [1, 0, 0, DROPPED, 1, DROPPED] * 10
-    assert dataset.rows + dataset.test_rows == 40
-    assert dataset.read_inputs()["text"][11].as_py() == "é 11"
 
 
 def test_an_interrupted_download_is_tried_again(tmp_path, serve_zip, caplog):
@@ -183,12 +107,43 @@ def test_a_failed_download_says_how_to_supply_the_data(tmp_path, serve_zip):
         ("wine", 2043, 0.51),
         ("electricity", 30779, 0.50),
         ("mnist", 60000, 0.51),
+        ("beans", 1034, 0.33),
+        ("dog_food", 2250, 0.33),
+        ("chest_xray", 4077, 0.73),
+        ("snacks", 4838, 0.41),
     ],
 )
 def test_table_1_on_the_real_data(tmp_path, shared_data, name, rows, prior):
     entry = Study(name="t", data_dir=shared_data).entry(name)
     dataset = fetch(name, entry, tmp_path)
     assert (dataset.rows, round(dataset.prior, 2)) == (rows, prior) == (entry.expect.rows, entry.expect.prior)
+
+
+@pytest.mark.parametrize(
+    "name, rows, positives",
+    [
+        ("letter", 20000, 9747),
+        ("spambase", 4601, 1813),
+        ("mushroom", 8124, 3916),
+        ("adult", 32561, 7841),
+        ("bank", 45211, 5289),
+        ("waveform", 5000, 1692),
+        ("kc1", 2109, 326),
+        ("segment", 2310, 330),
+        ("banknote", 1372, 762),
+    ],
+)
+def test_the_further_tables_on_the_real_data(tmp_path, shared_data, name, rows, positives):
+    entry = Study(name="t", data_dir=shared_data).entry(name)
+    dataset = fetch(name, entry, tmp_path)
+    assert (len(classes(dataset)), sum(classes(dataset))) == (rows, positives)
+    if entry.expect:
+        check(name, dataset, entry.expect, drops_rows=False)
+
+
+@pytest.mark.parametrize("name", bundled.READERS)
+def test_the_forecast_knows_the_bundled_sizes(tmp_path, name):
+    assert read(tmp_path, **built_in("catalog")[name]).rows == bundled.TRAINING_ROWS[name]
 
 
 def test_the_bundled_wine_is_the_papers(tmp_path):

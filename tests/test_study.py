@@ -10,15 +10,17 @@ from support import gaussians, made_up_results, write_files
 from pulab.data.splits import Labels
 from pulab.errors import InputError
 from pulab.files import digest
+from pulab.pipeline.plan import Plan
 from pulab.study import run
 from pulab.study.config import Study
 from pulab.study.grid import Sampling, cells
+from pulab.study.lookup import Lookup, Place
 from pulab.study.metrics import evaluate
-from pulab.study.plan import Plan
 from pulab.study.record import add_to_record, unrecorded
 from pulab.study.results import Results
 from pulab.study.samples import draw
 from pulab.study.store import Run, RunStore
+from pulab.training import hardware
 from pulab.training.settings import Runtime
 
 
@@ -191,6 +193,40 @@ def test_a_record_does_not_mix_two_precisions_of_features(tmp_path):
     with pytest.raises(InputError, match="set precision: bf16"):
         add_to_record(constant(0.75, encoder={"precision": "fp32"}), tmp_path)
     assert set(Results.read(tmp_path).runs["accuracy"]) == {0.5}
+
+
+@pytest.mark.parametrize("marks", [["stand-in encoder"], ["lossy copy"], ["stand-in encoder", "lossy copy"]])
+def test_the_papers_inputs_replace_a_stand_in_and_never_the_reverse(tmp_path, marks):
+    stand_in = constant(0.5, datasets=["beans"], checksum="other", departures=marks)
+    add_to_record(constant(0.25), tmp_path)
+    add_to_record(stand_in, tmp_path)
+    record = add_to_record(constant(0.75, datasets=["beans"], seeds=1), tmp_path)
+    assert record.runs.groupby(["dataset", "accuracy"]).size().to_dict() == {("beans", 0.75): 16, ("wine", 0.25): 48}
+    with pytest.raises(InputError, match="holds beans with other data"):
+        add_to_record(stand_in, tmp_path)
+
+
+def test_runs_and_records_under_an_encoders_former_checksum_still_count(tmp_path):
+    store, cell, stored = RunStore(tmp_path), first_cell(curves=()), Run({}, {}, {"test_accuracy": [1]}, {})
+    store.put(key(features="former"), {}, stored)
+    places = [Place(store.get, [Runtime()])]
+    assert Lookup("d", ["new", "former"], places).find(cell, "nnpu_ss", 0, 100).run == stored
+    assert Lookup("d", ["new", "other"], places).find(cell, "nnpu_ss", 0, 100) is None
+    add_to_record(constant(0.5, encoder={"checksum": "former"}), tmp_path)
+    record = add_to_record(constant(0.5, seeds=4, encoder={"checksum": "new", "checksum_of_all": "former"}), tmp_path)
+    assert record.runs["seed"].nunique() == 4
+
+
+def test_a_card_that_torch_has_no_kernels_for_leaves_auto_on_the_cpu(monkeypatch, caplog):
+    def fail(*_, **__):
+        raise RuntimeError("CUDA error: no kernel image is available for execution on the device")
+
+    monkeypatch.setattr("torch.cuda.is_available", lambda: True)
+    monkeypatch.setattr("torch.ones", fail)
+    assert hardware.resolve("auto", "fp32") == ("cpu", "fp32")
+    assert "Using the CPU" in caplog.text and "no kernel image" in caplog.text
+    with pytest.raises(InputError, match="may be too old"):
+        hardware.resolve("cuda", "fp32")
 
 
 def test_a_cell_is_missing_from_a_record_until_some_study_supplies_it(tmp_path):

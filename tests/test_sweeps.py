@@ -13,14 +13,14 @@ from support import ROOT, gaussians, made_up_results, snakemake
 from pulab.data.splits import Labels
 from pulab.errors import InputError
 from pulab.files import digest
+from pulab.pipeline.loading import load_study
 from pulab.report import leaderboard, paired
 from pulab.report.tables import metric_table
 from pulab.study import run
-from pulab.study.cell import train_missing
+from pulab.study.cell import Trainer
 from pulab.study.config import Study, built_in
 from pulab.study.grid import cells
 from pulab.study.labelling import weights
-from pulab.study.loading import load_study
 from pulab.study.record import add_to_record, unrecorded
 from pulab.study.results import Results
 from pulab.study.samples import draw, write_samples
@@ -134,8 +134,11 @@ def test_tuning_takes_the_rate_that_learns_and_never_reads_a_test_label(tmp_path
         np.savez(tmp_path / "y.npz", y=y, is_test=np.arange(600) >= 500)
         write_samples(Labels.load(tmp_path / "y.npz"), cell.sampling, tmp_path / "samples.npz")
         dataset = {"labels": tmp_path / "y.npz", "checksum": "", "categorical": []}
-        data = {"dataset": dataset, "features": {"path": tmp_path / "x.npy", "key": "", "precision": None}}
-        return list(train_missing([cell], data, tmp_path / "samples.npz", Runtime(), RunStore(tmp_path / name)))
+        data = {
+            "dataset": dataset,
+            "features": {"path": tmp_path / "x.npy", "key": "", "former_key": "", "precision": None},
+        }
+        return list(Trainer(data, tmp_path / "samples.npz", Runtime(), RunStore(tmp_path / name)).runs([cell]))
 
     y = table["label"].to_numpy()
     true, flipped = runs("true", y), runs("flipped", np.where(np.arange(600) >= 500, 1 - y, y))

@@ -1,9 +1,17 @@
 """The workflow from end to end, on small data with no network. test_docs.py runs it on texts and images."""
 
+import os
+import re
 import shutil
+import signal
+import subprocess
+import sys
+from itertools import takewhile
 
 import pandas as pd
 import pytest
+import small_study
+import torch
 from support import ROOT, gaussians, snakemake, write_files
 
 from pulab.study.results import RUN
@@ -91,7 +99,7 @@ def test_a_bad_config_stops_before_any_job(folder):
 
 def test_what_cannot_be_downloaded_is_named_with_the_remedy(folder):
     printed = snakemake(folder, {"datasets": ["beans"]}, "download", "--keep-going", succeeds=False)
-    *_, dataset, model = [line for line in printed.splitlines() if line.startswith("Error: ")]
+    model, dataset = sorted({line for line in printed.splitlines() if line.startswith("Error: ")})
     assert "dataset beans: cannot download" in dataset
     assert "<data_dir>/beans/train.parquet" in dataset
     assert "MBZUAI/swiftformer-xs" in model
@@ -106,14 +114,6 @@ def test_data_that_is_not_table_1s_stops_before_any_training(folder):
     assert stored(folder) == {}
 
 
-def test_the_committed_record_is_redrawn_without_training(folder):
-    printed = snakemake(folder, None, "results/_reference/paper/report.html")
-    assert "without training" in printed
-    assert stored(folder) == {}
-    assert (folder / "results/_reference/paper/comparison/cells_accuracy.csv").exists()
-    assert sum(file.stat().st_size for file in (ROOT / "results/reference").rglob("*")) < 10e6
-
-
 def test_the_papers_study_plans_a_job_for_each_cell(folder):
     printed = snakemake(folder, None, "--dry-run", "--configfile", ROOT / "config/paper.yaml")
     assert ["train", "180"] in [line.split() for line in printed.splitlines()]
@@ -126,3 +126,51 @@ def test_lint_is_clean(folder):
 def test_the_target_for_hypothesis_tests_needs_no_other_job(folder):
     printed = snakemake(folder, None, "hypothesis_testing", "--dry-run")
     assert ["total", "1"] in [line.split() for line in printed.splitlines()]
+
+
+def test_the_papers_tables_and_figures_come_before_the_quick_study(folder):
+    command = [sys.executable, "-m", "snakemake", "-s", ROOT / "Snakefile", "--cores", "1"]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    with subprocess.Popen(command, cwd=folder, start_new_session=True, **pipes) as workflow:
+        before = list(takewhile(lambda line: "results/_reference/paper/report.html" not in line, workflow.stdout))
+        os.killpg(workflow.pid, signal.SIGKILL)
+    assert ["_reference/paper" in line for line in before if ": done" in line] == [True] * 3
+    assert "without training" in before[-1]
+    assert stored(folder) == {}
+    assert (folder / "results/_reference/paper/comparison/cells_accuracy.csv").exists()
+    assert (folder / "results/_reference/paper/report.html").exists()
+    assert sum(file.stat().st_size for file in (ROOT / "results/reference").rglob("*")) < 10e6
+
+
+@pytest.mark.parametrize(
+    "flags, gpus",
+    [
+        (["--profile=gpu", "--set-resources", "train:runtime=240"], True),
+        (["--profile", "gpu", "--config", "seeds=1"], True),
+        (["--profile=slurm"], False),
+        (["--profile=slurm", "--config", "device=cuda", "--set-resources", "train:gres=gpu"], False),
+    ],
+)
+def test_which_training_jobs_ask_for_a_gpu(tmp_path, flags, gpus):
+    small_study.prepare(tmp_path)
+    # A rule's message hides its resources from a dry run.
+    script = "import sys, snakemake.cli, snakemake.jobs, pulab.cli; "
+    script += "snakemake.jobs.Job.log_info = lambda job, **_: print('asks', job.name, job.resources.get('gpu')); "
+    script += "pulab.cli.main(sys.argv[1:])"
+    command = [sys.executable, "-c", script, "run", "small.yaml", "--dry-run", *flags, "--", "collect"]
+    asked = dict(re.findall(r"asks (\w+) (\d+|None)", subprocess.check_output(command, cwd=tmp_path, text=True)))
+    assert (asked["train"], asked["tabulate"], asked["sample"]) == ("1" if gpus else "None", "None", "None")
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="needs a machine without a GPU")
+@pytest.mark.parametrize("device", ["auto", "cuda"])
+def test_a_study_that_began_on_a_gpu_goes_on_without_one_or_says_why_not(folder, device):
+    config = {**SMALL, "device": device, "precision": "fp32"}
+    write_files(folder, {f"results/small/work/runtime_{device}_fp32.json": b'{"device": "cuda", "precision": "fp32"}'})
+    printed = snakemake(folder, config, "collect", succeeds=device == "auto")
+    assert "Traceback" not in printed
+    if device == "auto":
+        assert "began on a GPU, and goes on with the CPU" in printed
+        assert set(runs_of(folder)["device"]) == {"cpu"}
+    else:
+        assert "or set device: cpu" in printed

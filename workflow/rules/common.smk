@@ -1,19 +1,14 @@
-import atexit
-import os
 import re
 import sys
-import time
-from itertools import product
 from pathlib import Path
 
 from pulab.errors import InputError
 from pulab.files import read_json
-from pulab.report import published
-from pulab.resources import PACKAGE, ROOT
-from pulab.study import demands, recovery
-from pulab.study.job import errors_since
-from pulab.study.loading import load_study
-from pulab.study.plan import RESULTS, STORE, Plan
+from pulab.pipeline import demands, environment
+from pulab.pipeline.invocation import Invocation
+from pulab.pipeline.loading import load_study
+from pulab.pipeline.plan import RESULTS, STORE, Plan
+from pulab.pipeline.reports import PAPER, RESULT_FILES, reports
 
 try:
     STUDY = load_study(config, workflow.config_settings.configfiles)
@@ -21,37 +16,32 @@ except InputError as error:
     sys.exit(f"Error in the config: {error}")
 
 PLAN = Plan(STUDY)
-STARTED = time.time()
+# With no config at all, the committed records are redrawn beside the quick study.
+REPORTS = reports(PLAN, with_records=not config)
+INVOCATION = Invocation(workflow, PLAN, REPORTS.values())
 ENVIRONMENT = "../../envs/pulab.yaml"
-RESULT_FILES = ["runs.csv", "curves.csv", "origins.csv", "study.json"]
 
-# Where each report is written, and the results that it is drawn from.
-# With no config at all, the replication's records are redrawn beside the quick study; the others on request.
-RECORDS = [] if config else sorted(file.parent for file in ROOT.glob("results/reference/*/study.json"))
-REDRAWN = {(RESULTS / "_reference" / record.name).as_posix(): record for record in RECORDS}
-REPLICATION = [folder for folder, record in REDRAWN.items() if record.name in ("paper", "n1000")]
-FINDINGS = [folder for folder in REDRAWN if folder not in REPLICATION]
-REPORTS = [PLAN.out.as_posix(), *REPLICATION]
-PARTIAL = PLAN.out / "partial"
-OWN = {folder.as_posix(): folder for folder in (PARTIAL, PLAN.out)}
-SOURCES = {**OWN, **REDRAWN}
-# Only a study that shares a cell with the paper is compared with it.
-CELLS = product(STUDY.datasets, STUDY.scenarios, STUDY.label_frequencies, STUDY.methods)
-COMPARED = [*(OWN if published.has_any(CELLS) else []), *REPLICATION]
-RANKED = [*(OWN if STUDY.has_leaderboard else []), *FINDINGS]
-
-os.environ.update(PULAB_PACKAGE=str(PACKAGE))  # for envs/pulab.post-deploy.sh
+environment.prepare()
 if workflow.is_main_process:
-    for file in recovery.discard_damaged(PLAN):
-        print(f"{file} is damaged or gone, and will be made again if it is needed.", file=sys.stderr)
-    if "--unlock" not in sys.argv and (advice := recovery.lock_advice(PLAN)):
-        atexit.register(print, advice, file=sys.stderr)  # below Snakemake's own message
+    INVOCATION.watch()
 
 
 wildcard_constraints:
-    folder="|".join(map(re.escape, SOURCES)),
+    folder="|".join(map(re.escape, REPORTS)),
     item=r"[^/]+",
     digest=r"[0-9a-f]+",
+
+
+onstart:
+    INVOCATION.start(log)
+
+
+onsuccess:
+    INVOCATION.succeed()
+
+
+onerror:
+    INVOCATION.fail()
 
 
 def job_of(stage, wildcards):
@@ -108,36 +98,31 @@ def finished_cells(wildcards):
     return [output for output in PLAN.outputs("cell") if Path(output).exists()]
 
 
+def gpu_for(rule):
+    return environment.gpu_request(STUDY.device, workflow.resource_settings, rule)
+
+
+def folders(condition):
+    return [report.folder for report in REPORTS.values() if condition(report)]
+
+
 def results_of(wildcards):
-    return [SOURCES[wildcards.folder] / name for name in RESULT_FILES]
+    return REPORTS[wildcards.folder].results
 
 
 def comparison_of(wildcards):
-    return [f"{wildcards.folder}/figures/comparison.png"] if wildcards.folder in COMPARED else []
+    return [f"{wildcards.folder}/figures/comparison.png"] if REPORTS[wildcards.folder].has_comparison else []
+
+
+def overview_of(wildcards):
+    return [f"{wildcards.folder}/figures/overview.png"] if REPORTS[wildcards.folder].has_leaderboard else []
+
+
+def urgency(wildcards):
+    """The paper's tables and figures come before all else. The other records wait for an idle core."""
+    record = REPORTS[wildcards.folder].record
+    return 100 if record == PAPER else -1 if record else 0
 
 
 def findings_are_absent(wildcards):
     sys.exit("Error: the target 'findings' needs a checkout of pulab, and takes no config")
-
-
-def overview_of(wildcards):
-    return [f"{wildcards.folder}/figures/overview.png"] if wildcards.folder in RANKED else []
-
-
-onsuccess:
-    for folder in reversed(SOURCES):
-        page = Path(folder) / "report.html"
-        if not page.exists() or page.stat().st_mtime < STARTED:
-            continue
-        if folder in REDRAWN:
-            print(f"\nRedrew {folder}/ from the committed runs of results/reference/{page.parent.name}/, without training.")
-        else:
-            print("", page.with_name("summary.txt").read_text(encoding="utf-8"), sep="\n")
-            print(f"The results are in {folder}/: report.html, runs.csv, tables/ and figures/.\n")
-
-
-onerror:
-    for message in errors_since(STARTED, PLAN.logs):
-        print(message, file=sys.stderr)
-    if len(STUDY.datasets) > 1:
-        print("To finish the rest, add --keep-going. Then the target 'partial' reports what has finished.", file=sys.stderr)

@@ -61,6 +61,7 @@ rule embed:
     resources:
         mem_mb=demand("mem_mb", features_demand),
         runtime=demand("runtime", features_demand),
+        **gpu_for("embed"),
     params:
         settings=settings_of("features"),
     message:
@@ -73,3 +74,6 @@ use rule embed as tabulate with:
     wildcard_constraints:
         item=datasets_of("tabular"),
     threads: 1
+    resources:
+        mem_mb=demand("mem_mb", features_demand),
+        runtime=demand("runtime", features_demand),

@@ -6,6 +6,7 @@ rule tables:
         summary="{folder}/summary.txt",
     log:
         "{folder}/logs/tables.log",
+    priority: urgency
     conda:
         ENVIRONMENT
     threads: 1
@@ -26,6 +27,7 @@ rule figures:
         pdf=expand("{{folder}}/figures/figure{n}.pdf", n=range(1, 5)),
     log:
         "{folder}/logs/figures.log",
+    priority: urgency
     conda:
         ENVIRONMENT
     threads: 1
@@ -47,6 +49,7 @@ rule comparison:
         pdf="{folder}/figures/comparison.pdf",
     log:
         "{folder}/logs/comparison.log",
+    priority: urgency
     conda:
         ENVIRONMENT
     threads: 1
@@ -68,6 +71,7 @@ rule leaderboard:
         pdf="{folder}/figures/overview.pdf",
     log:
         "{folder}/logs/leaderboard.log",
+    priority: urgency
     conda:
         ENVIRONMENT
     threads: 1
@@ -92,6 +96,7 @@ rule page:
         "{folder}/report.html",
     log:
         "{folder}/logs/page.log",
+    priority: urgency
     conda:
         ENVIRONMENT
     threads: 1

@@ -11,6 +11,7 @@ rule runtime:
     resources:
         mem_mb=demand("mem_mb", start_demand),
         runtime=demand("runtime", start_demand),
+        **gpu_for("runtime"),
     params:
         device=STUDY.device,
         precision=STUDY.precision,
@@ -55,6 +56,7 @@ rule train:
     resources:
         mem_mb=demand("mem_mb", training_demand),
         runtime=demand("runtime", training_demand),
+        **gpu_for("train"),
     params:
         settings=settings_of("cell"),
         store=str(STORE),
@@ -92,7 +94,7 @@ use rule collect as collect_finished with:
     input:
         finished_cells,
     output:
-        results=[PARTIAL / name for name in RESULT_FILES],
+        results=[PLAN.partial / name for name in RESULT_FILES],
         sizes=PLAN.out / "work" / "collected_finished.json",
     log:
         PLAN.logs / "collect_finished.log",

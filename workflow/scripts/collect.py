@@ -4,9 +4,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pulab.files import read_json, write_json
+from pulab.pipeline.job import job
 from pulab.study.collect import collect
 from pulab.study.config import Study
-from pulab.study.job import job
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake

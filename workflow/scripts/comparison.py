@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from pulab.pipeline.job import job
 from pulab.report.comparison import compare, write_comparison
 from pulab.report.figures.agreement import ours_against_paper
 from pulab.report.figures.style import paper_style, save
-from pulab.study.job import job
 from pulab.study.results import Results
 
 if TYPE_CHECKING:

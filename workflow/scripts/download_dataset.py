@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from pulab.data.dataset import check, fetch
 from pulab.data.entry import Entry
 from pulab.files import write_json
-from pulab.study.job import job
+from pulab.pipeline.job import job
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
@@ -16,10 +16,12 @@ settings = snakemake.params.settings
 name, entry = settings["name"], Entry(**settings["entry"])
 with job(snakemake.log[0], f"dataset {name}") as log:
     dataset = fetch(name, entry, Path(settings["folder"]))
-    for line in [*dataset.notes, *(f"Warning: {warning}" for warning in dataset.warnings)]:
-        log.info(line)
+    for note in dataset.notes:
+        log.info(note)
+    for warning in dataset.warnings:
+        log.warning(f"Warning: {name}: {warning}")
     if entry.expect:
         check(name, dataset, entry.expect, drops_rows=bool(entry.drop))
     write_json(snakemake.output[0], asdict(dataset))
-    print(f"{name}: {dataset.rows} training rows, π = {dataset.prior:.3f}{', as expected' if entry.expect else ''}")
-    print(*(f"Warning: {name}: {w}" for w in dataset.warnings), f"How it was read: {snakemake.log[0]}", sep="\n")
+    verdict = "as expected" if entry.expect else f"read as {snakemake.log[0]} says"
+    log.warning(f"{name}: {dataset.rows} training rows, π = {dataset.prior:.3f}, {verdict}")

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from pulab.data.encoders.model_files import fetch_model
 from pulab.files import write_json
-from pulab.study.job import job
+from pulab.pipeline.job import job
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake

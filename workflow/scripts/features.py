@@ -9,7 +9,7 @@ from pulab.data.encoders.model_files import ModelFiles
 from pulab.data.entry import Encoders
 from pulab.data.features import embed, tabulate
 from pulab.files import read_json, write_json
-from pulab.study.job import job
+from pulab.pipeline.job import job
 from pulab.study.origin import versions
 from pulab.training.settings import Runtime
 
@@ -25,6 +25,6 @@ with job(snakemake.log[0], f"dataset {name}"):
     else:
         encoder = getattr(Encoders(**{kind: settings["encoder"]}), kind)
         model, runtime = ModelFiles(**data["model"]), Runtime(**data["runtime"])
-        features = embed(name, dataset, encoder, model, runtime, cache, snakemake.threads)
+        features = embed(name, dataset, encoder, model, runtime, cache, snakemake.threads, settings["may_use_cpu"])
         data["software"] = versions("torch", "transformers", "sentence-transformers", "pillow")
     write_json(snakemake.output[0], {**data, "features": asdict(features)})

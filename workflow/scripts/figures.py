@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from pulab.pipeline.job import job
 from pulab.report.figures import write_figures
-from pulab.study.job import job
 from pulab.study.results import Results
 
 if TYPE_CHECKING:

@@ -3,12 +3,12 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from pulab.pipeline.job import job
 from pulab.report.power import write_all
-from pulab.study.job import job
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-with job(snakemake.log[0]):
+with job(snakemake.log[0]) as log:
     write_all(Path(snakemake.output.tables), Path(snakemake.output.figures))
-    print(f"The tables are in {snakemake.output.tables}/ and the figures in {snakemake.output.figures}/.")
+    log.warning(f"The tables are in {snakemake.output.tables}/ and the figures in {snakemake.output.figures}/.")

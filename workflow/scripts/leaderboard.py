@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from pulab.pipeline.job import job
 from pulab.report.figures.overview import right_beside_wrong
 from pulab.report.figures.style import paper_style, save
 from pulab.report.leaderboard import write_leaderboard
-from pulab.study.job import job
 from pulab.study.results import Results
 
 if TYPE_CHECKING:

@@ -4,15 +4,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pulab.errors import InputError
-from pulab.study.job import job
+from pulab.pipeline.job import job
 from pulab.study.record import add_to_record
 from pulab.study.results import Results
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-with job(snakemake.log[0]):
+with job(snakemake.log[0]) as log:
     if not snakemake.params.record:
         raise InputError("record: set this config key to the folder that is to hold the record")
     record = add_to_record(Results.read(Path(snakemake.input[0]).parent), Path(snakemake.params.record))
-    print(f"{snakemake.params.record} now holds {len(record.origins)} runs of {', '.join(record.datasets)}")
+    log.warning(f"{snakemake.params.record} now holds {len(record.origins)} runs of {', '.join(record.datasets)}")

@@ -3,13 +3,13 @@
 from typing import TYPE_CHECKING
 
 from pulab.files import write_json
-from pulab.study.job import job
+from pulab.pipeline.job import job
 from pulab.training import hardware
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-with job(snakemake.log[0]):
+with job(snakemake.log[0]) as log:
     runtime = hardware.resolve(snakemake.params.device, snakemake.params.precision)
     write_json(snakemake.output[0], runtime._asdict())
-    print(f"Training in {runtime.precision} on {hardware.describe(runtime.device)}")
+    log.warning(f"Training in {runtime.precision} on {hardware.describe(runtime.device)}")

@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING
 
 from pulab.data.splits import Labels
 from pulab.files import read_json
+from pulab.pipeline.job import job
 from pulab.study.grid import Sampling
-from pulab.study.job import job
 from pulab.study.samples import write_samples
 
 if TYPE_CHECKING:

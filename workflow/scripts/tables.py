@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from pulab.pipeline.job import job
 from pulab.report.findings import summary
 from pulab.report.tables import write_tables
-from pulab.study.job import job
 from pulab.study.results import Results
 
 if TYPE_CHECKING:

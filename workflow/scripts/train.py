@@ -3,9 +3,9 @@
 from typing import TYPE_CHECKING
 
 from pulab.files import read_json, write_json
-from pulab.study.cell import train_missing
+from pulab.pipeline.job import job
+from pulab.study.cell import Trainer
 from pulab.study.grid import Cell
-from pulab.study.job import job
 from pulab.study.store import RunStore
 from pulab.training.settings import Runtime
 
@@ -17,5 +17,5 @@ with job(snakemake.log[0], snakemake.wildcards.item):
     data, runtime = read_json(snakemake.input.features), Runtime(**read_json(snakemake.input.runtime))
     cells = [Cell(**cell) for cell in settings]
     accepted = [Runtime(**other) for other in snakemake.params.accepted]
-    runs = train_missing(cells, data, snakemake.input.samples, runtime, store, snakemake.params.record, accepted)
+    runs = Trainer(data, snakemake.input.samples, runtime, store, snakemake.params.record, accepted).runs(cells)
     write_json(snakemake.output[0], {"cells": settings, "data": data, "runs": list(runs)})

@@ -1,5 +1,6 @@
 """Texts and images on the command line: their encoder, and what a saved model says of it."""
 
+from dataclasses import asdict
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Self
@@ -11,7 +12,8 @@ import pyarrow.compute as pc
 
 from pulab.data.columns import inputs
 from pulab.data.encoders import stream
-from pulab.data.encoders.model_files import fetch_model
+from pulab.data.encoders.model_files import ModelFiles, fetch_model
+from pulab.data.encoders.signature import Signature
 from pulab.data.entry import Encoders
 from pulab.data.readers import RawTable
 from pulab.errors import InputError
@@ -29,7 +31,13 @@ class Encoding:
         with hardware.one_thread():
             model, precision = stream.choose_model(values, encoder, files.folder, hardware.resolve("auto", "auto"))
         name = encoder.model if files.revision else str(Path(encoder.model).resolve())
-        details = {"revision": files.revision, "checksum": files.checksum, "precision": precision}
+        signature = asdict(Signature.of(files.folder, kind))
+        details = {
+            "revision": files.revision,
+            "checksum": files.checksum,
+            "signature": signature,
+            "precision": precision,
+        }
         return cls(
             {"kind": kind, "column": column, "settings": {**encoder.model_dump(), "model": name}, **details}, model
         )
@@ -41,7 +49,7 @@ class Encoding:
             raise InputError(f"the encoder's folder {name} is not there; name its new place with --encoder")
         encoder = getattr(Encoders.model_validate({kind: {**about["settings"], "model": name}}), kind)
         files = fetch_model(name, kind, about["revision"])
-        if files.checksum != about["checksum"]:
+        if not _is_the_same(files, about):
             raise InputError(f"{name} is not the encoder that the model was fitted with; name that one with --encoder")
         return cls(about, stream.load_model(encoder, files.folder, hardware.resolve("auto", about["precision"])))
 
@@ -54,3 +62,10 @@ class Encoding:
 
     def read(self, table: RawTable) -> np.ndarray:
         return self.embed(inputs.read_values(table, self.about["column"], self.about["kind"]))
+
+
+def _is_the_same(files: ModelFiles, about: dict[str, Any]) -> bool:
+    if about["checksum"] in (files.checksum, files.checksum_of_all):
+        return True
+    # A model that pulab 0.1.0 saved has no signature.
+    return "signature" in about and Signature(**about["signature"]).matches(Signature.of(files.folder, about["kind"]))

@@ -1,10 +1,8 @@
 """`pulab run`: the workflow, from any folder."""
 
-import os
-import sys
 from itertools import pairwise
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
 from pulab.resources import ROOT
 
@@ -22,23 +20,37 @@ def add_parser(commands: Any) -> None:
     )
 
 
-def run(arguments: list[str]) -> NoReturn:
+def run(arguments: list[str]) -> None:
     """argparse is not used, since Snakemake must get its flags exactly as they were typed."""
+    from snakemake.cli import main
+
     from pulab.study.yaml_file import check_yaml
 
+    # All after "--" are targets, so pulab's own flags go before it.
+    end = arguments.index("--") if "--" in arguments else len(arguments)
+    flags, targets = arguments[:end], arguments[end:]
     study = []
-    for before, argument in pairwise(["", *arguments]):
-        is_file = argument.lower().endswith((".yaml", ".yml")) and not (before and "=" in argument)
-        if is_file and not before.endswith(TAKES_A_FILE):
-            check_yaml(Path(argument))
-            study = ["--configfile", str(Path(argument).resolve())]
-            arguments.remove(argument)
-            break
-    arguments = [_built_in_profile(a) if b == "--profile" else a for b, a in pairwise(["", *arguments])]
-    has_cores = any(argument.startswith(SETS_CORES) for argument in arguments)
-    cores = [] if has_cores else ["--cores", "all"]
-    snakefile = ["--snakefile", str(ROOT / "Snakefile")]
-    os.execv(sys.executable, [sys.executable, "-m", "snakemake", *arguments, *snakefile, *cores, *study])
+    if file := _study_file(flags):
+        check_yaml(Path(file))
+        flags.remove(file)
+        study = ["--configfile", str(Path(file).resolve())]
+    flags = [_with_built_in_profile(before, flag) for before, flag in pairwise(["", *flags])]
+    cores = [] if any(flag.startswith(SETS_CORES) for flag in flags) else ["--cores", "all"]
+    main([*flags, "--snakefile", str(ROOT / "Snakefile"), *cores, *study, *targets])
+
+
+def _study_file(flags: list[str]) -> str | None:
+    for before, flag in pairwise(["", *flags]):
+        is_value = before.endswith(TAKES_A_FILE) or flag.startswith("-") or (before and "=" in flag)
+        if flag.lower().endswith((".yaml", ".yml")) and not is_value:
+            return flag
+    return None
+
+
+def _with_built_in_profile(before: str, flag: str) -> str:
+    if flag.startswith("--profile="):
+        return f"--profile={_built_in_profile(flag.removeprefix('--profile='))}"
+    return _built_in_profile(flag) if before == "--profile" else flag
 
 
 def _built_in_profile(name: str) -> str:

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pulab.data.columns import audit, inputs, tabular
-from pulab.data.columns.classes import Classes
+from pulab.data.columns.classes import Classes, class_key
 from pulab.data.entry import Entry
 from pulab.data.readers import RawTable
 from pulab.data.readers.raw import fold
@@ -26,11 +26,14 @@ class Contents:
     labels: Labels
     notes: list[str]
     warnings: list[str]
+    revision: str | None
 
 
 def read_contents(name: str, entry: Entry, downloads: Path) -> Contents:
-    splits = read_source(name, entry, downloads)
-    parts = [splits[split] for split in ("train", "test")[: 1 + entry.use_test_split] if split in splits]
+    splits, revision = read_source(name, entry, downloads)
+    parts = [splits["train"]]
+    if entry.use_test_split and "test" in splits:
+        parts.append(splits["test"])
     for part in parts:
         if not len(part):
             raise InputError(f"{part} has no rows")
@@ -40,6 +43,8 @@ def read_contents(name: str, entry: Entry, downloads: Path) -> Contents:
     names = names if entry.kind == "tabular" else [inputs.single_name(train, names, entry.kind)]
     for typed in entry.types:
         train.find(typed)
+    for part in test:
+        _check_not_hidden(part, train, label)
     table = RawTable.stack([train.select([*names, label]), *test])
 
     classes = Classes.read(table, label, entry.classes)
@@ -58,18 +63,31 @@ def read_contents(name: str, entry: Entry, downloads: Path) -> Contents:
         flat = [(column, values) for column, _, values in tabular.flatten(columns)]
         cells = pa.table([values for _, values in flat], [column.name for column, _ in flat])
         categorical = [i for i, (column, _) in enumerate(flat) if column.kind == "category"]
-        return Contents(cells, categorical, labels, notes, warnings)
+        return Contents(cells, categorical, labels, notes, warnings, revision)
 
     values = inputs.read_values(table, names[0], entry.kind)
     empty = pc.sum(pc.equal(pc.binary_length(values), 0)).as_py()
     notes.append(f"column {names[0]!r}: {entry.kind}" + (f", {empty} empty" if empty else ""))
-    return Contents(pa.table([values], names), [], labels, notes, warnings)
+    return Contents(pa.table([values], names), [], labels, notes, warnings, revision)
 
 
 def _renamed(table: RawTable, entry: Entry) -> RawTable:
     renaming = {fold(old): new for old, new in entry.rename.items()}
     names = [renaming.get(fold(name), name) for name in table.names]
-    return replace(table, cells=table.cells.rename_columns(names)) if names != table.names else table
+    return table.renamed(names) if names != table.names else table
+
+
+def _check_not_hidden(test: RawTable, train: RawTable, label: str) -> None:
+    """A competition's test split has no labels, or the hub's -1 in their place."""
+
+    def classes(part: RawTable) -> set[str]:
+        return set(map(class_key, Classes.read(replace(part, class_names={}), label).names)) - {""}
+
+    if not test.has(label) or classes(test) <= {"-1"} - classes(train):
+        raise InputError(
+            f"{test} hides its classes: column {label!r} is absent, empty or -1 throughout. "
+            "Set use_test_split: false, to cut test rows from the training split"
+        )
 
 
 def _binary(table: RawTable, label: str, classes: Classes, entry: Entry) -> np.ndarray:

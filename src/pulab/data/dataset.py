@@ -33,6 +33,7 @@ class Dataset:
     categorical: list[int]  # the positions of the columns that hold codes of categories
     notes: list[str]  # how it was read
     warnings: list[str]
+    revision: str | None  # of a remote source
 
     def read_inputs(self) -> pa.Table:
         return pa.ipc.open_file(pa.memory_map(self.inputs)).read_all()
@@ -45,7 +46,7 @@ def fetch(name: str, entry: Entry, folder: Path) -> Dataset:
         if all(map(is_whole, (inputs, labels, summary))):
             log.info("Found in the cache: %s", folder)
         else:
-            # Downloads are never kept, so half of one cannot pass for the whole later.
+            # What is unpacked here is never kept, so half of it cannot pass for the whole later.
             shutil.rmtree(downloads := folder / "downloads", ignore_errors=True)
             contents = read_contents(name, entry, downloads)
             table, classes = contents.inputs, contents.labels
@@ -98,6 +99,7 @@ def _describe(contents: Contents) -> dict[str, object]:
         "categorical": contents.categorical,
         "notes": contents.notes,
         "warnings": contents.warnings,
+        "revision": contents.revision,
     }
 
 

@@ -1,5 +1,6 @@
 """A dataset's entry in the catalog, and the settings of the encoders."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -9,7 +10,12 @@ from pulab.data.readers.options import ColumnName, Reading
 from pulab.schema import BadKey, Count, Number, OneOrMore, Section
 from pulab.training.settings import Training
 
-SOURCES = ("path", "hub", "archive", "bundled")
+SOURCES = ("path", "hub", "archive", "openml", "bundled")
+# The keys of an entry that say nothing of how its data is read.
+ANNOTATIONS = {"title", "training", "lossy_copy"}
+HUB_FILE = re.compile(
+    r"https://(?:huggingface|hf)\.co/datasets/(?P<repository>[^/]+/[^/]+)/resolve/(?P<revision>[^/]+)/(?P<file>[^?]+).*"
+)
 Split = Literal["train", "test"]
 
 
@@ -43,10 +49,11 @@ class Entry(Reading):
     path: BySplit | None = None
     hub: str | None = None
     archive: BySplit | None = None
+    openml: Count | None = None
     bundled: Literal["wine", "digits", "breast_cancer"] | None = None
     subset: str | None = None
     file: str | None = None
-    revision: str | None = None
+    revision: ColumnName | None = None
     folder: str | None = None
     adapter: Literal["hate_speech18"] | None = None
     rename: dict[ColumnName, ColumnName] = Field(default_factory=dict)
@@ -60,15 +67,18 @@ class Entry(Reading):
     drop: Classes = ()
 
     expect: Expected | None = None
+    lossy_copy: ColumnName | None = None  # a checksum
     training: Training = Training()
 
     @model_validator(mode="after")
     def _check(self) -> Self:
         if sum(getattr(self, source) is not None for source in SOURCES) != 1:
             raise ValueError(f"give exactly one source: {', '.join(SOURCES)}")
-        for key in ("subset", "file", "revision"):
+        for key in ("subset", "file"):
             if getattr(self, key) and not self.hub:
                 raise BadKey(key, "applies only to a 'hub' source")
+        if self.revision and not (self.hub or any(map(HUB_FILE.fullmatch, (self.archive or {}).values()))):
+            raise BadKey("revision", "applies only to a 'hub' source, or to an 'archive' on the hub")
         for key in ("folder", "adapter"):
             if getattr(self, key) and not (self.path or self.archive):
                 raise BadKey(key, "applies only to a 'path' or an 'archive' source")

@@ -22,6 +22,7 @@ log = logging.getLogger(__name__)
 class Features:
     path: str  # a .npy file with a row for each of the dataset's
     key: str
+    former_key: str  # what pulab 0.1.0 called them: runs stored under it still count
     width: int
     precision: str | None  # of the encoder; None for tabular columns, which each run scales itself
 
@@ -31,7 +32,7 @@ def tabulate(dataset: Dataset, cache: Path) -> Features:
         with replacing(path) as temporary:
             np.save(temporary, np.column_stack([column.to_numpy() for column in dataset.read_inputs().columns]))
 
-    return _cached(cache, dataset.inputs_checksum, write)
+    return _cached(cache, dataset.inputs_checksum, dataset.inputs_checksum, write)
 
 
 def embed(
@@ -42,17 +43,26 @@ def embed(
     runtime: Runtime,
     cache: Path,
     threads: int,
+    may_use_cpu: bool = False,
 ) -> Features:
     def write(path: Path) -> str:
         from pulab.data.encoders.stream import encode_to_file  # torch takes seconds to import
+        from pulab.training.hardware import carry_on
 
-        return encode_to_file(name, dataset.read_inputs().column(0), encoder, model.folder, runtime, path, threads)
+        values = dataset.read_inputs().column(0)
+        return encode_to_file(name, values, encoder, model.folder, carry_on(runtime, may_use_cpu), path, threads)
 
+    key, former_key = embedding_keys(dataset.inputs_checksum, encoder, model, runtime)
+    return _cached(cache, key, former_key, write)
+
+
+def embedding_keys(inputs_checksum: str, encoder: Encoder, model: ModelFiles, runtime: Runtime) -> list[str]:
     options = encoder.model_dump(exclude={"model"}, exclude_defaults=True)
-    return _cached(cache, digest(dataset.inputs_checksum, model.checksum, options, runtime, ENCODING_VERSION), write)
+    checksums = [model.checksum, model.checksum_of_all]
+    return [digest(inputs_checksum, checksum, options, runtime, ENCODING_VERSION) for checksum in checksums]
 
 
-def _cached(cache: Path, key: str, write: Callable[[Path], str | None]) -> Features:
+def _cached(cache: Path, key: str, former_key: str, write: Callable[[Path], str | None]) -> Features:
     """`write` fills the file and returns its precision."""
     path, summary = cache / key / "features.npy", cache / key / "summary.json"
     with holding(path.parent):
@@ -60,4 +70,4 @@ def _cached(cache: Path, key: str, write: Callable[[Path], str | None]) -> Featu
             log.info("Found in the cache: %s", path)
         else:
             write_json(summary, {"precision": write(path)})
-    return Features(str(path), key, np.load(path, mmap_mode="r").shape[1], **read_json(summary))
+    return Features(str(path), key, former_key, np.load(path, mmap_mode="r").shape[1], **read_json(summary))

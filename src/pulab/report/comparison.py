@@ -7,7 +7,7 @@ import pandas as pd
 
 from pulab.report import published
 from pulab.report.formats import Table, number
-from pulab.report.names import METRIC_NAMES, dataset_title, method_title
+from pulab.report.names import METRIC_NAMES, dataset_title, marks_of, method_title
 from pulab.report.tables import stand_in_note, with_setting
 from pulab.study.results import Results
 
@@ -21,7 +21,10 @@ RULE = (
 
 
 def compare(results: Results) -> pd.DataFrame:
-    """A row for each metric of each cell that the paper has too. `variant` says how ours was run."""
+    """A row for each metric of each cell that the paper has too.
+
+    `variant` says how ours was run, and `counts` whether it enters the agreement figures.
+    """
     runs = results.runs[results.runs["test_set"] == "resampled"].melt([*published.CELL, "setting"], METRICS, "metric")
     ours = 100 * runs.groupby([*published.CELL, "setting", "metric"], sort=False)["value"].agg(ours="mean", error="sem")
     cells = (
@@ -32,6 +35,7 @@ def compare(results: Results) -> pd.DataFrame:
     cells["agrees"] = cells["difference"].abs() <= cells["tolerance"]
     departures = ([*results.datasets[row.dataset]["departures"], row.setting] for row in cells.itertuples())
     cells["variant"] = [", ".join(filter(None, parts)) or PROTOCOL for parts in departures]
+    cells["counts"] = np.array([not marks_of(results, name) for name in cells["dataset"]], bool)
     return cells
 
 
@@ -59,7 +63,7 @@ def agreement_table(results: Results, cells: pd.DataFrame, metric: str) -> Table
     cells = cells[cells["metric"] == metric]
     by_dataset = cells.groupby(["dataset", "setting"], sort=False)
     groups = [(dataset_title(results, name), part) for (name, _), part in by_dataset]
-    groups += [("All", part) for variant, part in cells.groupby("variant") if "stand-in" not in variant]
+    groups += [("All", part) for _, part in cells[cells["counts"]].groupby("variant")]
     rows = []
     for title, part in groups:
         sums = agreement(part)

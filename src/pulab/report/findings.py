@@ -3,7 +3,7 @@
 import pandas as pd
 
 from pulab.report import comparison, gaps
-from pulab.report.names import dataset_title, families, is_stand_in
+from pulab.report.names import dataset_title, families, marks_of
 from pulab.report.tables import metric_table
 from pulab.scenarios import SCENARIO_NAMES
 from pulab.study.results import Results
@@ -14,12 +14,12 @@ LEVEL = 0.05
 def scenario_findings(results: Results, deltas: pd.DataFrame) -> list[str]:
     """What the right scenario is worth in accuracy, to the first method at the first setting.
 
-    Stand-ins count only in a study that has nothing else.
+    Stand-ins and lossy copies count only in a study that has nothing else.
     """
     setting = results.settings[0]
     paired = [title for title, forms in families(results.runs["method"].unique()).items() if len(forms) == 2]
     deltas = deltas[(deltas["setting"] == setting) & deltas["family"].isin(paired[:1])]
-    counted = [name for name in results.datasets if not is_stand_in(results, name)] or list(results.datasets)
+    counted = [name for name in results.datasets if not marks_of(results, name)] or list(results.datasets)
     deltas = deltas[(deltas["metric"] == "accuracy") & deltas["dataset"].isin(counted)].dropna(subset="delta")
     if deltas.empty:
         return ["No method has results in both its forms, so there is no Δ to report."]
@@ -62,7 +62,7 @@ def _at_the_ends(deltas: pd.DataFrame) -> pd.DataFrame:
 def agreement_findings(cells: pd.DataFrame) -> list[str]:
     sentences = []
     for variant, part in cells[cells["metric"] == "accuracy"].groupby("variant"):
-        if "stand-in" not in variant:
+        if part["counts"].all():
             sums = comparison.agreement(part)
             how = "Under the paper's protocol" if variant == comparison.PROTOCOL else f"With {variant}"
             signs = f" Δ has the paper's sign in {sums['same_sign']} of the {sums['clear']} cases where its |Δ| ≥ 3."

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from pulab.scenarios import SCENARIOS
+from pulab.study.departures import MARKS
 from pulab.study.results import Results
 
 METRIC_NAMES = {"accuracy": "Accuracy", "f1": "F1", "precision": "Precision", "recall": "Recall", "auc": "AUC"}
@@ -45,12 +46,14 @@ def families(method_ids: Iterable[str]) -> dict[str, dict[str, str]]:
     return grouped
 
 
-def is_stand_in(results: Results, dataset: str) -> bool:
-    return "stand-in encoder" in results.datasets[dataset]["departures"]
+def marks_of(results: Results, dataset: str) -> list[str]:
+    """In which ways its inputs are not the paper's."""
+    return [mark for departure, mark in MARKS.items() if departure in results.datasets[dataset]["departures"]]
 
 
 def dataset_title(results: Results, dataset: str) -> str:
-    return results.datasets[dataset]["title"] + (" (stand-in)" if is_stand_in(results, dataset) else "")
+    title, marks = results.datasets[dataset]["title"], marks_of(results, dataset)
+    return f"{title} ({', '.join(marks)})" if marks else str(title)
 
 
 def dataset_count(results: Results) -> str:

@@ -76,8 +76,17 @@ def _provenance(results: Results) -> Iterator[Table]:
     for name, dataset in results.datasets.items():
         encoder = dataset["encoder"] or {}
         details = (encoder.get(key) or "" for key in ("model", "revision", "checksum", "precision", "software"))
-        rows.append([dataset_title(results, name), dataset["checksum"], *details])
-    header = ["Dataset", "Data checksum", "Encoder", "Revision", "Model checksum", "Precision", "Software"]
+        rows.append([dataset_title(results, name), dataset["checksum"], dataset.get("revision") or "", *details])
+    header = [
+        "Dataset",
+        "Data checksum",
+        "Data revision",
+        "Encoder",
+        "Revision",
+        "Model checksum",
+        "Precision",
+        "Software",
+    ]
     yield Table("Data and encoders.", header, rows, stubs=len(header))
 
     precisions = results.runs[["dataset", "key", "training_precision"]].drop_duplicates()

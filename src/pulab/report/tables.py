@@ -9,8 +9,9 @@ import pandas as pd
 
 from pulab.report import gaps, paired
 from pulab.report.formats import Table, number
-from pulab.report.names import METRIC_NAMES, TEST_SET_NAMES, dataset_title, families, is_stand_in, method_title
+from pulab.report.names import METRIC_NAMES, TEST_SET_NAMES, dataset_title, families, method_title
 from pulab.scenarios import SCENARIO_NAMES
+from pulab.study.departures import LOSSY, STAND_IN
 from pulab.study.results import Results
 
 
@@ -108,5 +109,10 @@ def with_setting(caption: str, header: list[str], rows: list[list[str]], stubs: 
 
 
 def stand_in_note(results: Results) -> str:
-    models = {d["encoder"]["model"] for name, d in results.datasets.items() if is_stand_in(results, name)}
-    return f" A stand-in's features are not the paper's: they come from {', '.join(sorted(models))}." if models else ""
+    datasets = results.datasets.values()
+    note = ""
+    if models := {dataset["encoder"]["model"] for dataset in datasets if STAND_IN in dataset["departures"]}:
+        note += f" A stand-in's features are not the paper's: they come from {' or '.join(sorted(models))}."
+    if any(LOSSY in dataset["departures"] for dataset in datasets):
+        note += " A lossy dataset is a recompressed copy of the paper's."
+    return note

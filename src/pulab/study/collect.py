@@ -2,15 +2,14 @@
 
 from collections.abc import Iterable
 from itertools import product
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from pulab.data.entry import Encoders, Entry
 from pulab.errors import InputError
 from pulab.methods.plugins import checksum
-from pulab.study.config import Study, built_in
+from pulab.study.config import Study
+from pulab.study.departures import departures
 from pulab.study.metrics import TEST_SETS
 from pulab.study.results import CAN_BE_EMPTY, CELL, CURVES, FACTS, RUN, Results
 from pulab.study.sweep import spell
@@ -88,7 +87,7 @@ def _describe_dataset(study: Study, name: str, data: dict[str, Any]) -> dict[str
         "title": entry.title or name,
         "kind": entry.kind,
         "positive": list(entry.positive),
-        **{key: dataset[key] for key in ("rows", "test_rows", "prior", "checksum")},
+        **{key: dataset[key] for key in ("rows", "test_rows", "prior", "checksum", "revision")},
         "features": data["features"]["width"],
         "encoder": encoder
         and {
@@ -96,34 +95,10 @@ def _describe_dataset(study: Study, name: str, data: dict[str, Any]) -> dict[str
             "model": encoder.name,
             "revision": data["model"]["revision"],
             "checksum": data["model"]["checksum"],
+            "checksum_of_all": data["model"]["checksum_of_all"],
             "precision": data["features"]["precision"],
             "software": data["software"],
         },
         "warnings": dataset["warnings"],
-        "departures": _departures(study, name, dataset["rows"]),
+        "departures": departures(study, name, dataset["rows"], dataset["checksum"]),
     }
-
-
-def _departures(study: Study, name: str, rows: int) -> list[str]:
-    """How this study leaves the paper's protocol, if this is one of the paper's datasets."""
-    if name not in built_in("paper")["datasets"]:
-        return []
-    ours, papers = study.catalog[name], Entry(**built_in("catalog")[name])
-    encoder, papers_encoder = study.encoders.of(ours), Encoders().of(papers)
-    departures = []
-    if ours.model_dump(exclude={"title", "training"}) != papers.model_dump(exclude={"title", "training"}):
-        departures.append("another catalog entry")
-    if encoder and papers_encoder:
-        # A copy in a folder of the same name counts as the paper's model.
-        mine, theirs = ({**e.model_dump(), "model": Path(e.name).name} for e in (encoder, papers_encoder))
-        if mine != theirs:
-            departures.append("stand-in encoder")
-    if study.training_for(name) != papers.training or study.tuning:
-        departures.append("other training settings")
-    if study.sample_size and study.sample_size < rows:
-        departures.append(f"n = {study.sample_size}")
-    if study.given_prior != "true":
-        departures.append(f"prior {study.given_prior}")
-    if study.labelling != "random":
-        departures.append(f"{study.labelling} positives labeled")
-    return departures

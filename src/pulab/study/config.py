@@ -58,6 +58,7 @@ Axes = dict[str, Annotated[tuple[Any, ...], OneOrMore, Field(min_length=1)]]
 class Figures(Section):
     figure3: Annotated[tuple[Name, ...], OneOrMore, Distinct] = ("mnist", "snacks", "sms_spam")
     figure4: Name = "snacks"
+    others: Annotated[tuple[Name, ...], OneOrMore, Distinct] = ()  # a record keeps their curves as for Figure 3
 
 
 class Tuning(Section):
@@ -119,6 +120,7 @@ class Study(Section):
             ("methods", "method", self.methods, methods),
             ("figures.figure3", "dataset", self.figures.figure3, self.catalog),
             ("figures.figure4", "dataset", [self.figures.figure4], self.catalog),
+            ("figures.others", "dataset", self.figures.others, self.catalog),
         ]
         for key, noun, chosen, known in choices:
             for name in chosen:
@@ -209,9 +211,10 @@ class Study(Section):
         return [point for axes in self.sweep or [{}] for point in Point.grid(axes)]
 
     def has_curves(self, dataset: str, scenario: Scenario, c: float) -> bool:
-        """A record is committed, so a study that has one keeps only the curves that it plots."""
-        is_plotted = dataset == self.figures.figure4 or (dataset in self.figures.figure3 and scenario == "ss")
-        return c in self.curve_frequencies and (is_plotted or not self.record)
+        """A record is committed, so a study that has one keeps only the curves that `figures` names."""
+        has_accuracy_curve = dataset in (*self.figures.figure3, *self.figures.others) and scenario == "ss"
+        is_kept = has_accuracy_curve or dataset == self.figures.figure4
+        return c in self.curve_frequencies and (is_kept or not self.record)
 
     @property
     def curve_frequencies(self) -> tuple[float, ...]:

@@ -8,6 +8,8 @@ import pandas as pd
 
 from pulab.errors import InputError
 from pulab.study.config import Study
+from pulab.study.departures import STAND_IN, has_stand_in, marks
+from pulab.study.grid import Cell, cells
 from pulab.study.results import CELL, RUN, Results
 from pulab.training.settings import Training
 
@@ -16,7 +18,7 @@ CONDITIONS = [*Training.model_fields, "sample_size", "given_prior", "labelling",
 
 
 def add_to_record(new: Results, folder: Path) -> Results:
-    """Write `new` into the record. It replaces the runs that both have, and keeps all others."""
+    """Write `new` into the record. It replaces the runs that both have and the stand-ins for its datasets."""
     merged = _merge(Results.read(folder), new, folder) if (folder / "study.json").exists() else new
     merged.write(folder)
     return merged
@@ -26,16 +28,44 @@ def unrecorded(study: Study) -> list[str]:
     """The datasets of which the study's record lacks a run."""
     if not (study.record and (study.record / "study.json").exists()):
         return list(study.datasets)
-    recorded = set(Results.read(study.record).runs[RUN].itertuples(index=False, name=None))
-    settings = [point.setting for point in study.points]
-    grid = study.scenarios, study.label_frequencies, study.methods, range(study.seeds), settings
-    return [name for name in study.datasets if not recorded.issuperset(product([name], *grid))]
+    record = Results.read(study.record)
+    lacking = (
+        cell.sampling.dataset
+        for cell in cells(study)
+        for method, seed in product(study.methods, range(study.seeds))
+        if not holds(record, study, cell, method, seed)
+    )
+    return list(dict.fromkeys(lacking))
+
+
+def holds(record: Results, study: Study, cell: Cell, method: str, seed: int) -> bool:
+    """By name, since a key needs the data. A stand-in's run is not the one with the paper's encoder."""
+    sampling = cell.sampling
+    if (sampling.dataset, sampling.scenario, sampling.c, method, seed, cell.setting) not in record.run_names:
+        return False
+    is_stand_in = STAND_IN in record.datasets[sampling.dataset]["departures"]
+    return not is_stand_in or has_stand_in(study, sampling.dataset)
+
+
+def _is_superseded(old: Results, new: Results, name: str) -> bool:
+    """Whether `new` has the same runs on inputs that are nearer to the paper's."""
+    is_nearer = marks(new.datasets[name]["departures"]) < marks(old.datasets[name]["departures"])
+    return is_nearer and _conditions(old, name) == _conditions(new, name)
+
+
+def _has_same_inputs(old: dict[str, Any], new: dict[str, Any]) -> bool:
+    before, now = old["encoder"] or {}, new["encoder"] or {}
+    is_same_model = before.get("checksum") in (now.get("checksum"), now.get("checksum_of_all", ""))
+    is_same_use = all(before.get(key) == now.get(key) for key in ("size", "pooling"))
+    return old["checksum"] == new["checksum"] and is_same_model and is_same_use
 
 
 def _merge(old: Results, new: Results, folder: Path) -> Results:
+    old = old.without([name for name in old.datasets.keys() & new.datasets.keys() if _is_superseded(old, new, name)])
     for name in old.datasets.keys() & new.datasets.keys():
-        before, now = _bases(old, name), _bases(new, name)
-        if any(basis != before[setting] for setting, basis in now.items() if setting in before):
+        before, now = _conditions(old, name), _conditions(new, name)
+        has_same_settings = all(before[setting] == now[setting] for setting in before.keys() & now.keys())
+        if not (has_same_settings and _has_same_inputs(old.datasets[name], new.datasets[name])):
             raise InputError(f"record: {folder} holds {name} with other data or settings; name another folder")
         earlier, later = ((results.datasets[name]["encoder"] or {}).get("precision") for results in (old, new))
         if earlier != later:
@@ -72,12 +102,9 @@ def _lacking(runs: pd.DataFrame, *parts: Results) -> list[dict[str, Any]]:
     return [cell for name, cell in missed.items() if name not in present]
 
 
-def _bases(results: Results, dataset: str) -> dict[str | None, object]:
-    """What must be equal for runs to share a table's column: in all settings, and in each."""
-    description = results.datasets[dataset]
-    encoder = {key: (description["encoder"] or {}).get(key) for key in ("checksum", "size", "pooling")}
+def _conditions(results: Results, dataset: str) -> dict[Any, Any]:
+    """By setting: what must be equal for runs to share a cell of a table."""
     runs = results.runs[results.runs["dataset"] == dataset].drop_duplicates("setting").set_index("setting")
     # A tuned learning rate is an outcome.
     runs = runs.assign(learning_rate=runs["learning_rate"].where(runs["tuning"] == "", 0))
-    by_setting = runs[CONDITIONS].astype(object).where(runs[CONDITIONS].notna(), None).to_dict("index")
-    return {None: (description["checksum"], encoder), **by_setting}
+    return runs[CONDITIONS].astype(object).where(runs[CONDITIONS].notna(), None).to_dict("index")

@@ -1,5 +1,7 @@
 """A study's results as files: all that tables and figures are drawn from."""
 
+from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -81,7 +83,7 @@ class Results:
 
     def find(self, key: str) -> Run | None:
         """The run with this key, so that a study can carry on from committed results."""
-        rows = self.runs[self.runs["key"] == key].to_dict("records")
+        rows = self._rows_by_key.get(key)
         if not rows:
             return None
         name = tuple(rows[0][column] for column in RUN)
@@ -90,8 +92,40 @@ class Results:
             metrics={row["test_set"]: {m: None if pd.isna(row[m]) else row[m] for m in METRICS} for row in rows},
             facts={fact: None if pd.isna(rows[0][fact]) else rows[0][fact] for fact in [*FACTS, "learning_rate"]},
             curves=epochs[CURVES].to_dict("list") if len(epochs) else {},
-            origin=self.origins[self.origins["key"] == key].drop(columns=["dataset", "key"]).to_dict("records")[0],
+            origin=self._origins_by_key[key],
         )
+
+    def without(self, datasets: Collection[str]) -> Self:
+        configs = {
+            name: {**config, "datasets": kept}
+            for name, config in self.configs.items()
+            if (kept := [dataset for dataset in config["datasets"] if dataset not in datasets])
+        }
+        return replace(
+            self,
+            runs=self.runs[~self.runs["dataset"].isin(datasets)],
+            curves=self.curves[~self.curves["dataset"].isin(datasets)],
+            origins=self.origins[~self.origins["dataset"].isin(datasets)],
+            configs=configs,
+            datasets={name: description for name, description in self.datasets.items() if name not in datasets},
+            missing=[cell for cell in self.missing if cell["dataset"] not in datasets],
+        )
+
+    @cached_property
+    def run_names(self) -> set[tuple[Any, ...]]:
+        """Each run's values of `RUN`."""
+        return set(self.runs[RUN].itertuples(index=False, name=None))
+
+    @cached_property
+    def _rows_by_key(self) -> dict[str, list[dict[Any, Any]]]:
+        rows = defaultdict(list)
+        for row in self.runs.to_dict("records"):
+            rows[row["key"]].append(row)
+        return rows
+
+    @cached_property
+    def _origins_by_key(self) -> dict[Any, Any]:
+        return self.origins.drop_duplicates("key").set_index("key").drop(columns="dataset").to_dict("index")
 
     @cached_property
     def _epochs_by_run(self) -> dict[Any, Any]:

@@ -1,5 +1,6 @@
 """What this machine can do, and the processor settings under which runs are repeatable."""
 
+import logging
 import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,19 +8,47 @@ from typing import Literal
 
 import torch
 
-from pulab.errors import InputError
+from pulab.errors import InputError, first_line
 from pulab.training.settings import Device, Precision, Runtime
+
+log = logging.getLogger(__name__)
 
 
 def resolve(device: Device | Literal["auto"], precision: Precision | Literal["auto"]) -> Runtime:
+    fault = None if device == "cpu" else cuda_fault()
+    if fault and device == "cuda":
+        raise InputError(f"device: {fault}; use 'cpu' or 'auto'")
+    if fault and torch.cuda.is_available():
+        log.warning("Using the CPU: %s.", fault)
     if device == "auto":
-        device = "cuda" if torch.cuda.is_available() else "cpu"
-    if device == "cuda" and not torch.cuda.is_available():
-        raise InputError("device: torch finds no CUDA device on this machine; use 'cpu' or 'auto'")
+        device = "cpu" if fault else "cuda"
     if precision == "auto":
         # bf16 was compared with fp32 on CPUs only (docs/performance.md).
         precision = "bf16" if device == "cpu" and cpu_has_bf16() else "fp32"
     return Runtime(device, precision)
+
+
+def carry_on(runtime: Runtime, may_use_cpu: bool) -> Runtime:
+    """The runtime in which this machine goes on with a study that may have begun on another."""
+    fault = None if runtime.device == "cpu" else cuda_fault()
+    if not fault:
+        return runtime
+    if not may_use_cpu:
+        raise InputError(f"device: {fault}; go on where there is a GPU, or set device: cpu to train all runs again")
+    log.warning("This study began on a GPU, and goes on with the CPU: %s.", fault)
+    return runtime._replace(device="cpu")
+
+
+def cuda_fault() -> str | None:
+    """Why torch cannot compute on a GPU here, if it cannot."""
+    if not torch.cuda.is_available():
+        return "torch finds no CUDA device on this machine"
+    try:
+        # torch lists a card that it has no kernels for, and fails only when it runs one.
+        torch.ones(1, device="cuda").add(1).item()
+    except RuntimeError as error:
+        return f"torch {torch.__version__} cannot use this GPU, which may be too old for it ({first_line(error)})"
+    return None
 
 
 def cpu_has_bf16() -> bool:

@@ -1,6 +1,5 @@
 """The label column: which rows are positive."""
 
-import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -45,10 +44,11 @@ class Classes:
         distinct = cells.unique()
         spellings, rows = list(map(spelled, distinct.to_pylist())), pc.index_in(cells, distinct).to_numpy()
 
-        stated = _names_in_metadata(table, label)
+        stated = table.class_names.get(label, ())
         if numbered := numbered or stated:
             by_number = {str(number): name for number, name in enumerate(numbered)}
-            if stated or not set(spellings) <= {"", *numbered}:
+            are_numbers = bool(stated) and (pa.types.is_integer(cells.type) or set(spellings) <= {"", *by_number})
+            if are_numbers or not set(spellings) <= {"", *numbered}:
                 spellings = [by_number.get(class_key(s), s) if INTEGER.fullmatch(s) else s for s in spellings]
             known = {"", *map(class_key, numbered)}
             for i, spelling in enumerate(spellings):
@@ -84,10 +84,3 @@ class Classes:
 
     def counts(self, rows: np.ndarray) -> dict[str, int]:
         return {self.names[code]: int(count) for code, count in enumerate(np.bincount(self.codes[rows])) if count}
-
-
-def _names_in_metadata(table: RawTable, label: str) -> list[str]:
-    """The hub stores classes as numbers, and their names beside the table."""
-    info = json.loads((table.cells.schema.metadata or {}).get(b"huggingface", "{}")).get("info", {})
-    feature = info.get("features", {}).get(label)
-    return feature.get("names", []) if isinstance(feature, dict) and pa.types.is_integer(table[label].type) else []

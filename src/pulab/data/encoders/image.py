@@ -8,6 +8,7 @@ import torch
 from PIL import Image, ImageOps
 from transformers import AutoImageProcessor, AutoModel
 
+from pulab.data.encoders.weights import check_loaded
 from pulab.data.entry import ImageEncoder
 from pulab.training.settings import Device
 
@@ -18,7 +19,11 @@ class ImageModel:
     def __init__(self, folder: str, device: Device, dtype: torch.dtype, settings: ImageEncoder) -> None:
         # The PIL backend needs no torchvision.
         self.processor = AutoImageProcessor.from_pretrained(folder, backend="pil", trust_remote_code=False)
-        model = AutoModel.from_pretrained(folder, dtype=dtype, trust_remote_code=False).to(device).eval()
+        model, loading = AutoModel.from_pretrained(
+            folder, dtype=dtype, trust_remote_code=False, output_loading_info=True
+        )
+        check_loaded(model, loading["missing_keys"])
+        model = model.to(device).eval()
         self.model = getattr(model, "vision_model", model)  # CLIP and its kin have a text half too
         self.device, self.dtype = device, dtype
         self.settings = settings

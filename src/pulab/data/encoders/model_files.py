@@ -6,11 +6,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from pulab.data.retrying import download
+from pulab.data.encoders.signature import known_checksum
+from pulab.data.retrying import Damaged, download
 from pulab.errors import InputError
 from pulab.files import digest
 
-SETTINGS = ["*.json", "*.txt", "*.model"]
+TEXT_FILES = ["*.json", "*.txt", "*.model"]
+# Those of them that a loader reads. A repository holds others too, such as a list of its training data.
+SETTINGS = [
+    *("config*.json", "modules.json", "sentence_*.json", "adapter_config.json", "router_config.json", "*.index.json"),
+    *("*token*", "*vocab*", "*merges*", "*processor*", "*.model"),
+]
 # By preference. transformers reads the second kind with `weights_only`, which runs no code.
 WEIGHTS = ["*.safetensors", "*pytorch_model*.bin"]
 EXPORTS = ["onnx", "openvino", "coreml"]
@@ -19,7 +25,8 @@ EXPORTS = ["onnx", "openvino", "coreml"]
 @dataclass(frozen=True)
 class ModelFiles:
     folder: str
-    checksum: str
+    checksum: str  # of the weights and the settings
+    checksum_of_all: str  # with the files that no loader reads: pulab 0.1.0 stored runs and models under it
     revision: str | None  # the hub's commit
     size: int
 
@@ -27,17 +34,22 @@ class ModelFiles:
 def fetch_model(model: str, kind: str, revision: str | None = None) -> ModelFiles:
     is_local = Path(model).is_dir()
     for weights in WEIGHTS:
-        folder = Path(model) if is_local else _download(model, kind, [*SETTINGS, weights], revision)
+        folder = Path(model) if is_local else _download(model, kind, [*TEXT_FILES, weights], revision)
         if _files(folder, [weights]):
-            contents = {
-                file.relative_to(folder).as_posix(): _sha256(file) for file in _files(folder, [*SETTINGS, weights])
-            }
-            return ModelFiles(str(folder), digest(contents), None if is_local else folder.name, size_of(folder))
+            return _describe(folder, weights, kind, None if is_local else folder.name)
     raise InputError(f"encoders.{kind}: {model} holds no weights; name a model saved by transformers")
 
 
 def size_of(folder: Path) -> int:
-    return sum(file.stat().st_size for file in _files(folder, [*SETTINGS, *WEIGHTS]) if file.exists())
+    return sum(file.stat().st_size for file in _files(folder, [*TEXT_FILES, *WEIGHTS]) if file.exists())
+
+
+def _describe(folder: Path, weights: str, kind: str, revision: str | None) -> ModelFiles:
+    hashes = {file.relative_to(folder).as_posix(): _sha256(file) for file in _files(folder, [*TEXT_FILES, weights])}
+    read = {name: hashes[name] for name in hashes if any(map(Path(name).match, [*SETTINGS, weights]))}
+    weight_bytes = sum(file.stat().st_size for file in _files(folder, [weights]))
+    checksum = known_checksum(digest(read), str(folder), kind, weight_bytes)
+    return ModelFiles(str(folder), checksum, digest(hashes), revision, size_of(folder))
 
 
 def _download(model: str, kind: str, patterns: list[str], revision: str | None) -> Path:
@@ -49,7 +61,7 @@ def _download(model: str, kind: str, patterns: list[str], revision: str | None) 
         folder = Path(snapshot_download(model, force_download=afresh, **wanted))
         for file in _files(folder, patterns):
             if not _matches_its_hash(file):
-                raise ValueError(f"{file.name} is damaged")
+                raise Damaged(f"{file.name} is damaged")
         return folder
 
     return download(attempt, f"the model {model}", f"copy its files to a folder and set encoders: {{{kind}: FOLDER}}")

@@ -75,8 +75,22 @@ def write_embeddings(name: str, model: Model, values: pa.ChunkedArray, path: Pat
         check_disk(4 * shape[0] * shape[1], path.parent)
         np.lib.format.open_memmap(partial, "w+", np.float32, shape)
         write_json(progress, 0)
+    _fill(name, model, values, batches, partial, progress, threads)
+    partial.replace(path)
+    progress.unlink()
+
+
+def _fill(
+    name: str,
+    model: Model,
+    values: pa.ChunkedArray,
+    batches: list[np.ndarray],
+    partial: Path,
+    progress: Path,
+    threads: int,
+) -> None:
+    """The file is mapped only in here, since Windows cannot rename it until the map is closed."""
     done = read_json(progress)
-    log.info("Encoding %d batches, of which %d are done", len(batches), done)
     embeddings = np.load(partial, mmap_mode="r+")
 
     def encode(rows: np.ndarray) -> int:
@@ -96,8 +110,8 @@ def write_embeddings(name: str, model: Model, values: pa.ChunkedArray, path: Pat
                 bar.update(count)
             embeddings.flush()
             write_json(progress, start + len(group))
-    partial.replace(path)
-    progress.unlink()
+            finished += sum(map(len, group))
+            log.info("Encoded %d of %d rows", finished, len(values))
 
 
 def _pick(values: pa.ChunkedArray, rows: np.ndarray) -> list[Any]:
@@ -107,6 +121,7 @@ def _pick(values: pa.ChunkedArray, rows: np.ndarray) -> list[Any]:
 def load_model(encoder: Encoder, folder: str, runtime: Runtime) -> Model:
     dtype = torch.bfloat16 if runtime.precision == "bf16" else torch.float32
     transformers.logging.disable_progress_bar()
+    transformers.logging.set_verbosity_error()  # it would list an unused head; `check_loaded` judges the rest
     try:
         if isinstance(encoder, ImageEncoder):
             from pulab.data.encoders.image import ImageModel
@@ -115,5 +130,5 @@ def load_model(encoder: Encoder, folder: str, runtime: Runtime) -> Model:
         from pulab.data.encoders.text import TextModel
 
         return TextModel(folder, runtime.device, dtype)
-    except (OSError, ValueError, ImportError, UnpicklingError, SafetensorError) as error:
+    except (OSError, ValueError, ImportError, RuntimeError, UnpicklingError, SafetensorError) as error:
         raise InputError(f"cannot load the model {encoder.model} ({first_line(error)})") from None

@@ -5,6 +5,7 @@ import pyarrow as pa
 import torch
 from sentence_transformers import SentenceTransformer
 
+from pulab.data.encoders.weights import check_loaded
 from pulab.training.settings import Device
 
 # On a CPU a small batch keeps the activations in the cache. A GPU wants a large one.
@@ -14,6 +15,10 @@ TOKENS_PER_BATCH = {"cpu": 1024, "cuda": 32768}
 class TextModel:
     def __init__(self, folder: str, device: Device, dtype: torch.dtype) -> None:
         self.model = SentenceTransformer(folder, device=device, local_files_only=True, trust_remote_code=False)
+        # sentence-transformers does not say which weights it missed, so its transformer is loaded once more.
+        if (transformer := self.model.transformers_model) is not None:
+            _, loading = transformer.from_pretrained(transformer.name_or_path, output_loading_info=True)
+            check_loaded(transformer, loading["missing_keys"])
         self.model.to(dtype).eval()
         self.budget = TOKENS_PER_BATCH[device]
 

@@ -1,9 +1,10 @@
 """A table as its file holds it, which can say where each row came from."""
 
+import json
 import unicodedata
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -31,21 +32,28 @@ class RawTable:
     notes: tuple[str, ...] = ()  # how it was read
     warnings: tuple[str, ...] = ()
     has_semicolons: bool = False  # a sign of the countries that write 1.234 for 1234
+    class_names: Mapping[str, Sequence[str]] = field(default_factory=dict)  # by column, where classes are numbered
 
     @classmethod
     def of(cls, cells: pa.Table, file: object, *notes: str, numbers: np.ndarray | None = None) -> Self:
         numbers = np.arange(1, len(cells) + 1) if numbers is None else numbers
-        return cls(cells, ((str(file), numbers),), tuple(f"{file}: {note}" for note in notes))
+        files = ((str(file), numbers),)
+        return cls(cells, files, tuple(f"{file}: {note}" for note in notes), class_names=_class_names(cells))
 
     @classmethod
     def stack(cls, tables: Sequence[Self]) -> Self:
         """One below the other, with the first one's columns."""
         names = tables[0].names
         parts = [tables[0].cells, *(table.select(names).cells for table in tables[1:])]
-        joined = (sum((getattr(table, field) for table in tables), ()) for field in ("files", "notes", "warnings"))
         columns = [join([part.column(i) for part in parts], f"column {name!r}") for i, name in enumerate(names)]
-        cells = pa.table(columns, names, metadata=tables[0].cells.schema.metadata)
-        return cls(cells, next(joined), next(joined), next(joined), any(table.has_semicolons for table in tables))
+        return cls(
+            pa.table(columns, names, metadata=tables[0].cells.schema.metadata),
+            files=tuple(file for table in tables for file in table.files),
+            notes=tuple(note for table in tables for note in table.notes),
+            warnings=tuple(warning for table in tables for warning in table.warnings),
+            has_semicolons=any(table.has_semicolons for table in tables),
+            class_names=tables[0].class_names,
+        )
 
     def __len__(self) -> int:
         return len(self.cells)
@@ -69,6 +77,11 @@ class RawTable:
 
     def select(self, names: Sequence[str]) -> Self:
         return replace(self, cells=self.cells.select([self._position(name) for name in names]))
+
+    def renamed(self, names: Sequence[str]) -> Self:
+        new_names = dict(zip(self.names, names, strict=True))
+        class_names = {new_names[old]: classes for old, classes in self.class_names.items() if old in new_names}
+        return replace(self, cells=self.cells.rename_columns(names), class_names=class_names)
 
     def slice(self, start: int, rows: int) -> Self:
         firsts = np.cumsum([0, *(len(numbers) for _, numbers in self.files)])
@@ -103,6 +116,14 @@ class RawTable:
         if len(chosen) > 1:
             raise InputError(f"{self} has more than one column named {name!r}; rename one")
         return chosen[0]
+
+
+def _class_names(cells: pa.Table) -> dict[str, list[str]]:
+    """The hub stores classes as numbers, and their names beside the table."""
+    info = json.loads((cells.schema.metadata or {}).get(b"huggingface", "{}")).get("info", {})
+    features = info.get("features", {})
+    numbered = [column.name for column in cells.schema if pa.types.is_integer(column.type)]
+    return {name: features[name].get("names", []) for name in numbered if isinstance(features.get(name), dict)}
 
 
 def to_column(values: Sequence[Any]) -> pa.Array:

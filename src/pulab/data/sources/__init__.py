@@ -5,24 +5,31 @@ from pathlib import Path
 from pulab.data import readers
 from pulab.data.entry import Entry
 from pulab.data.readers import RawTable
-from pulab.data.sources import adapters, bundled, remote
+from pulab.data.sources import adapters, archives, bundled, hub, openml
+from pulab.data.sources.fetched import Fetched
 from pulab.errors import InputError
 
 
-def read_source(name: str, entry: Entry, downloads: Path) -> dict[str, RawTable]:
+def read_source(name: str, entry: Entry, downloads: Path) -> Fetched:
     if entry.bundled:
-        return {"train": RawTable.of(bundled.READERS[entry.bundled](), entry.bundled)}
+        return Fetched({"train": RawTable.of(bundled.READERS[entry.bundled](), entry.bundled)})
     if entry.hub:
-        return remote.read_hub(name, entry, downloads)
+        return hub.read(name, entry, downloads)
+    if entry.openml:
+        return openml.read(name, entry, downloads)
+    if entry.archive:
+        places, revision = archives.unpack_all(name, entry, downloads)
+        return Fetched(_read_places(places, entry), revision)
+    places = {str(split): Path(path).expanduser() for split, path in (entry.path or {}).items()}
+    return Fetched(_read_places(places, entry))
 
+
+def _read_places(places: dict[str, Path], entry: Entry) -> dict[str, RawTable]:
     def read(place: Path) -> dict[str, RawTable]:
         if entry.adapter:
             return {"train": RawTable.of(adapters.READERS[entry.adapter](place), place)}
         return readers.read(place, entry.label_names, entry)
 
-    places = {split: Path(path).expanduser() for split, path in (entry.path or {}).items()}
-    for split, address in (entry.archive or {}).items():
-        places[split] = remote.unpack(name, address, downloads)
     found = {split: read(place / (entry.folder or "")) for split, place in places.items()}
     if len(found) == 1:
         return found["train"]

@@ -40,3 +40,4 @@ def _from_bunch(bunch: Any) -> pa.Table:
 
 
 READERS = {"wine": wine, "digits": digits, "breast_cancer": breast_cancer}
+TRAINING_ROWS = {"wine": 2043, "digits": 1437, "breast_cancer": 455}  # for a forecast before they are read

@@ -1,23 +1,22 @@
 """What an earlier invocation may have left behind: damaged files, and Snakemake's lock."""
 
 import shlex
-import sys
+import sysconfig
 from collections.abc import Iterator
 from pathlib import Path
 
 from pulab.cache import is_whole
 from pulab.data.encoders.model_files import size_of
 from pulab.files import read_json
-from pulab.study.plan import Plan
+from pulab.pipeline.plan import Plan
 
 
-def discard_damaged(plan: Plan) -> Iterator[str]:
-    """Delete each output that is damaged or points to something that is, so that Snakemake makes it again."""
+def damaged_outputs(plan: Plan) -> Iterator[tuple[Path, str]]:
+    """Each output that is damaged or points to something that is, with the damaged file."""
     outputs = [(stage, output) for stage in plan.jobs for output in plan.outputs(stage)]
     for stage, output in [*outputs, ("runtime", plan.runtime), ("collected", plan.collected)]:
         if Path(output).exists() and (damaged := _damaged(stage, output)):
-            Path(output).unlink(missing_ok=True)
-            yield damaged
+            yield Path(output), damaged
 
 
 def _damaged(stage: str, output: str) -> str | None:
@@ -37,10 +36,14 @@ def _damaged(stage: str, output: str) -> str | None:
     return next((file for file in files if not is_whole(file)), None)
 
 
+def is_locked(plan: Plan) -> bool:
+    locks = Path(".snakemake", "locks").glob("*.output.lock")
+    return any(f"{plan.out}/" in lock.read_text(encoding="utf-8") for lock in locks)
+
+
 def lock_advice(plan: Plan) -> str | None:
     """The command that clears a lock on this study's files, if there is one."""
-    locks = Path(".snakemake", "locks").glob("*.output.lock")
-    if not any(f"{plan.out}/" in lock.read_text(encoding="utf-8") for lock in locks):
+    if not is_locked(plan):
         return None
-    command = [str(Path(sys.executable).with_name("pulab")), "run", "--unlock", "--directory", str(Path.cwd())]
+    command = [str(Path(sysconfig.get_path("scripts"), "pulab")), "run", "--unlock", "--directory", str(Path.cwd())]
     return f"If no study is running in this folder, a killed one left its lock. Clear it with\n  {shlex.join(command)}"

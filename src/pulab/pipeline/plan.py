@@ -9,7 +9,7 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from pulab.data.entry import Entry
+from pulab.data.entry import ANNOTATIONS, Entry
 from pulab.files import digest, stamps
 from pulab.study.config import Study
 from pulab.study.grid import Cell, Sampling, cells
@@ -24,6 +24,7 @@ class Plan:
         self.study = study
         self.out = RESULTS / study.name
         self.logs = self.out / "logs"
+        self.partial = self.out / "partial"
         work = self.out / "work"
         self.runtime = str(work / f"runtime_{study.device}_{study.precision}.json")
         self.collected = str(work / "collected.json")
@@ -54,7 +55,7 @@ class Plan:
 
     def _add_dataset(self, name: str, entry: Entry) -> None:
         cache = self.study.cache_dir
-        reading = entry.model_dump(mode="json", exclude={"title", "training"}, exclude_defaults=True)
+        reading = entry.model_dump(mode="json", exclude=ANNOTATIONS, exclude_defaults=True)
         places = [*(entry.path or {}).values(), *(entry.archive or {}).values(), *filter(None, [entry.hub])]
         edits = [stamps(file) for place in places if _is_local(place) for file in _sources(place)]
         folder = cache / "datasets" / f"{name}.{digest({**reading, 'expect': None}, edits, DATASET_VERSION)}"
@@ -64,12 +65,13 @@ class Plan:
         encoder = self.study.encoders.of(entry)
         if encoder:
             edited = stamps(Path(encoder.model)) if _is_local(encoder.model) else None
-            inputs["model"] = self._add("model", entry.kind, {}, {"model": encoder.model}, edited)
+            inputs["model"] = self._add("model", entry.kind, {}, {"model": encoder.model}, edited, DATASET_VERSION)
             inputs["runtime"] = self.runtime
         encoding = {
             "kind": entry.kind,
             "encoder": encoder.model_dump() if encoder else None,
             "cache": str(cache / "features"),
+            "may_use_cpu": self.study.device != "cuda",
         }
         self._add("features", name, inputs, encoding, ENCODING_VERSION)
 

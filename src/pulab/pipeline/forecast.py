@@ -1,0 +1,183 @@
+"""What a study has left to do, from the files that are there. It changes none, and imports no torch."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import product
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pulab.cache import is_whole
+from pulab.data.encoders.model_files import ModelFiles
+from pulab.data.entry import Encoders, Entry
+from pulab.data.features import embedding_keys
+from pulab.data.sources import bundled
+from pulab.errors import listing
+from pulab.files import read_json
+from pulab.pipeline.pace import Pace
+from pulab.pipeline.plan import RESULTS, STORE, Plan
+from pulab.study import lookup
+from pulab.study.grid import Cell
+from pulab.study.lookup import Lookup
+from pulab.study.store import RunStore
+from pulab.training.settings import Runtime
+
+# Until the features exist: those of the default encoders, and a table whose columns hardly count beside 300 units.
+USUAL_WIDTH = {"tabular": 30, "text": 384, "image": 10_780}
+BYTES_A_RUN = 6000  # in the store, in its job's output and in runs.csv
+BYTES_AN_EPOCH = 100
+
+
+class Size(NamedTuple):
+    rows: int
+    test_rows: int
+    width: int
+
+
+@dataclass
+class Work:
+    """What is left of one job. Time and disk are 0 where the data's size is not known yet."""
+
+    runs: int = 0
+    stored: int = 0
+    seconds: float = 0
+    disk: float = 0
+
+
+class Forecast:
+    def __init__(self, plan: Plan) -> None:
+        self.plan = plan
+        self.study = plan.study
+        runtime = _read(plan.runtime)
+        self.runtimes = [Runtime(**runtime)] if runtime else self.study.runtimes
+        self.pace = Pace.measure(runtime["precision"] if runtime else self.study.precision)
+        self.record = lookup.read_record(self.study.record)
+        self.work: dict[str, Work] = {}  # by the job's output
+        self.unsized: list[str] = []  # datasets
+        self.unmatched: list[str] = []  # datasets whose runs may be in the store, under keys that are not known yet
+        for name in self.study.datasets:
+            self._add_dataset(name)
+
+    @property
+    def runs(self) -> int:
+        return sum(work.runs for work in self.work.values())
+
+    @property
+    def stored(self) -> int:
+        return sum(work.stored for work in self.work.values())
+
+    @property
+    def seconds(self) -> float:
+        return sum(work.seconds for work in self.work.values())
+
+    @property
+    def is_final(self) -> bool:
+        return not (self.unsized or self.unmatched)
+
+    def sentences(self, cores: int | None) -> Iterator[str]:
+        """`cores` is None on a cluster."""
+        left = self.runs - self.stored
+        yield f"Study {self.study.name}: {self.runs} runs, of which {self.stored} are stored already."
+        if left and self.seconds:
+            cores = cores and min(cores, sum(work.seconds > 0 for work in self.work.values()))
+            time = spell_time(self.seconds / (cores or 1))
+            where = f"on {cores} core{'s' if cores > 1 else ''}" if cores else "of one core like this machine's"
+            disk = spell_bytes(sum(work.disk for work in self.work.values()))
+            yield f"The other {left} take about {time} {where}, and {disk} of disk beside any downloads."
+            if all(runtime.device == "cuda" for runtime in self.runtimes):
+                yield "That time is a CPU's: no GPU has been timed."
+        if self.unsized:
+            yield f"Time and disk for {listing(self.unsized, 3)} will be added once the data is read."
+        if self.unmatched:
+            yield f"More runs of {listing(self.unmatched, 3)} may be found stored once the data is read."
+
+    def _add_dataset(self, name: str) -> None:
+        jobs = self.plan.jobs
+        entry = self.study.entry(name)
+        summary = _read(Path(jobs["dataset"][name]["settings"]["folder"], "summary.json"))
+        keys = self._feature_keys(entry, summary) if summary else []
+        cached = self._cached_width(keys)
+        size = self._size(entry, summary, cached)
+        finder = None
+        if summary and keys:
+            places = lookup.places(RunStore(STORE).get, self.runtimes, self.record, self.study.runtimes)
+            finder = Lookup(summary["checksum"], keys, places)
+
+        own = [job for job in jobs["cell"].values() if job["settings"][0]["sampling"]["dataset"] == name]
+        work = {job["output"]: self._training(job, size, finder) for job in own}
+        self.work.update(work)
+        if size and not cached and not all(Path(output).exists() for output in work):
+            rows = size.rows + size.test_rows
+            features = Work(seconds=self.pace.encoding(entry.kind, rows), disk=4 * rows * size.width)
+            self.work[jobs["features"][name]["output"]] = features
+        if any(part.stored < part.runs for part in work.values()):
+            if not size:
+                self.unsized.append(name)
+            if not finder and STORE.exists():
+                self.unmatched.append(name)
+
+    def _feature_keys(self, entry: Entry, summary: dict[str, Any]) -> list[str]:
+        encoder = self.study.encoders.of(entry)
+        if not encoder:
+            return [summary["inputs_checksum"]]
+        # The file's name is the same in every study that has this encoder.
+        own = Path(self.plan.jobs["model"][entry.kind]["output"])
+        model = next(filter(None, map(_read, [own, *RESULTS.glob(f"*/work/model/{own.name}")])), None)
+        if not model:
+            return []
+        inputs, files = summary["inputs_checksum"], ModelFiles(**model)
+        return [key for runtime in self.runtimes for key in embedding_keys(inputs, encoder, files, runtime)]
+
+    def _cached_width(self, keys: list[str]) -> int | None:
+        files = (self.study.cache_dir / "features" / key / "features.npy" for key in keys)
+        return next((np.load(file, mmap_mode="r").shape[1] for file in files if is_whole(file)), None)
+
+    def _size(self, entry: Entry, summary: dict[str, Any] | None, width: int | None) -> Size | None:
+        if not width and entry.kind == "image" and self.study.encoders.image != Encoders().image:
+            return None
+        width = width or USUAL_WIDTH[entry.kind]
+        if summary:
+            return Size(summary["rows"], summary["test_rows"], width)
+        rows = entry.expect.rows if entry.expect else bundled.TRAINING_ROWS.get(entry.bundled or "")
+        return Size(rows, rows // 4, width) if rows else None
+
+    def _training(self, job: dict[str, Any], size: Size | None, finder: Lookup | None) -> Work:
+        work = Work()
+        is_done = Path(job["output"]).exists()
+        for cell in map(Cell.model_validate, job["settings"]):
+            for method, seed in product(cell.methods, range(cell.sampling.seeds)):
+                work.runs += 1
+                if is_done or self._is_stored(cell, method, seed, size, finder):
+                    work.stored += 1
+                elif size:
+                    work.seconds += self.pace.run(cell, method, *size)
+                    work.disk += BYTES_A_RUN + BYTES_AN_EPOCH * cell.training.epochs
+        if work.seconds:
+            work.seconds += self.pace.job
+        return work
+
+    def _is_stored(self, cell: Cell, method: str, seed: int, size: Size | None, finder: Lookup | None) -> bool:
+        if finder:
+            return bool(size and finder.find(cell, method, seed, size.rows))
+        if not self.record:
+            return False
+        from pulab.study.record import holds
+
+        return holds(self.record, self.study, cell, method, seed)
+
+
+def _read(path: str | Path) -> Any:
+    return read_json(path) if is_whole(path) else None
+
+
+def spell_time(seconds: float) -> str:
+    if seconds < 55:
+        return f"{max(5, 5 * round(seconds / 5))} s"
+    if seconds < 90 * 60:
+        return f"{seconds / 60:.0f} min"
+    return f"{seconds / 3600:.1f} h" if seconds < 10 * 3600 else f"{seconds / 3600:.0f} h"
+
+
+def spell_bytes(size: float) -> str:
+    return f"{max(1, size / 1e6):.0f} MB" if size < 1e9 else f"{size / 1e9:.1f} GB"

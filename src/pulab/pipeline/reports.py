@@ -1,0 +1,66 @@
+"""The reports that one invocation can write, each with the results that it is drawn from."""
+
+from dataclasses import dataclass
+from itertools import product
+from pathlib import Path
+
+from pulab.pipeline.plan import RESULTS, Plan
+from pulab.report import published
+from pulab.resources import ROOT
+
+PAPER = "paper"
+REPLICATION = (PAPER, "n1000")  # the other committed records are those of the findings
+RESULT_FILES = ["runs.csv", "curves.csv", "origins.csv", "study.json"]
+
+
+@dataclass(frozen=True)
+class Report:
+    folder: str
+    source: Path
+    is_default: bool  # part of the target `all`
+    has_comparison: bool
+    has_leaderboard: bool
+    record: str | None = None  # the committed record that it redraws
+
+    @property
+    def results(self) -> list[Path]:
+        return [self.source / name for name in RESULT_FILES]
+
+    @property
+    def page(self) -> Path:
+        return Path(self.folder, "report.html")
+
+    @property
+    def whereabouts(self) -> str:
+        if self.record == PAPER:
+            return (
+                f"The paper's tables and figures, redrawn from the committed runs without training:\n"
+                f"  {self.page}, with tables/ and figures/ beside it."
+            )
+        if self.record:
+            return f"Redrew {self.folder}/ from the runs in results/reference/{self.record}/, without training."
+        return f"The results are in {self.folder}/: report.html, runs.csv, tables/ and figures/."
+
+
+def reports(plan: Plan, with_records: bool) -> dict[str, Report]:
+    """By folder."""
+    study = plan.study
+    # Only a study that shares a cell with the paper is compared with it.
+    is_compared = published.has_any(product(study.datasets, study.scenarios, study.label_frequencies, study.methods))
+    found = [
+        Report(folder.as_posix(), folder, folder == plan.out, is_compared, study.has_leaderboard)
+        for folder in (plan.partial, plan.out)
+    ]
+    for file in sorted(ROOT.glob("results/reference/*/study.json")) if with_records else []:
+        name = file.parent.name
+        replicates = name in REPLICATION
+        report = Report(
+            folder=(RESULTS / "_reference" / name).as_posix(),
+            source=file.parent,
+            is_default=replicates,
+            has_comparison=replicates,
+            has_leaderboard=not replicates,
+            record=name,
+        )
+        found.append(report)
+    return {report.folder: report for report in found}

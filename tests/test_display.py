@@ -1,0 +1,126 @@
+"""What a user sees of a study: its forecast, its progress, and its end."""
+
+import os
+import pty
+import re
+import shutil
+import signal
+import subprocess
+import termios
+import time
+from contextlib import suppress
+
+import pytest
+import small_study
+from small_study import NARROW
+from support import ROOT, gaussians, snakemake
+
+from pulab.pipeline import progress
+from pulab.pipeline.forecast import Forecast, Work
+from pulab.pipeline.job import JobLog
+from pulab.pipeline.plan import Plan
+from pulab.study.config import Study, built_in
+
+SLOW = NARROW.replace("epochs: 20", "epochs: 60")
+
+
+def printed(folder, *flags):
+    done = small_study.run(folder, *flags)
+    return done.stdout + done.stderr
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    folder = small_study.prepare(tmp_path_factory.mktemp("finished"), NARROW)
+    return folder, printed(folder, "collect")
+
+
+def test_a_log_has_the_forecast_and_then_a_line_for_each_job(finished):
+    folder, text = finished
+    assert re.search(
+        r"12 runs, of which 0 are stored already\. The other 12 take about .+ on 2 cores, and \d+ MB", text
+    )
+    done = re.findall(r"done \((\d+) of 8 jobs, (\d+) of 12 runs", text)
+    assert [int(job) for job, _ in done] == list(range(1, 9))
+    assert (done[0][1], done[-1][1]) == ("0", "12")
+    assert len(text.splitlines()) <= 8 + 4
+    assert "Reason:" in next(folder.glob(".snakemake/log/*.log")).read_text()
+
+
+def test_a_dry_run_counts_what_another_study_stored_and_changes_nothing(finished, tmp_path):
+    def files():
+        return {file: file.read_bytes() for file in folder.glob("[!.]*/**/*") if file.is_file()}
+
+    folder = shutil.copytree(finished[0], tmp_path / "copy")
+    os.truncate(next(folder.glob("results/small/work/cells/*")), 10)
+    before = files()
+    assert "a real run would make it again" in printed(folder, "--dry-run")
+    printed(folder, "--summary")
+    text = printed(folder, "--dry-run", "--config", "name=other", "seeds=5")
+    assert "Study other: 20 runs, of which 12 are stored already. The other 8 take" in text
+    assert "Reason:" in text
+    assert files() == before
+
+
+def test_snakemakes_own_output_shows_on_request(finished, tmp_path):
+    folder = shutil.copytree(finished[0], tmp_path / "copy")
+    assert "Reason: Forced" in printed(folder, "--logger-pulab-details", "--force", "--", "collect")
+
+
+def test_a_terminal_has_one_bar_and_ctrl_c_ends_with_one_line(tmp_path):
+    folder = small_study.prepare(tmp_path, SLOW)
+    screen, terminal = pty.openpty()
+    termios.tcsetwinsize(terminal, (24, 120))
+    command = small_study.command("--cores", "2")
+    text = ""
+    with subprocess.Popen(command, cwd=folder, stdout=terminal, stderr=terminal, start_new_session=True) as workflow:
+        os.close(terminal)
+        while not re.search(r"\r[1-9]/12 runs \|.*\| about .* left", text):
+            text += os.read(screen, 10_000).decode(errors="ignore")
+        os.killpg(workflow.pid, signal.SIGINT)
+        with suppress(OSError):  # the terminal is gone
+            while chunk := os.read(screen, 10_000):
+                text += chunk.decode(errors="ignore")
+    shown = [line.rpartition("\r")[2] for line in text.split("\r\n")]
+    assert workflow.returncode != 0
+    assert shown[-2].startswith("Interrupted. Finished runs are kept in results/_runs/")
+    assert len(shown) <= 6, shown
+    stored = len(list(folder.glob("results/_runs/*/[!.]*.json")))
+    assert f"12 runs, of which {stored} are stored" in printed(folder, "--dry-run")
+
+
+def test_a_dataset_of_unknown_size_is_forecast_again_once_it_is_read(tmp_path):
+    gaussians().to_parquet(tmp_path / "t.parquet")
+    catalog = {"mine": {"path": "t.parquet", "kind": "tabular", "positive": 1}}
+    grid = {"scenarios": "ss", "label_frequencies": 0.5, "seeds": 1, "training": {"hidden": 8, "epochs": 1}}
+    text = snakemake(tmp_path, {"catalog": catalog, "datasets": "mine", **grid}, "collect")
+    first, second = re.findall("Study study: 2 runs.*", text)
+    assert "Time and disk for 'mine' will be added" in first and "take about" not in first
+    assert "The other 2 take about" in second
+    assert text.index(second) < text.index("Runs of mine")
+
+
+def test_the_papers_forecast_has_its_runs_and_the_size_of_its_features(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    forecast = Forecast(Plan(Study(**built_in("paper"))))
+    image_rows = 50_000 + 2 * 60_000 + 21_600 + 4077 + 4838 + 2250 + 1034 + 5912 + 39_300  # with the test splits
+    assert (forecast.runs, forecast.stored, forecast.is_final) == (3600, 0, True)
+    assert sum(work.disk for work in forecast.work.values()) == pytest.approx(4 * 10_780 * image_rows, rel=0.1)
+
+
+@pytest.mark.parametrize("study, stored", [("replication", 1800), ("stand_in", 72), ("images", 0)])
+def test_a_fresh_clone_counts_the_records_runs_but_no_stand_in_for_the_real_one(tmp_path, monkeypatch, study, stored):
+    monkeypatch.chdir(tmp_path)
+    assert Forecast(Plan(Study(**{**built_in(study), "record": ROOT / "results/reference/paper"}))).stored == stored
+
+
+def test_the_time_left_follows_the_observed_pace(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    forecast = Forecast(Plan(Study(name="t", datasets="wine")))
+    forecast.work = {name: Work(runs=10, seconds=10_000) for name in "abcd"}
+    tracker, halfway = progress.Progress(forecast, workers=2), JobLog([], [], "", trained=5, reused=0, encoded=0)
+    assert tracker.seconds_left == 20_000
+    tracker.update("a", halfway, has_finished=True)
+    tracker.update("b", halfway, has_finished=False)
+    tracker.started = time.monotonic() - 22_500  # three times the forecast for 15 runs on two cores
+    assert (tracker.runs, tracker.seconds_left) == (15, pytest.approx(3 * 25_000 / 2, rel=0.01))
