@@ -1,0 +1,89 @@
+"""What must not move: the names, flags, keys, numbers and files of release 0.1.0, which wrote all of stored/."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import program
+import pytest
+import yaml
+from program import STORED
+from support import snakemake
+
+from pulab import PUClassifier
+from pulab.study.results import CURVES, RUN, Results
+
+HERE = Path(__file__).parent
+RELEASED = json.loads((STORED / "program.json").read_text())
+# Another CPU rounds differently. Over these few steps that stays far below any change of a formula.
+ROUNDING = 2e-3
+ONE_TEST_ROW = 1.01 / 114
+
+
+def test_every_public_name_takes_the_arguments_that_it_took():
+    names = program.public_names()
+    for name, before in RELEASED["names"].items():
+        by_position = [parameter for parameter in before if parameter[1] != "KEYWORD_ONLY"]
+        assert names[name][: len(by_position)] == by_position, name
+        assert [parameter for parameter in before if parameter not in names[name]] == [], name
+        assert [p for p in names[name] if p not in before and "_empty" in p[2]] == [], name
+
+
+@pytest.mark.parametrize("command", program.COMMANDS)
+def test_every_flag_is_still_there(command):
+    assert set(program.flags(command)) >= set(RELEASED["flags"][command]) != set()
+
+
+def test_every_config_key_is_still_there():
+    keys = program.config_keys()
+    assert {name: set(before) - set(keys[name]) for name, before in RELEASED["keys"].items()} == {
+        name: set() for name in RELEASED["keys"]
+    }
+
+
+@pytest.mark.parametrize("name", RELEASED["models"])
+def test_a_saved_model_gives_its_answers_and_a_new_fit_gives_them_too(name):
+    saved = PUClassifier.load(STORED / f"{name}.model")
+    assert program.answers_of(saved) == pytest.approx(RELEASED["models"][name], abs=1e-6)
+    classifier = program.classifiers()[name]
+    classifier.fit(*program.table(classifier.scenario))
+    assert program.answers_of(classifier) == pytest.approx(RELEASED["models"][name], abs=0.01)
+
+
+@pytest.mark.parametrize("scenario", ["ss", "cc"])
+def test_priors_scores_folds_and_tests_give_their_numbers(scenario):
+    assert program.statistics(scenario) == pytest.approx(RELEASED["statistics"][scenario], abs=0.01)
+
+
+def run_study(folder, file):
+    shutil.copy(HERE / "everything.py", folder)
+    config = yaml.safe_load((HERE / file).read_text())
+    printed = snakemake(folder, config, "collect")
+    return Results.read(folder / "results" / config["name"]), Results.read(STORED / config["name"]), printed
+
+
+@pytest.mark.parametrize("file", ["study.yaml", "conditions.yaml"])
+def test_every_method_and_condition_trains_to_its_numbers_under_its_key(tmp_path, file):
+    now, before, _ = run_study(tmp_path, file)
+    exact = [*RUN, "test_set", "key", "n_labeled", "n_unlabeled", "learning_rate", "kept_epoch"]
+    pd.testing.assert_frame_equal(now.runs[exact], before.runs[exact])
+    for column, tolerance in {"used_prior": ROUNDING, "auc": ROUNDING, "accuracy": 2 * ONE_TEST_ROW}.items():
+        assert now.runs[column].tolist() == pytest.approx(before.runs[column].tolist(), abs=tolerance), column
+    risks = [*RUN, *(curve for curve in CURVES if curve.startswith("risk"))]
+    pd.testing.assert_frame_equal(now.curves[risks], before.curves[risks], atol=ROUNDING, rtol=0)
+
+
+def test_the_releases_run_store_is_used_whole(tmp_path):
+    store = shutil.copytree(STORED / "runs", tmp_path / "results" / "_runs")
+    files = {file: file.read_bytes() for file in store.glob("*/*")}
+    now, before, _ = run_study(tmp_path, "study.yaml")
+    assert {file: file.read_bytes() for file in store.glob("*/*")} == files
+    for table in ("runs", "curves", "origins"):
+        pd.testing.assert_frame_equal(getattr(now, table), getattr(before, table), check_like=True)
+
+
+def test_results_of_format_2_open_whole():
+    as_written = pd.read_csv(STORED / "conditions/runs.csv", dtype={"hidden": str, "key": str, "given_prior": str})
+    opened = Results.read(STORED / "conditions").runs[as_written.columns]
+    pd.testing.assert_frame_equal(opened.astype(as_written.dtypes), as_written)
