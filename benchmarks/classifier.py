@@ -26,18 +26,19 @@ from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
 from pulab import PUClassifier, diagnose_scenario, estimate_prior, pu_score, sample_pu
-from pulab.data.splits import Labels
-from pulab.files import read_json, write_json
+from pulab._support import hardware
+from pulab._support.files import read_json, write_json
+from pulab.classifier.options import Options
+from pulab.core.scenarios import SCENARIOS
+from pulab.datasets.splits import Labels
+from pulab.estimation.crossfit import Inputs
+from pulab.estimation.priors import ESTIMATORS
 from pulab.methods import NNPU
-from pulab.models.frames import read_sample
-from pulab.models.inputs import Inputs
-from pulab.models.options import Options
-from pulab.priors import ESTIMATORS
-from pulab.scenarios import SCENARIOS
 from pulab.study.grid import Sampling
 from pulab.study.metrics import evaluate
 from pulab.study.samples import draw
-from pulab.training import fitting, hardware
+from pulab.tables.frames import read_sample
+from pulab.training import fitting
 
 CONFIG = Path(__file__).with_suffix(".yaml")
 CASES = Path("results/_classifier")

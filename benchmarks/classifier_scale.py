@@ -11,7 +11,7 @@ import pandas as pd
 from scipy.special import expit
 
 from pulab import PUClassifier, sample_pu
-from pulab.training import hardware
+from pulab._support import hardware
 
 PRIOR, C, COLUMNS = 0.3, 0.3, 10
 

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from pulab.report.formats import Table
+from pulab._support.text_tables import Table
 
 MODELS = ["PUClassifier", "Paper", "Elkan–Noto", "Weighted", "Bagging", "Linear nnPU", "Supervised"]
 SEPARABLE_AUC = 0.95

@@ -13,8 +13,8 @@ import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet
 
-from pulab.data.contents import read_contents
-from pulab.data.entry import Entry
+from pulab.datasets.contents import read_contents
+from pulab.datasets.entry import Entry
 from pulab.inference.screening import examine
 
 

@@ -9,13 +9,13 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from pulab.data.splits import Labels
-from pulab.study.cell import train_missing
+from pulab._support import hardware
+from pulab.core.settings import Training
+from pulab.datasets.splits import Labels
 from pulab.study.grid import Cell, Sampling
+from pulab.study.runner import train_missing
 from pulab.study.samples import write_samples
 from pulab.study.store import RunStore
-from pulab.training import hardware
-from pulab.training.settings import Training
 
 
 def write_features(folder: Path, rows: int, width: int) -> Path:

@@ -8,11 +8,12 @@ from itertools import pairwise
 
 import torch
 
+from pulab._support import hardware
+from pulab.core.settings import Precision, Training
 from pulab.methods import METHODS
-from pulab.training import hardware, loop
-from pulab.training.matrix import Matrix
-from pulab.training.network import NARROW_INPUT, build_mlp
-from pulab.training.settings import Precision, Training
+from pulab.training import loop
+from pulab.training.engines.autograd import NARROW_INPUT, build_mlp
+from pulab.training.engines.matrix import Matrix
 
 # Features, batch size, and the steps of one timed epoch.
 SHAPES = [(11, 64, 32), (8, 128, 32), (384, 512, 12), (10780, 512, 4)]

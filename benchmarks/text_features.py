@@ -10,10 +10,10 @@ import numpy as np
 import pyarrow.parquet as pq
 from sentence_transformers import SentenceTransformer
 
-from pulab.data.encoders.model_files import fetch_model
-from pulab.data.encoders.stream import choose_model, write_embeddings
-from pulab.data.entry import TextEncoder
-from pulab.training import hardware
+from pulab._support import hardware
+from pulab.datasets.entry import TextEncoder
+from pulab.encoders.model_files import fetch_model
+from pulab.encoders.stream import choose_model, write_embeddings
 
 
 def main() -> None:

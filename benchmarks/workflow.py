@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from pulab.resources import CONFIG, ROOT
+from pulab._support.resources import CONFIG, ROOT
 from pulab.study.results import Results
 
 

@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 from support import png
 
-from pulab.data.entry import HUB_FILE
+from pulab.datasets.entry import HUB_FILE
 from pulab.study.config import built_in
 
 ROWS = 60

@@ -6,12 +6,12 @@ import pytest
 import yaml
 from support import ROOT
 
-from pulab.data.entry import Entry, ImageEncoder
+from pulab.core.settings import Training
+from pulab.datasets.entry import Entry, ImageEncoder
 from pulab.errors import InputError
 from pulab.pipeline.loading import load_study
 from pulab.study.config import Study
 from pulab.study.grid import cells
-from pulab.training.settings import Training
 
 
 def from_text(folder, text):
@@ -106,6 +106,6 @@ def test_the_manual_names_every_key():
 
 def test_planning_and_reporting_import_no_torch():
     modules = (
-        "pulab.pipeline.loading, pulab.pipeline.forecast, pulab.study.cell, pulab.report.page, pulab.report.figures"
+        "pulab.pipeline.loading, pulab.pipeline.forecast, pulab.study.runner, pulab.report.page, pulab.report.figures"
     )
     subprocess.run([sys.executable, "-c", f"import sys, {modules}; assert 'torch' not in sys.modules"], check=True)

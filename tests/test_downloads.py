@@ -16,10 +16,10 @@ import pytest
 from mock_hub import CATALOG, ROWS, parquet, zipped
 from support import ROOT, png, snakemake
 
-from pulab.data.dataset import fetch
-from pulab.data.encoders.model_files import fetch_model
-from pulab.data.entry import Entry
-from pulab.data.splits import DROPPED, Labels
+from pulab.datasets.dataset import fetch
+from pulab.datasets.entry import Entry
+from pulab.datasets.splits import DROPPED, Labels
+from pulab.encoders.model_files import fetch_model
 from pulab.errors import InputError
 from pulab.study.config import built_in
 from pulab.study.results import Results

@@ -16,12 +16,13 @@ from sklearn.utils.estimator_checks import check_estimator
 from support import pu_gaussians
 
 from pulab import PUClassifier, PUKFold, estimate_prior, pu_scorer
+from pulab.core.settings import Runtime, Training
 from pulab.errors import InputError
+from pulab.estimation import trees
+from pulab.estimation.calibration import Calibration
 from pulab.methods import ELKAN_NOTO, FAMILIES, Method
-from pulab.models import network, trees
-from pulab.models.calibration import Calibration
+from pulab.networks import frozen as network
 from pulab.training.fitting import Task, fit
-from pulab.training.settings import Runtime, Training
 
 SMALL = {"hidden": (8,), "epochs": 3, "cv": 2, "random_state": 0}
 both_scenarios = pytest.mark.parametrize("scenario", ["ss", "cc"])

@@ -16,8 +16,8 @@ import small_study
 from small_study import NARROW
 from support import gaussians, snakemake
 
-from pulab.cache import is_whole
-from pulab.data.encoders import model_files
+from pulab._support.caching import is_whole
+from pulab.encoders import model_files
 from pulab.pipeline import demands
 from pulab.study.results import Results
 

@@ -18,16 +18,16 @@ from sentence_transformers import SentenceTransformer
 from support import ROOT, png, write_files
 from transformers import AutoImageProcessor, AutoModel, CLIPConfig, CLIPImageProcessorPil, CLIPModel
 
-from pulab.data.dataset import fetch
-from pulab.data.encoders import stream
-from pulab.data.encoders.model_files import fetch_model
-from pulab.data.encoders.signature import Signature
-from pulab.data.entry import Entry, ImageEncoder, TextEncoder
-from pulab.data.features import embed
+from pulab._support.files import digest
+from pulab.core.settings import Runtime
+from pulab.datasets.dataset import fetch
+from pulab.datasets.entry import Entry, ImageEncoder, TextEncoder
+from pulab.datasets.features import embed
+from pulab.encoders import stream
+from pulab.encoders.model_files import fetch_model
+from pulab.encoders.signature import Signature
 from pulab.errors import InputError
-from pulab.files import digest
 from pulab.study.results import Results
-from pulab.training.settings import Runtime
 
 TEXTS = ["", "NA", *(("the quick brown fox " * 20)[: (7 * i) % 300] for i in range(1, 150))]
 

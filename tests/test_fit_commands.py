@@ -14,9 +14,9 @@ from support import png, write_files
 
 from pulab import PUClassifier
 from pulab.cli import main
-from pulab.data.readers import Reading, delimited, json_lines
-from pulab.data.readers.chunks import read_chunks, read_whole
 from pulab.errors import InputError
+from pulab.tables.readers import Reading, delimited, json_lines
+from pulab.tables.readers.chunks import read_chunks, read_whole
 
 FIT = "--scenario ss --prior 0.333 --method linear"
 LABEL = "--label bought --positive yes"

@@ -28,7 +28,7 @@ from pulab.inference import (
     screening,
 )
 from pulab.inference.simulation import Population
-from pulab.report.power import tables, write_all
+from pulab.report.papers.hypothesis_testing import tables, write_all
 
 pytestmark = pytest.mark.filterwarnings("ignore::pulab.inference.ApproximationWarning")
 TEST = {"df": 9, "alpha": 0.01}

@@ -8,13 +8,13 @@ import torch
 from scipy.special import expit
 
 from pulab import sample_pu
+from pulab.core.settings import Runtime, Training
 from pulab.errors import InputError
 from pulab.methods import FAMILIES, METHODS, NAIVE, NNPU, Method, Mixture
 from pulab.methods.plugins import load_plugins
 from pulab.training import loop
 from pulab.training.epoch import Epoch
 from pulab.training.fitting import Task, fit
-from pulab.training.settings import Runtime, Training
 
 PRIOR = 0.3
 RNG = np.random.default_rng(0)

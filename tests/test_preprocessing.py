@@ -3,8 +3,8 @@ import pytest
 from sklearn.impute import SimpleImputer
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
-from pulab.data.preprocessing import MOST_LEVELS, Preprocessor
 from pulab.errors import InputError
+from pulab.tables.preprocessing import MOST_LEVELS, Preprocessor
 
 
 def test_it_equals_scikit_learns_fitted_on_the_training_rows():

@@ -8,10 +8,10 @@ from sklearn.linear_model import LogisticRegression
 from support import pu_gaussians
 
 from pulab import PUClassifier, diagnose_scenario, estimate_prior, pu_score, pu_scorer
-from pulab.diagnosis import Evidence, judge
 from pulab.errors import InputError
-from pulab.models.quality import estimate_quality
-from pulab.priors import ESTIMATORS, Histogram
+from pulab.estimation.diagnosis import Evidence, judge
+from pulab.estimation.priors import ESTIMATORS, Histogram
+from pulab.estimation.quality import estimate_quality
 
 both_scenarios = pytest.mark.parametrize("scenario", ["ss", "cc"])
 TRUE_SCORES = {

@@ -16,9 +16,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import png, write_files
 
-from pulab import limits
-from pulab.data.contents import read_contents
-from pulab.data.entry import Entry
+from pulab._support import limits
+from pulab.datasets.contents import read_contents
+from pulab.datasets.entry import Entry
 from pulab.errors import InputError
 
 NAN = np.nan

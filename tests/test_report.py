@@ -9,9 +9,10 @@ import pytest
 from scipy import stats
 from support import made_up_results
 
-from pulab.report import comparison, findings, names, page, paired, published, tables
-from pulab.report.figures import accuracy, agreement, densities, risks, write_figures
-from pulab.report.formats import Table
+from pulab._support.text_tables import Table
+from pulab.report import findings, names, page, paired, tables
+from pulab.report.figures import accuracy, risks, write_figures
+from pulab.report.papers.two_scenarios import agreement, comparison, densities, published
 
 HOSTILE = r"=1+1 <b>$x_1$ & 50% #{} \input{no} | [a]*"
 

@@ -5,10 +5,10 @@ import pytest
 import torch
 
 from pulab import sample_pu
+from pulab.core.settings import Training
 from pulab.methods import METHODS
 from pulab.training.epoch import Epoch
 from pulab.training.loop import score_gradient
-from pulab.training.settings import Training
 
 PRIOR = 0.4
 

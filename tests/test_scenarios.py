@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pulab import sample_pu, scenarios
+from pulab import sample_pu
+from pulab.core import scenarios
 
 PRIOR = 0.3
 Y = (np.arange(100_000) < 100_000 * PRIOR).astype(int)

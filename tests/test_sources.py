@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 from support import gaussians, png, write_files
 
-from pulab.data.dataset import check, fetch
-from pulab.data.entry import Entry, Expected
-from pulab.data.sources import bundled
-from pulab.data.splits import Labels
+from pulab.datasets.dataset import check, fetch
+from pulab.datasets.entry import Entry, Expected
+from pulab.datasets.sources import bundled
+from pulab.datasets.splits import Labels
 from pulab.errors import InputError
 from pulab.study.config import Study, built_in
 

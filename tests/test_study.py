@@ -7,9 +7,11 @@ import pytest
 from sklearn import metrics
 from support import gaussians, made_up_results, write_files
 
-from pulab.data.splits import Labels
+from pulab._support import hardware
+from pulab._support.files import digest
+from pulab.core.settings import Runtime
+from pulab.datasets.splits import Labels
 from pulab.errors import InputError
-from pulab.files import digest
 from pulab.pipeline.plan import Plan
 from pulab.study import run
 from pulab.study.config import Study
@@ -20,8 +22,6 @@ from pulab.study.record import add_to_record, unrecorded
 from pulab.study.results import Results
 from pulab.study.samples import draw
 from pulab.study.store import Run, RunStore
-from pulab.training import hardware
-from pulab.training.settings import Runtime
 
 
 def first_cell(**config):

@@ -10,22 +10,22 @@ import yaml
 from scipy import stats
 from support import ROOT, gaussians, made_up_results, snakemake
 
-from pulab.data.splits import Labels
+from pulab._support.files import digest
+from pulab.core.settings import Runtime
+from pulab.datasets.splits import Labels
 from pulab.errors import InputError
-from pulab.files import digest
 from pulab.pipeline.loading import load_study
 from pulab.report import leaderboard, paired
 from pulab.report.tables import metric_table
 from pulab.study import run
-from pulab.study.cell import Trainer
 from pulab.study.config import Study, built_in
 from pulab.study.grid import cells
 from pulab.study.labelling import weights
 from pulab.study.record import add_to_record, unrecorded
 from pulab.study.results import Results
+from pulab.study.runner import Trainer
 from pulab.study.samples import draw, write_samples
 from pulab.study.store import RunStore
-from pulab.training.settings import Runtime
 
 BASE = {"name": "t", "datasets": "wine", "scenarios": "ss", "label_frequencies": 0.5, "seeds": 1}
 SMALL = {"hidden": [8], "epochs": 10, "batch_size": 64}

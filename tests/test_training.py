@@ -7,12 +7,14 @@ import torch
 from torch import nn
 
 from pulab import sample_pu
+from pulab._support import hardware
+from pulab.core.settings import Training
 from pulab.errors import InputError
 from pulab.methods import METHODS
-from pulab.training import hardware, kernels, loop, matrix
-from pulab.training.fast import FastNetwork
-from pulab.training.network import AutogradNetwork, build_mlp
-from pulab.training.settings import Training
+from pulab.training import loop
+from pulab.training.engines import kernels, matrix
+from pulab.training.engines.autograd import AutogradNetwork, build_mlp
+from pulab.training.engines.fast import FastNetwork
 
 
 def data(n, features, labeled_share=0.2):

@@ -14,8 +14,8 @@ import small_study
 import torch
 from support import ROOT, gaussians, snakemake, write_files
 
+from pulab._support import hardware
 from pulab.study.results import RUN
-from pulab.training import hardware
 
 TRAINING = {"hidden": [16, 16], "epochs": 20, "batch_size": 32, "learning_rate": 0.003}
 SMALL = {

@@ -7,22 +7,22 @@ The other modules may change.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from pulab.scenarios import sample_pu
-from pulab.scoring import pu_score, pu_scorer
+from pulab.core.scenarios import sample_pu
+from pulab.core.scoring import pu_score, pu_scorer
 
 if TYPE_CHECKING:
-    from pulab.diagnosis import diagnose_scenario
-    from pulab.estimator import PUClassifier, PUKFold
-    from pulab.priors import estimate_prior
+    from pulab.classifier.estimator import PUClassifier, PUKFold
+    from pulab.estimation.diagnosis import diagnose_scenario
+    from pulab.estimation.priors import estimate_prior
 
 __all__ = ["PUClassifier", "PUKFold", "diagnose_scenario", "estimate_prior", "pu_score", "pu_scorer", "sample_pu"]
 
 # These need scikit-learn, which takes a second to import.
 _LAZY = {
-    "PUClassifier": "estimator",
-    "PUKFold": "estimator",
-    "diagnose_scenario": "diagnosis",
-    "estimate_prior": "priors",
+    "PUClassifier": "classifier.estimator",
+    "PUKFold": "classifier.estimator",
+    "diagnose_scenario": "estimation.diagnosis",
+    "estimate_prior": "estimation.priors",
 }
 
 

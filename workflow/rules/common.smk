@@ -3,7 +3,7 @@ import sys
 from pathlib import Path
 
 from pulab.errors import InputError
-from pulab.files import read_json
+from pulab._support.files import read_json
 from pulab.pipeline import demands, environment
 from pulab.pipeline.invocation import Invocation
 from pulab.pipeline.loading import load_study

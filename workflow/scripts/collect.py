@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pulab.files import read_json, write_json
+from pulab._support.files import read_json, write_json
 from pulab.pipeline.job import job
 from pulab.study.collect import collect
 from pulab.study.config import Study

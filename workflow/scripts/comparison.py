@@ -4,9 +4,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pulab.pipeline.job import job
-from pulab.report.comparison import compare, write_comparison
-from pulab.report.figures.agreement import ours_against_paper
 from pulab.report.figures.style import paper_style, save
+from pulab.report.papers.two_scenarios.agreement import ours_against_paper
+from pulab.report.papers.two_scenarios.comparison import compare, write_comparison
 from pulab.study.results import Results
 
 if TYPE_CHECKING:

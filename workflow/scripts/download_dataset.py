@@ -4,16 +4,17 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pulab.data.dataset import check, fetch
-from pulab.data.entry import Entry
-from pulab.files import write_json
+from pulab._support.files import write_json
+from pulab.datasets.dataset import check, fetch
+from pulab.datasets.entry import Entry
 from pulab.pipeline.job import job
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
 settings = snakemake.params.settings
-name, entry = settings["name"], Entry(**settings["entry"])
+name = settings["name"]
+entry = Entry(**settings["entry"])
 with job(snakemake.log[0], f"dataset {name}") as log:
     dataset = fetch(name, entry, Path(settings["folder"]))
     for note in dataset.notes:

@@ -3,8 +3,8 @@
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
-from pulab.data.encoders.model_files import fetch_model
-from pulab.files import write_json
+from pulab._support.files import write_json
+from pulab.encoders.model_files import fetch_model
 from pulab.pipeline.job import job
 
 if TYPE_CHECKING:

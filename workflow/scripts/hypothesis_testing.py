@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pulab.pipeline.job import job
-from pulab.report.power import write_all
+from pulab.report.papers.hypothesis_testing import write_all
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake

@@ -2,9 +2,9 @@
 
 from typing import TYPE_CHECKING
 
-from pulab.files import write_json
+from pulab._support import hardware
+from pulab._support.files import write_json
 from pulab.pipeline.job import job
-from pulab.training import hardware
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake

@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from pulab.data.splits import Labels
-from pulab.files import read_json
+from pulab._support.files import read_json
+from pulab.datasets.splits import Labels
 from pulab.pipeline.job import job
 from pulab.study.grid import Sampling
 from pulab.study.samples import write_samples

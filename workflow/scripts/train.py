@@ -2,19 +2,21 @@
 
 from typing import TYPE_CHECKING
 
-from pulab.files import read_json, write_json
+from pulab._support.files import read_json, write_json
+from pulab.core.settings import Runtime
 from pulab.pipeline.job import job
-from pulab.study.cell import Trainer
 from pulab.study.grid import Cell
+from pulab.study.runner import Trainer
 from pulab.study.store import RunStore
-from pulab.training.settings import Runtime
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-settings, store = snakemake.params.settings, RunStore(snakemake.params.store)
+settings = snakemake.params.settings
+store = RunStore(snakemake.params.store)
 with job(snakemake.log[0], snakemake.wildcards.item):
-    data, runtime = read_json(snakemake.input.features), Runtime(**read_json(snakemake.input.runtime))
+    data = read_json(snakemake.input.features)
+    runtime = Runtime(**read_json(snakemake.input.runtime))
     cells = [Cell(**cell) for cell in settings]
     accepted = [Runtime(**other) for other in snakemake.params.accepted]
     runs = Trainer(data, snakemake.input.samples, runtime, store, snakemake.params.record, accepted).runs(cells)

@@ -4,9 +4,9 @@ import json
 from argparse import Namespace
 from typing import Any
 
-from pulab.cli import pu_file
+from pulab.cli import flags as pu_file
 from pulab.cli.terminal import note
-from pulab.scenarios import SCENARIO_QUESTION
+from pulab.core.scenarios import SCENARIO_QUESTION
 
 
 def add_parser(commands: Any) -> None:
@@ -23,10 +23,10 @@ def add_parser(commands: Any) -> None:
 
 
 def run(options: Namespace) -> None:
-    from pulab import diagnosis
-    from pulab.cli import pu_data
-    from pulab.models.frames import as_seed
-    from pulab.models.inputs import Inputs
+    from pulab.estimation import diagnosis
+    from pulab.estimation.crossfit import Inputs
+    from pulab.tables import pu_file as pu_data
+    from pulab.tables.frames import as_seed
 
     prior = None if options.prior is None else diagnosis.as_outside_prior(pu_file.read_prior(options.prior))
     with pu_file.naming_flags():

@@ -9,16 +9,16 @@ from pathlib import Path
 from textwrap import fill
 from typing import TYPE_CHECKING, Any
 
-from pulab.cli import pu_file
+from pulab._support.text_tables import Table, number
+from pulab.cli import flags as pu_file
 from pulab.cli.terminal import check_output, note, warn
+from pulab.core.scenarios import SCENARIO_NAMES, SCENARIO_QUESTION, SCENARIOS
 from pulab.errors import InputError
-from pulab.report.formats import Table, number
-from pulab.scenarios import SCENARIO_NAMES, SCENARIO_QUESTION, SCENARIOS
 
 if TYPE_CHECKING:
     import numpy as np
 
-    from pulab.models.fitted import Fitted
+    from pulab.classifier.fitted import Fitted
 
 DESCRIPTION = f"""Fit a classifier to labeled positives and unlabeled rows.
 
@@ -51,12 +51,13 @@ def add_parser(commands: Any) -> None:
 def run(options: Namespace) -> None:
     if not options.scenario:
         raise InputError(f"--scenario is required. {SCENARIO_QUESTION}")
-    from pulab.checks import check_labeled_share
-    from pulab.cli import pu_data, scored
-    from pulab.data.writing import check_suffix
-    from pulab.models.frames import as_seed
-    from pulab.models.learning import learn
-    from pulab.models.options import Options
+    from pulab.classifier import scored_files as scored
+    from pulab.classifier.learning import learn
+    from pulab.classifier.options import Options
+    from pulab.core.checks import check_labeled_share
+    from pulab.tables import pu_file as pu_data
+    from pulab.tables.frames import as_seed
+    from pulab.tables.writing import check_suffix
 
     try:
         settings = Options.checked(
@@ -108,10 +109,11 @@ def _is_model(path: Path) -> bool:
 def _check_taken_out(columns: np.ndarray, labeled: np.ndarray) -> None:
     import numpy as np
 
-    from pulab.folds import copy_groups
+    from pulab.core.folds import copy_groups
 
     groups = copy_groups(columns)
-    in_pool, twice = np.isin(groups[labeled], groups[~labeled]), np.bincount(groups[~labeled])[groups[~labeled]] > 1
+    in_pool = np.isin(groups[labeled], groups[~labeled])
+    twice = np.bincount(groups[~labeled])[groups[~labeled]] > 1
     if in_pool.mean() > SHARED_ROWS > twice.mean():
         warn(
             f"{in_pool.mean():.0%} of the positives are in the pool too. If they were not taken out, the scenario is cc"
@@ -120,7 +122,8 @@ def _check_taken_out(columns: np.ndarray, labeled: np.ndarray) -> None:
 
 def _summary(model: Fitted, labeled: np.ndarray) -> str:
     prior = f"{model.prior:.3g}, as given"
-    if estimate := model.about["prior_estimate"]:
+    estimate = model.about["prior_estimate"]
+    if estimate:
         lower, upper = estimate["interval"]
         prior = (
             f"{model.prior:.3g}, estimated (95% interval {lower:.3g} to {upper:.3g}; too high if the classes overlap)"

@@ -11,8 +11,8 @@ from argparse import Namespace, RawDescriptionHelpFormatter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from pulab.core.scenarios import SCENARIO_NAMES, SCENARIOS
 from pulab.errors import InputError
-from pulab.scenarios import SCENARIO_NAMES, SCENARIOS
 
 if TYPE_CHECKING:
     from pulab.inference.uncertainty import SizeDistribution
@@ -71,7 +71,7 @@ def run(options: Namespace) -> None:
         for caution in cautions:
             print(f"Warning: {caution}.", file=sys.stderr)
     if options.plot:
-        from pulab.report.power.curve import draw_curve
+        from pulab.report.power_curve import draw_curve
 
         marked = options.n if question == "power" else getattr(answer, "median", answer)
         by_labels = {"n": options.n} if question == "labels_needed" else {"labeled_share": options.labeled_share}
@@ -104,7 +104,8 @@ def _prior(text: str | None) -> Any:
         f"beta:{number},{number}": Beta,
     }
     for form, make in forms.items():
-        if match := re.fullmatch(form, text.lower()):
+        match = re.fullmatch(form, text.lower())
+        if match:
             return make(*map(float, match.groups()))
     raise InputError(f"--prior: cannot read {text!r}; write 0.2, a range such as 0.1..0.3, or beta:8,32")
 

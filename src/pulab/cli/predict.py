@@ -8,14 +8,14 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from pulab.cli import pu_file
+from pulab.cli import flags as pu_file
 from pulab.cli.terminal import check_output, warn
 from pulab.errors import InputError
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
-    from pulab.data.readers import RawTable
+    from pulab.tables.readers import RawTable
 
 FEWEST_TO_JUDGE = 100
 
@@ -46,15 +46,17 @@ def add_parser(commands: Any) -> None:
 def run(options: Namespace) -> None:
     from scipy.special import expit
 
-    from pulab.cli import scored
-    from pulab.data.columns.layout import LayoutReader
-    from pulab.data.readers.chunks import read_chunks
-    from pulab.data.writing import check_suffix
-    from pulab.models.fitted import Fitted
+    from pulab.classifier import scored_files as scored
+    from pulab.classifier.fitted import Fitted
+    from pulab.tables.columns.layout import LayoutReader
+    from pulab.tables.readers.chunks import read_chunks
+    from pulab.tables.writing import check_suffix
 
     check_output(options.out, "--out", options.file, options.model)
     check_suffix(options.out, "--out")
-    model, reading, positives = Fitted.load(options.model), pu_file.reading_of(options), 0
+    model = Fitted.load(options.model)
+    reading = pu_file.reading_of(options)
+    positives = 0
     encoder = model.about.get("encoder")
     if not (encoder or model.layout):
         raise InputError(f"{options.model} was fitted on an array, whose columns have no names; fit it on a data frame")
@@ -69,13 +71,14 @@ def run(options: Namespace) -> None:
     with pu_file.naming_flags():
         names = model.layout.names if model.layout else [model.about["encoder"]["column"]]
         chunks = filter(len, read_chunks(options.file, names, reading))
-        if (first := next(chunks, None)) is None:
+        first = next(chunks, None)
+        if first is None:
             raise InputError(f"{options.file} has no rows")
         scored.check_names(first, options.prefix)
         if model.layout:
             reader: Any = LayoutReader(model.layout, reading)
         else:
-            from pulab.cli.encoding import Encoding  # torch takes seconds to import
+            from pulab.encoders.encoding import Encoding  # torch takes seconds to import
 
             reader = Encoding.as_fitted(model.about["encoder"], options.encoder)
         rows = scored.write(scored_chunks(chain([first], chunks)), options.out, first.has_semicolons)

@@ -4,7 +4,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from pulab.resources import ROOT
+from pulab._support.resources import ROOT
 
 SETS_CORES = ("--cores", "-c", "--jobs", "-j", "--profile")
 TAKES_A_FILE = ("-configfile", "-configfiles", "-profile", "-config", "-stylesheet", "-metadata")
@@ -24,13 +24,15 @@ def run(arguments: list[str]) -> None:
     """argparse is not used, since Snakemake must get its flags exactly as they were typed."""
     from snakemake.cli import main
 
-    from pulab.study.yaml_file import check_yaml
+    from pulab._support.yaml_file import check_yaml
 
     # All after "--" are targets, so pulab's own flags go before it.
     end = arguments.index("--") if "--" in arguments else len(arguments)
-    flags, targets = arguments[:end], arguments[end:]
+    flags = arguments[:end]
+    targets = arguments[end:]
     study = []
-    if file := _study_file(flags):
+    file = _study_file(flags)
+    if file:
         check_yaml(Path(file))
         flags.remove(file)
         study = ["--configfile", str(Path(file).resolve())]

@@ -8,10 +8,10 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from pulab.cli import pu_file
+from pulab._support.files import replacing
+from pulab._support.text_tables import Table
+from pulab.cli import flags as pu_file
 from pulab.cli.terminal import check_output
-from pulab.files import replacing
-from pulab.report.formats import Table
 
 if TYPE_CHECKING:
     from pulab.inference.screening import Finding
@@ -33,14 +33,15 @@ def add_parser(commands: Any) -> None:
 
 
 def run(options: Namespace) -> None:
-    from pulab.data.columns.audit import looks_like_id
-    from pulab.data.columns.tabular import flatten
     from pulab.inference.screening import examine, strongest_first
+    from pulab.tables.columns.audit import looks_like_id
+    from pulab.tables.columns.tabular import flatten
 
     if options.out:
         check_output(options.out, "--out", options.file)
     columns, labeled = pu_file.read(options)
-    features, kinds = [], {}
+    features = []
+    kinds = {}
     for column, i, values in flatten(columns):
         name = f"{column.name}[{i}]" if column.kind == "vector" else column.name
         features.append((name, values, column.kind == "category"))
@@ -55,7 +56,8 @@ def run(options: Namespace) -> None:
         rows = [{**asdict(finding), "read_as": kinds[finding.column]} for finding in findings]
         print(json.dumps({"rows": len(labeled), "labeled": int(labeled.sum()), "fdr": options.fdr, "columns": rows}))
         return
-    related, tested = sum(finding.related for finding in findings), sum(finding.df > 0 for finding in findings)
+    related = sum(finding.related for finding in findings)
+    tested = sum(finding.df > 0 for finding in findings)
     print(
         f"{related} of {tested} columns are related to the class, at a false discovery rate of {options.fdr:g} "
         f"({labeled.sum()} of {len(labeled)} rows are labeled).\n\n{table.text()}"

@@ -21,5 +21,6 @@ def check_output(path: Path, flag: str, *others: Path | None) -> None:
             raise InputError(f"{flag} would overwrite {other}; name another file")
     if path.is_dir():
         raise InputError(f"{flag}: {path} is a folder; name a file")
-    if not (parent := next(folder for folder in path.absolute().parents if folder.exists())).is_dir():
+    parent = next(folder for folder in path.absolute().parents if folder.exists())
+    if not parent.is_dir():
         raise InputError(f"{flag}: {parent} is not a folder; name another place")

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from pulab.core.scenarios import as_positive_mask
 from pulab.errors import InputError
-from pulab.scenarios import as_positive_mask
 
 
 def as_labeled(s: ArrayLike) -> np.ndarray:
@@ -35,7 +35,8 @@ def as_numbers(x: ArrayLike, rows: int, name: str = "x") -> tuple[np.ndarray, bo
 
 def count(values: np.ndarray, labeled: np.ndarray, bins: int | None = None) -> np.ndarray:
     """A column for each value or quantile bin that occurs, and one for missing values."""
-    everyone, chosen = np.sort(values), np.sort(values[labeled])  # NaN sorts last
+    everyone = np.sort(values)
+    chosen = np.sort(values[labeled])  # NaN sorts last
     edges = np.append(_edges(everyone[: everyone.searchsorted(np.nan)], bins), [np.inf, np.nan])
     totals, positives = (np.diff(side.searchsorted(edges, "right"), prepend=0) for side in (everyone, chosen))
     return np.stack([totals - positives, positives])[:, totals > 0]

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
+from pulab.core.scenarios import SCENARIOS, Scenario, kappa
 from pulab.errors import InputError
 from pulab.inference.gtest import check_count
 from pulab.inference.noncentral import noncentrality_for, power_at
 from pulab.inference.uncertainty import Uncertain, is_uncertain, priors_of
-from pulab.scenarios import SCENARIOS, Scenario, kappa
 
 SMALLEST_EFFECT = 1e-12
 

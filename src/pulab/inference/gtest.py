@@ -77,7 +77,8 @@ def g_test(
 
 
 def from_counts(counts: np.ndarray, permutations: int, rng: np.random.Generator) -> GTest:
-    g, df = float(statistic(counts)), counts.shape[1] - 1
+    g = float(statistic(counts))
+    df = counts.shape[1] - 1
     p = _permutation_p(counts, g, permutations, rng) if permutations else float(special.chdtrc(df, g))
     return GTest(g, df, p, g / (2 * int(counts.sum())), float(counting.expected(counts).min()))
 
@@ -89,7 +90,9 @@ def statistic(counts: np.ndarray) -> np.ndarray:
 
 def _permutation_p(counts: np.ndarray, observed: float, permutations: int, rng: np.random.Generator) -> float:
     """Shuffling s deals the labels out to the cells hypergeometrically, so no row is touched."""
-    totals, reached, step = counts.sum(0), 0, max(1, CELLS_PER_DRAW // counts.size)
+    totals = counts.sum(0)
+    reached = 0
+    step = max(1, CELLS_PER_DRAW // counts.size)
     for start in range(0, permutations, step):
         labeled = rng.multivariate_hypergeometric(totals, counts[1].sum(), min(step, permutations - start))
         reached += int((statistic(np.stack([totals - labeled, labeled], axis=1)) >= observed - 1e-7).sum())

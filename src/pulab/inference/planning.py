@@ -4,11 +4,11 @@ import warnings
 
 import numpy as np
 
+from pulab.core.scenarios import Scenario, kappa
 from pulab.errors import InputError
 from pulab.inference.design import Design
 from pulab.inference.gtest import RELIABLE_COUNT, ApproximationWarning, check_count
 from pulab.inference.uncertainty import SizeDistribution, Uncertain, is_uncertain
-from pulab.scenarios import Scenario, kappa
 
 # Of w²·π/(1 − π), the χ² distance from the negatives to the population. Past it the power can be off by 0.03.
 STRONG_EFFECT = 0.2
@@ -97,12 +97,15 @@ def labels_needed(
     """
     check_count("n", n, least=2)
     design = Design(w, information, df, alpha, prior)
-    priors, rows = design.priors(scenario), design.supervised_rows(power)
+    priors = design.priors(scenario)
+    rows = design.supervised_rows(power)
     target = rows / n * priors / (1 - priors)  # a / (1 − a) in ss, a·(1 − a) in cc
     if scenario == "ss":
-        share, most = target / (1 + target), np.floor(np.round(n * priors, 8))
+        share = target / (1 + target)
+        most = np.floor(np.round(n * priors, 8))
     else:
-        share, most = 2 * target / (1 + np.sqrt((1 - 4 * target).clip(min=0))), np.full_like(priors, n // 2)
+        share = 2 * target / (1 + np.sqrt((1 - 4 * target).clip(min=0)))
+        most = np.full_like(priors, n // 2)
     labels = np.ceil(n * share)
     labels[labels > most] = np.inf
 
@@ -122,7 +125,8 @@ def labels_needed(
 def _warn_if_rough(design: Design, priors: np.ndarray, n: float, labeled_share: float | None) -> None:
     # The feature's distribution is not known here, so take the best case: all values equally common.
     share = 0.5 if labeled_share is None else min(labeled_share, 1 - labeled_share)
-    if (count := n * share / (design.df + 1)) < RELIABLE_COUNT:
+    count = n * share / (design.df + 1)
+    if count < RELIABLE_COUNT:
         cause = f"the smallest expected count is at most {count:.3g}, which is below {RELIABLE_COUNT}"
     elif len(priors) and design.effect * np.median(priors / (1 - priors)) > STRONG_EFFECT:
         cause = "the effect is strong for so few negatives, and κ is derived for weak effects"

@@ -76,7 +76,8 @@ def examine(
     smaller_group = int(min(labeled.sum(), (~labeled).sum()))
     bins = min(bins, max(2, smaller_group // (RELIABLE_COUNT + 1)))
     permutations = max(PERMUTATIONS, int(2 * width / fdr))  # so that one column alone can be discovered
-    rng, findings = np.random.default_rng(random_state), []
+    rng = np.random.default_rng(random_state)
+    findings = []
     for name, values, is_category in features:
         counts = counting.count(values, labeled, None if is_category else bins)
         counts = _pooled(counts) if is_category else counts
@@ -99,7 +100,8 @@ def strongest_first(findings: Iterable[Finding]) -> list[Finding]:
 
 def benjamini_hochberg(p: np.ndarray) -> np.ndarray:
     """As in scipy.stats, which takes the command too long to import."""
-    order, q = np.argsort(p)[::-1], np.empty(len(p))
+    order = np.argsort(p)[::-1]
+    q = np.empty(len(p))
     q[order] = np.minimum.accumulate(p[order] * len(p) / np.arange(len(p), 0, -1))
     return q
 
@@ -115,10 +117,12 @@ def _pooled(counts: np.ndarray) -> np.ndarray:
 
 
 def _surprise(finding: Finding) -> float:
-    a, x = finding.df / 2, finding.statistic / 2
+    a = finding.df / 2
+    x = finding.statistic / 2
     if not (a and x):
         return 0.0
-    if (p := special.gammaincc(a, x)) > 1e-300:
+    p = special.gammaincc(a, x)
+    if p > 1e-300:
         return float(-np.log(p))
     # Where p underflows, Γ(a, x) ≈ x^a e^(−x) / (x − a + 1).
     return float(x - a * np.log(x) + np.log(x - a + 1) + special.gammaln(a))

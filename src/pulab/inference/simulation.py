@@ -6,9 +6,9 @@ from typing import Self
 import numpy as np
 from scipy import optimize, special
 
+from pulab.core.scenarios import Scenario
 from pulab.inference import counting
 from pulab.inference.gtest import statistic
-from pulab.scenarios import Scenario
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,8 @@ class Population:
         """p(s, x), or p(y, x) without a labeled share."""
         if labeled_share is None:
             return self.joint
-        everyone, labeled = self.joint.sum(0), labeled_share * self.joint[1] / self.prior
+        everyone = self.joint.sum(0)
+        labeled = labeled_share * self.joint[1] / self.prior
         return np.stack([everyone - labeled if scenario == "ss" else (1 - labeled_share) * everyone, labeled])
 
     def smallest_expected(self, n: int, labeled_share: float | None = None, scenario: Scenario = "ss") -> float:
@@ -53,7 +54,8 @@ class Population:
         repeats: int = 20_000,
     ) -> float:
         """Of G(X;S), or of G(X;Y) without a labeled share. Independent rows make a table multinomial."""
-        cells, rng = self.observed(labeled_share, scenario).clip(min=0), np.random.default_rng(n)
+        cells = self.observed(labeled_share, scenario).clip(min=0)
+        rng = np.random.default_rng(n)
         if scenario == "cc":  # two independent samples of fixed sizes
             sizes = np.round(n * cells.sum(1)).astype(int)
             tables = rng.multinomial(sizes, cells / cells.sum(1, keepdims=True), (repeats, 2))

@@ -6,18 +6,18 @@ Methods use only the tensors' own operations, so that checking a config imports 
 
 from collections.abc import Iterable
 
-from pulab.methods.abspu import ABSPU
-from pulab.methods.base import Batch, Method, Mixture, class_risks
-from pulab.methods.cvir import CVIR
-from pulab.methods.distpu import DISTPU
-from pulab.methods.elkan_noto import ELKAN_NOTO
-from pulab.methods.imbalanced_nnpu import IMBALANCED_NNPU
-from pulab.methods.naive import NAIVE
-from pulab.methods.nnpu import NNPU
-from pulab.methods.oracle import ORACLE
-from pulab.methods.upu import UPU
-from pulab.methods.vpu import VPU
-from pulab.scenarios import SCENARIOS, Scenario
+from pulab.core.scenarios import SCENARIOS, Scenario
+from pulab.methods.baselines.elkan_noto import ELKAN_NOTO
+from pulab.methods.baselines.naive import NAIVE
+from pulab.methods.baselines.oracle import ORACLE
+from pulab.methods.distribution_matching.distpu import DISTPU
+from pulab.methods.distribution_matching.vpu import VPU
+from pulab.methods.risk_estimators.abspu import ABSPU
+from pulab.methods.risk_estimators.imbalanced_nnpu import IMBALANCED_NNPU
+from pulab.methods.risk_estimators.nnpu import NNPU
+from pulab.methods.risk_estimators.upu import UPU
+from pulab.methods.sample_selection.cvir import CVIR
+from pulab.training.method import Batch, Method, Mixture, class_risks
 
 __all__ = ["Batch", "Method", "Mixture", "class_risks"]
 

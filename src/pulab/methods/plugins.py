@@ -11,10 +11,10 @@ from pathlib import Path
 from types import ModuleType
 from typing import NamedTuple
 
+from pulab._support.files import DIGEST_LENGTH
+from pulab.core.scenarios import Scenario
 from pulab.errors import InputError, first_line
-from pulab.files import DIGEST_LENGTH
 from pulab.methods import BY_NAME, METHODS, Method, both_forms
-from pulab.scenarios import Scenario
 
 
 class Plugin(NamedTuple):
@@ -54,7 +54,8 @@ def blaming(files: Iterable[str | Path]) -> Iterator[None]:
         places += [(error.filename or "", error.lineno)] if isinstance(error, SyntaxError) else []
         own = {Path(file).resolve(): file for file in files}
         for name, line in reversed(places):
-            if file := own.get(Path(name).resolve()):
+            file = own.get(Path(name).resolve())
+            if file:
                 raise InputError(f"{file}, line {line}: {type(error).__name__}: {first_line(error)}") from None
         raise
 

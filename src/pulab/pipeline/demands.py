@@ -5,8 +5,8 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pulab.data.preprocessing import MOST_LEVELS
-from pulab.limits import COPIES
+from pulab._support.limits import COPIES
+from pulab.tables.preprocessing import MOST_LEVELS
 
 START_MB = 1200
 START_MINUTES = 10
@@ -24,7 +24,8 @@ class Demand(NamedTuple):
 
 
 def for_features(dataset: dict[str, Any], kind: str) -> Demand:
-    stored, rows = Path(dataset["inputs"]).stat().st_size, dataset["rows"] + dataset["test_rows"]
+    stored = Path(dataset["inputs"]).stat().st_size
+    rows = dataset["rows"] + dataset["test_rows"]
     if kind == "tabular":
         return _demand(COPIES * stored, seconds=0)
     return _demand(ENCODER_MB * 1e6 + 2 * stored, rows * SECONDS_TO_ENCODE_A_ROW)
@@ -37,7 +38,9 @@ def for_training(data: dict[str, Any], cells: list[dict[str, Any]]) -> Demand:
 
 def _cost(data: dict[str, Any], cell: dict[str, Any]) -> tuple[float, float]:
     """A cell's bytes and seconds."""
-    dataset, training, sampling = data["dataset"], cell["training"], cell["sampling"]
+    dataset = data["dataset"]
+    training = cell["training"]
+    sampling = cell["sampling"]
     width = data["features"]["width"] + MOST_LEVELS * len(dataset["categorical"])
     weights = sum(a * b for a, b in pairwise([width, *training["hidden"]]))
     # Embeddings are mapped once. A table is copied as it is preprocessed.

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from pulab.resources import PACKAGE
+from pulab._support.resources import PACKAGE
 
 OWN_GPU_REQUESTS = ("gres", "slurm_extra")
 

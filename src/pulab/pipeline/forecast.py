@@ -8,20 +8,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pulab.cache import is_whole
-from pulab.data.encoders.model_files import ModelFiles
-from pulab.data.entry import Encoders, Entry
-from pulab.data.features import embedding_keys
-from pulab.data.sources import bundled
+from pulab._support.caching import is_whole
+from pulab._support.files import read_json
+from pulab.core.settings import Runtime
+from pulab.datasets.entry import Encoders, Entry
+from pulab.datasets.features import embedding_keys
+from pulab.datasets.sources import bundled
+from pulab.encoders.model_files import ModelFiles
 from pulab.errors import listing
-from pulab.files import read_json
 from pulab.pipeline.pace import Pace
 from pulab.pipeline.plan import RESULTS, STORE, Plan
 from pulab.study import lookup
 from pulab.study.grid import Cell
 from pulab.study.lookup import Lookup
 from pulab.study.store import RunStore
-from pulab.training.settings import Runtime
 
 # Until the features exist: those of the default encoders, and a table whose columns hardly count beside 300 units.
 USUAL_WIDTH = {"tabular": 30, "text": 384, "image": 10_780}
@@ -126,7 +126,8 @@ class Forecast:
         model = next(filter(None, map(_read, [own, *RESULTS.glob(f"*/work/model/{own.name}")])), None)
         if not model:
             return []
-        inputs, files = summary["inputs_checksum"], ModelFiles(**model)
+        inputs = summary["inputs_checksum"]
+        files = ModelFiles(**model)
         return [key for runtime in self.runtimes for key in embedding_keys(inputs, encoder, files, runtime)]
 
     def _cached_width(self, keys: list[str]) -> int | None:

@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple, Self
 
+from pulab._support.files import is_disk_full
 from pulab.errors import InputError, first_line
-from pulab.files import is_disk_full
 
 ERROR = "Error: "
 FOR_USER = "! "

@@ -7,10 +7,10 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from pulab._support.schema import explain
+from pulab._support.yaml_file import check_yaml
 from pulab.errors import InputError
-from pulab.schema import explain
 from pulab.study.config import Study, built_in
-from pulab.study.yaml_file import check_yaml
 
 
 def load_study(config: Mapping[str, Any], files: Sequence[str | Path] = ()) -> Study:

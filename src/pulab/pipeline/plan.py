@@ -9,11 +9,11 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from pulab.data.entry import ANNOTATIONS, Entry
-from pulab.files import digest, stamps
+from pulab._support.files import digest, stamps
+from pulab._support.versions import DATASET_VERSION, ENCODING_VERSION, PRIOR_VERSION, TRAINING_VERSION
+from pulab.datasets.entry import ANNOTATIONS, Entry
 from pulab.study.config import Study
 from pulab.study.grid import Cell, Sampling, cells
-from pulab.versions import DATASET_VERSION, ENCODING_VERSION, PRIOR_VERSION, TRAINING_VERSION
 
 RESULTS = Path("results")
 STORE = RESULTS / "_runs"

@@ -5,9 +5,9 @@ import sysconfig
 from collections.abc import Iterator
 from pathlib import Path
 
-from pulab.cache import is_whole
-from pulab.data.encoders.model_files import size_of
-from pulab.files import read_json
+from pulab._support.caching import is_whole
+from pulab._support.files import read_json
+from pulab.encoders.model_files import size_of
 from pulab.pipeline.plan import Plan
 
 

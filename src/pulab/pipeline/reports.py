@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
 
+from pulab._support.resources import ROOT
 from pulab.pipeline.plan import RESULTS, Plan
-from pulab.report import published
-from pulab.resources import ROOT
+from pulab.report.papers.two_scenarios import published
 
 PAPER = "paper"
 REPLICATION = (PAPER, "n1000")  # the other committed records are those of the findings

@@ -2,10 +2,11 @@
 
 import pandas as pd
 
-from pulab.report import comparison, gaps
+from pulab.core.scenarios import SCENARIO_NAMES
+from pulab.report import gaps
 from pulab.report.names import dataset_title, families, marks_of
+from pulab.report.papers.two_scenarios import comparison
 from pulab.report.tables import metric_table
-from pulab.scenarios import SCENARIO_NAMES
 from pulab.study.results import Results
 
 LEVEL = 0.05

@@ -15,7 +15,8 @@ def diverged(runs: pd.DataFrame) -> pd.DataFrame:
 
 def sentences(results: Results) -> list[str]:
     found = []
-    if len(failed := diverged(results.runs)):
+    failed = diverged(results.runs)
+    if len(failed):
         counts = failed.groupby(["dataset", "method"], sort=False).size()
         where = "; ".join(f"{n} of {method_title(method)} on {dataset}" for (dataset, method), n in counts.items())
         found.append(

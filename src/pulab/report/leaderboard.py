@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from pulab.report.formats import Table, number
+from pulab._support.text_tables import Table, number
+from pulab.core.scenarios import SCENARIO_NAMES
 from pulab.report.names import dataset_count, dataset_title, family_title, split_id
 from pulab.report.paired import CAVEAT, interval
 from pulab.report.tables import stand_in_note, with_setting
-from pulab.scenarios import SCENARIO_NAMES
 from pulab.study.results import Results
 
 BASELINE = "nnPU"
@@ -69,7 +69,8 @@ def tables(results: Results) -> Iterator[tuple[str, Table]]:
     notes = f"In brackets, 95% intervals. {CAVEAT}{stand_in_note(results)}"
     means = f"Population accuracy in percent, averaged over {dataset_count(results)}"
     forms = "Right and wrong say which scenario the method assumes, and Δ is their difference."
-    if (ranks := ranking(results))["family"].nunique() > 1:
+    ranks = ranking(results)
+    if ranks["family"].nunique() > 1:
         rows = [
             [
                 *(row.setting, row.scenario, row.family, number(row.right_rank), number(row.right)),
@@ -82,7 +83,8 @@ def tables(results: Results) -> Iterator[tuple[str, Table]]:
         caption = f"{means} and over c, with the mean rank; bounds are not ranked. {forms} {notes}"
         yield "leaderboard", with_setting(caption, header, rows, stubs=2)
 
-    if len(gains := against_baseline(results).dropna(subset="gain")):
+    gains = against_baseline(results).dropna(subset="gain")
+    if len(gains):
         rows = []
         for line, part in gains.groupby(LINE, sort=False):
             by_dataset = {row.dataset: _spelled(row, "gain") for row in part.itertuples()}
@@ -109,7 +111,8 @@ def write_leaderboard(results: Results, folder: Path) -> None:
 
 
 def findings(results: Results) -> Iterator[str]:
-    ranks, lines = ranking(results).dropna(subset=["right_rank", "wrong_rank"]), overview(results)
+    ranks = ranking(results).dropna(subset=["right_rank", "wrong_rank"])
+    lines = overview(results)
     first = results.settings[0]
     for scenario, part in ranks[ranks["setting"] == first].groupby("scenario", sort=False):
         if len(part) > 1:

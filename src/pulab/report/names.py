@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from pulab.scenarios import SCENARIOS
-from pulab.study.departures import MARKS
+from pulab.core.scenarios import SCENARIOS
+from pulab.study.paper import MARKS
 from pulab.study.results import Results
 
 METRIC_NAMES = {"accuracy": "Accuracy", "f1": "F1", "precision": "Precision", "recall": "Recall", "auc": "AUC"}
@@ -52,7 +52,8 @@ def marks_of(results: Results, dataset: str) -> list[str]:
 
 
 def dataset_title(results: Results, dataset: str) -> str:
-    title, marks = results.datasets[dataset]["title"], marks_of(results, dataset)
+    title = results.datasets[dataset]["title"]
+    marks = marks_of(results, dataset)
     return f"{title} ({', '.join(marks)})" if marks else str(title)
 
 

@@ -7,10 +7,11 @@ from pathlib import Path
 import yaml
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from pulab.report import comparison, findings, leaderboard, paired, tables
-from pulab.report.formats import Table
+from pulab._support.text_tables import Table
+from pulab.core.scenarios import SCENARIO_NAMES
+from pulab.report import findings, leaderboard, paired, tables
 from pulab.report.names import METRIC_NAMES, TEST_SET_NAMES, dataset_title
-from pulab.scenarios import SCENARIO_NAMES
+from pulab.report.papers.two_scenarios import comparison
 from pulab.study.results import Results
 
 CAPTIONS = {
@@ -25,7 +26,8 @@ CAPTIONS = {
 
 def render(results: Results, name: str, pictures: dict[str, Path]) -> str:
     """`pictures` are PNG files by the keys of `CAPTIONS`."""
-    deltas, cells = paired.differences(results.runs), comparison.compare(results)
+    deltas = paired.differences(results.runs)
+    cells = comparison.compare(results)
     compared = comparison.METRICS if len(cells) else []
     has_leaderboard = "overview" in pictures
     environment = Environment(

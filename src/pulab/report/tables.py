@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from pulab._support.text_tables import Table, number
+from pulab.core.scenarios import SCENARIO_NAMES
 from pulab.report import gaps, paired
-from pulab.report.formats import Table, number
 from pulab.report.names import METRIC_NAMES, TEST_SET_NAMES, dataset_title, families, method_title
-from pulab.scenarios import SCENARIO_NAMES
-from pulab.study.departures import LOSSY, STAND_IN
+from pulab.study.paper import LOSSY, STAND_IN
 from pulab.study.results import Results
 
 
@@ -43,7 +43,8 @@ def metric_table(results: Results, metric: str, scenario: str, test_set: str) ->
     missing = [cell for cell in results.missing if cell["scenario"] == scenario]
     datasets = list(dict.fromkeys([*results.datasets, *(cell["dataset"] for cell in missing)]))
     groups = runs.assign(failed=runs["status"] != "ok").groupby(["setting", "c", "method", "dataset"])
-    means, failed = 100 * groups[metric].mean(), groups["failed"].any()
+    means = 100 * groups[metric].mean()
+    failed = groups["failed"].any()
 
     def cell(setting: str, c: float, ids: list[str], dataset: str) -> str:
         """One method's mean, or the difference of two."""
@@ -54,7 +55,8 @@ def metric_table(results: Results, metric: str, scenario: str, test_set: str) ->
         text = number(means[keys[-1]] - (means[keys[0]] if len(keys) == 2 else 0))
         return (text + gaps.MARK if text else "failed") if any(failed[key] for key in keys) else text
 
-    methods, rows = families(runs["method"].unique()), []
+    methods = families(runs["method"].unique())
+    rows = []
     frequencies = sorted({*runs["c"], *(cell["c"] for cell in missing)})
     settings = dict.fromkeys([*results.settings, *(cell["setting"] for cell in missing)])
     for setting, c, (family, forms) in product(settings, frequencies, methods.items()):
@@ -111,7 +113,8 @@ def with_setting(caption: str, header: list[str], rows: list[list[str]], stubs: 
 def stand_in_note(results: Results) -> str:
     datasets = results.datasets.values()
     note = ""
-    if models := {dataset["encoder"]["model"] for dataset in datasets if STAND_IN in dataset["departures"]}:
+    models = {dataset["encoder"]["model"] for dataset in datasets if STAND_IN in dataset["departures"]}
+    if models:
         note += f" A stand-in's features are not the paper's: they come from {' or '.join(sorted(models))}."
     if any(LOSSY in dataset["departures"] for dataset in datasets):
         note += " A lossy dataset is a recompressed copy of the paper's."

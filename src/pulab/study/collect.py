@@ -9,14 +9,17 @@ import pandas as pd
 from pulab.errors import InputError
 from pulab.methods.plugins import checksum
 from pulab.study.config import Study
-from pulab.study.departures import departures
 from pulab.study.metrics import TEST_SETS
+from pulab.study.paper import departures
 from pulab.study.results import CAN_BE_EMPTY, CELL, CURVES, FACTS, RUN, Results
 from pulab.study.sweep import spell
 
 
 def collect(study: Study, jobs: Iterable[dict[str, Any]]) -> Results:
-    runs, curves, origins, datasets = [], [], {}, {}
+    runs = []
+    curves = []
+    origins = {}
+    datasets = {}
     shape = [key for key in ("width", "depth") if any(key in axes for axes in study.sweep)]
     for finished in jobs:
         dataset = finished["cells"][0]["sampling"]["dataset"]
@@ -25,7 +28,8 @@ def collect(study: Study, jobs: Iterable[dict[str, Any]]) -> Results:
         for run in finished["runs"]:
             cell = cells[run["setting"]]
             name = {column: {**cell["sampling"], **run}[column] for column in RUN}
-            first, details = {column: name[column] for column in RUN[:-1]}, _describe_run(cell, run, shape)
+            first = {column: name[column] for column in RUN[:-1]}
+            details = _describe_run(cell, run, shape)
             runs += [{**first, "test_set": t, **run["metrics"][t], **details} for t in TEST_SETS]
             origins[dataset, run["key"]] = {"dataset": dataset, "key": run["key"], **run["origin"]}
             if run["curves"]:
@@ -48,7 +52,8 @@ def collect(study: Study, jobs: Iterable[dict[str, Any]]) -> Results:
 
 
 def _describe_run(cell: dict[str, Any], run: dict[str, Any], shape: list[str]) -> dict[str, Any]:
-    training, hidden = cell["training"], cell["training"]["hidden"]
+    training = cell["training"]
+    hidden = cell["training"]["hidden"]
     # A run that an earlier release stored lacks these facts.
     facts = {"used_prior": round(run["facts"]["prior"], 5), "kept_epoch": training["epochs"], **run["facts"]}
     return {
@@ -81,7 +86,8 @@ def _describe_config(study: Study) -> dict[str, Any]:
 
 
 def _describe_dataset(study: Study, name: str, data: dict[str, Any]) -> dict[str, Any]:
-    entry, dataset = study.entry(name), data["dataset"]
+    entry = study.entry(name)
+    dataset = data["dataset"]
     encoder = study.encoders.of(entry)
     return {
         "title": entry.title or name,

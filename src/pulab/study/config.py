@@ -11,16 +11,16 @@ from typing import Annotated, Any, Literal, Self, get_args
 import yaml
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, field_validator, model_validator
 
-from pulab import limits
-from pulab.data.entry import SOURCES, Encoders, Entry
+from pulab._support import limits
+from pulab._support.resources import CONFIG
+from pulab._support.schema import BadKey, Count, Number, OneOrMore, Section, explain
+from pulab.core.scenarios import Scenario
+from pulab.core.settings import Device, Precision, Runtime, Training
+from pulab.datasets.entry import SOURCES, Encoders, Entry
 from pulab.errors import InputError, suggest
 from pulab.methods import METHODS
 from pulab.methods.plugins import load_plugins
-from pulab.resources import CONFIG
-from pulab.scenarios import Scenario
-from pulab.schema import BadKey, Count, Number, OneOrMore, Section, explain
 from pulab.study.sweep import Conditions, GivenPrior, Labelling, Point
-from pulab.training.settings import Device, Precision, Runtime, Training
 
 
 @cache
@@ -102,7 +102,8 @@ class Study(Section):
         catalog = dict(built_in("catalog"))
         for name, entry in given.items():
             if name in catalog and isinstance(entry, dict) and not entry.keys() & set(SOURCES):
-                base, training = catalog[name], entry.get("training", {})
+                base = catalog[name]
+                training = entry.get("training", {})
                 if isinstance(training, dict):
                     training = {**base.get("training", {}), **training}
                 entry = {**base, **entry, "training": training}
@@ -149,7 +150,8 @@ class Study(Section):
                 "split the study",
             )
         settings = sum(math.prod(map(len, axes.values())) for axes in self.sweep) or 1
-        if (runs := cells * settings * len(self.methods) * self.seeds) > limits.RUNS:
+        runs = cells * settings * len(self.methods) * self.seeds
+        if runs > limits.RUNS:
             key = "sweep" if self.sweep else "seeds"
             raise BadKey(key, f"the study has {runs} runs, above the limit of {limits.RUNS}; split it")
         return self

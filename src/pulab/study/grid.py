@@ -6,13 +6,13 @@ from typing import Any
 
 from pydantic import Field
 
+from pulab._support.schema import Section
+from pulab._support.versions import PRIOR_VERSION, TRAINING_VERSION
+from pulab.core.scenarios import Scenario
+from pulab.core.settings import Runtime, Training
 from pulab.methods.plugins import find_method, load_plugins
-from pulab.scenarios import Scenario
-from pulab.schema import Section
 from pulab.study.config import Study
 from pulab.study.sweep import Labelling
-from pulab.training.settings import Runtime, Training
-from pulab.versions import PRIOR_VERSION, TRAINING_VERSION
 
 
 class Sampling(Section):
@@ -46,7 +46,8 @@ class Cell(Section):
         Settings at their default are left out, so that adding one leaves old keys valid.
         """
         training = find_method(method, self.plugins)[0].reads(self.training)
-        size, plugin = self.sampling.sample_size, load_plugins(self.plugins).get(method)
+        size = self.sampling.sample_size
+        plugin = load_plugins(self.plugins).get(method)
         return {
             "version": TRAINING_VERSION,
             "data": data,

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pulab.scenarios import Scenario
+from pulab.core.scenarios import Scenario
 from pulab.study.samples import Sample
 from pulab.study.sweep import Labelling
 
@@ -23,7 +23,8 @@ def relabel(
     from threadpoolctl import threadpool_limits
 
     pool = sample.rows if scenario == "ss" else sample.train
-    positives, count = pool[y[pool] == 1], sample.labeled.sum()
+    positives = pool[y[pool] == 1]
+    count = sample.labeled.sum()
     with threadpool_limits(1):
         model = LogisticRegression(max_iter=1000).fit(x[sample.train], y[sample.train])
         chances = weights(model.predict_proba(x[positives])[:, 1].astype(float), labelling)

@@ -7,10 +7,10 @@ from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from pulab.files import digest
+from pulab._support.files import digest
+from pulab.core.settings import Runtime
 from pulab.study.grid import Cell
 from pulab.study.store import Run
-from pulab.training.settings import Runtime
 
 if TYPE_CHECKING:
     from pulab.study.results import Results

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pulab.scoring import outranked
+from pulab.core.scoring import outranked
 
 TEST_SETS = ("population", "resampled")
 
@@ -10,7 +10,9 @@ TEST_SETS = ("population", "resampled")
 def evaluate(scores: np.ndarray, positive: np.ndarray) -> dict[str, float | None]:
     """A row is called positive where its score is ≥ 0. Precision is 0 if none is."""
     called = scores >= 0
-    hits, calls, positives = int((called & positive).sum()), int(called.sum()), int(positive.sum())
+    hits = int((called & positive).sum())
+    calls = int(called.sum())
+    positives = int(positive.sum())
     negatives = len(positive) - positives
     return {
         "accuracy": float((called == positive).mean()),

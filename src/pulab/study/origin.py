@@ -5,7 +5,7 @@ import subprocess
 from functools import cache
 from importlib.metadata import version
 
-from pulab.resources import ROOT
+from pulab._support.resources import ROOT
 
 
 @cache

@@ -6,12 +6,12 @@ from typing import Any
 
 import pandas as pd
 
+from pulab.core.settings import Training
 from pulab.errors import InputError
 from pulab.study.config import Study
-from pulab.study.departures import STAND_IN, has_stand_in, marks
 from pulab.study.grid import Cell, cells
+from pulab.study.paper import STAND_IN, has_stand_in, marks
 from pulab.study.results import CELL, RUN, Results
-from pulab.training.settings import Training
 
 # Not the training's precision: it moves a mean by about a tenth of a point, and each run states its own.
 CONDITIONS = [*Training.model_fields, "sample_size", "given_prior", "labelling", "tuning"]
@@ -54,7 +54,8 @@ def _is_superseded(old: Results, new: Results, name: str) -> bool:
 
 
 def _has_same_inputs(old: dict[str, Any], new: dict[str, Any]) -> bool:
-    before, now = old["encoder"] or {}, new["encoder"] or {}
+    before = old["encoder"] or {}
+    now = new["encoder"] or {}
     is_same_model = before.get("checksum") in (now.get("checksum"), now.get("checksum_of_all", ""))
     is_same_use = all(before.get(key) == now.get(key) for key in ("size", "pooling"))
     return old["checksum"] == new["checksum"] and is_same_model and is_same_use
@@ -63,7 +64,8 @@ def _has_same_inputs(old: dict[str, Any], new: dict[str, Any]) -> bool:
 def _merge(old: Results, new: Results, folder: Path) -> Results:
     old = old.without([name for name in old.datasets.keys() & new.datasets.keys() if _is_superseded(old, new, name)])
     for name in old.datasets.keys() & new.datasets.keys():
-        before, now = _conditions(old, name), _conditions(new, name)
+        before = _conditions(old, name)
+        now = _conditions(new, name)
         has_same_settings = all(before[setting] == now[setting] for setting in before.keys() & now.keys())
         if not (has_same_settings and _has_same_inputs(old.datasets[name], new.datasets[name])):
             raise InputError(f"record: {folder} holds {name} with other data or settings; name another folder")

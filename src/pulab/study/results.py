@@ -9,8 +9,8 @@ from typing import Any, Self
 
 import pandas as pd
 
-from pulab.files import check_format, read_json, replacing, write_json
-from pulab.scoring import METRICS
+from pulab._support.files import check_format, read_json, replacing, write_json
+from pulab.core.scoring import METRICS
 from pulab.study.store import Run
 
 FORMAT = 2
@@ -57,7 +57,8 @@ class Results:
         check_format(study["format"], FORMAT, Path(folder) / "study.json")
         runs, curves, origins = (_read_table(Path(folder) / f"{table}.csv") for table in TABLES)
         if study["format"] == 1:
-            runs, curves = from_format_1(runs), curves.assign(setting="")
+            runs = from_format_1(runs)
+            curves = curves.assign(setting="")
             study["missing"] = [{**cell, "setting": ""} for cell in study["missing"]]
         return cls(runs, curves, origins, study["configs"], study["datasets"], study["missing"])
 

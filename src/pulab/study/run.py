@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from pulab.data.preprocessing import Preprocessor
+from pulab._support import hardware
+from pulab.core.scenarios import Scenario, population_rows, prior_from_share
+from pulab.core.scoring import METRICS
+from pulab.core.settings import Runtime
 from pulab.methods import ORACLE
 from pulab.methods.plugins import blaming, find_method
-from pulab.scenarios import Scenario, population_rows, prior_from_share
-from pulab.scoring import METRICS
 from pulab.study import origin
 from pulab.study.grid import Cell
 from pulab.study.labelling import relabel
@@ -20,9 +21,8 @@ from pulab.study.metrics import evaluate
 from pulab.study.samples import Sample, Stream
 from pulab.study.store import Run
 from pulab.study.sweep import HIGHEST_PRIOR, Labelling, scaled_prior
-from pulab.training import hardware
+from pulab.tables.preprocessing import Preprocessor
 from pulab.training.fitting import Scorer, Task, fit
-from pulab.training.settings import Runtime
 
 CURVE_DECIMALS = 5
 
@@ -44,15 +44,20 @@ class Problem:
         labelling: Labelling,
         seed: int,
     ) -> None:
-        self.columns, self.categorical = x, categorical
+        self.columns = x
+        self.categorical = categorical
         self.x = x if categorical is None else Preprocessor.fit(x[sample.train], categorical).transform(x)
         if labelling != "random":
             sample = relabel(sample, self.x, y, scenario, labelling, Stream.LABELLING.generator(seed))
-        self.y, self.sample, self.scenario, self.seed = y, sample, scenario, seed
+        self.y = y
+        self.sample = sample
+        self.scenario = scenario
+        self.seed = seed
         self.prior = float(y[sample.train].mean())
 
     def task(self, assumed: Scenario, given_prior: str) -> Task:
-        rows, labeled = self.sample.rows, self.sample.labeled
+        rows = self.sample.rows
+        labeled = self.sample.labeled
         if given_prior == "estimated":
             prior = min(HIGHEST_PRIOR, float(prior_from_share(self._positive_share, labeled.mean(), assumed)))
         else:
@@ -66,10 +71,11 @@ class Problem:
 
     @cached_property
     def _positive_share(self) -> float:
-        from pulab.models.inputs import Inputs
-        from pulab.priors import estimate_from_inputs
+        from pulab.estimation.crossfit import Inputs
+        from pulab.estimation.priors import estimate_from_inputs
 
-        inputs = Inputs.fit(columns := self.columns[self.sample.rows], self.categorical or ())
+        columns = self.columns[self.sample.rows]
+        inputs = Inputs.fit(columns, self.categorical or ())
         data = inputs.sample(columns, self.sample.labeled, Stream.PRIOR.torch_seed(self.seed))
         return estimate_from_inputs(data, self.scenario).unlabeled_positive_share
 
@@ -77,7 +83,8 @@ class Problem:
 def train_run(cell: Cell, method_id: str, problem: Problem, runtime: Runtime, is_trial: bool = False) -> Run:
     """A trial holds rows out for its validation score, and never sees the test split."""
     method, assumed = find_method(method_id, cell.plugins)
-    sample, is_positive = problem.sample, problem.y[problem.sample.test] == 1
+    sample = problem.sample
+    is_positive = problem.y[problem.sample.test] == 1
     task = (
         problem.supervised_task() if method is ORACLE else problem.task(assumed or problem.scenario, cell.given_prior)
     )

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pulab.data.splits import Labels
+from pulab._support.files import replacing
+from pulab.core.scenarios import sample_pu
+from pulab.datasets.splits import Labels
 from pulab.errors import InputError
-from pulab.files import replacing
-from pulab.scenarios import sample_pu
 from pulab.study.grid import Sampling
 
 
@@ -40,7 +40,8 @@ class Sample(NamedTuple):
 
 
 def draw(labels: Labels, sampling: Sampling, seed: int) -> Sample:
-    scenario, c = sampling.scenario, sampling.c
+    scenario = sampling.scenario
+    c = sampling.c
     train, test = labels.split(Stream.SPLIT.generator(seed).permutation(len(labels.y)))
     for name, split in (("training", train), ("test", test)):
         if len(np.unique(labels.y[split])) < 2:

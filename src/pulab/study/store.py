@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from pulab.files import check_format, read_json, write_json
+from pulab._support.files import check_format, read_json, write_json
 
 FORMAT = 1
 

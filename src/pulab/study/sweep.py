@@ -7,8 +7,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field
 
-from pulab.schema import Count, Section
-from pulab.training.settings import Training
+from pulab._support.schema import Count, Section
+from pulab.core.settings import Training
 
 HIGHEST_PRIOR = 0.99
 Labelling = Literal["random", "easy", "hard"]
@@ -16,7 +16,8 @@ Labelling = Literal["random", "easy", "hard"]
 
 def _as_given_prior(value: Any) -> str:
     text = str(value).lower()
-    if (match := re.fullmatch(r"[x×*] ?(\d*\.?\d+)", text)) and float(match[1]) > 0:
+    match = re.fullmatch(r"[x×*] ?(\d*\.?\d+)", text)
+    if match and float(match[1]) > 0:
         return "true" if float(match[1]) == 1 else f"x{float(match[1]):g}"
     if text not in ("true", "estimated"):
         # A bare number could be meant as the prior itself.

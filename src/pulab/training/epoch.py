@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import torch
 from torch import Tensor
 
-from pulab.methods.base import Batch, margin_loss
-from pulab.scenarios import SCENARIOS, Scenario, population_rows
-from pulab.training.settings import Training
+from pulab.core.scenarios import SCENARIOS, Scenario, population_rows
+from pulab.core.settings import Training
+from pulab.training.method import Batch, margin_loss
 
 
 class Epoch:
@@ -16,15 +16,19 @@ class Epoch:
     def __init__(self, rows: Tensor, is_labeled: Tensor, prior: float, batch_size: int, repeats: int = 1) -> None:
         """Each labeled row occurs `repeats` times, and weighs that much less beside an unlabeled one."""
         if len(rows) % batch_size == 1:  # BatchNorm cannot train on a last batch of one row
-            rows, is_labeled = rows[:-1], is_labeled[:-1]
-        self.rows, self.is_labeled, self.prior = rows, is_labeled, prior
+            rows = rows[:-1]
+            is_labeled = is_labeled[:-1]
+        self.rows = rows
+        self.is_labeled = is_labeled
+        self.prior = prior
         self.batch_size = min(batch_size, len(rows))
         weight = torch.where(is_labeled, 1.0, float(repeats))
         self.labeled = self._mean_weights(is_labeled)
         self.population = {name: self._mean_weights(weight * population_rows(is_labeled, name)) for name in SCENARIOS}
 
     def batches(self, assumed: Scenario, progress: float = 0) -> Iterator[tuple[Tensor, Batch]]:
-        population, positive = self.population[assumed], self.prior * self.labeled
+        population = self.population[assumed]
+        positive = self.prior * self.labeled
         groups = self.labeled, self.population["cc"], self.population["ss"], population
         columns = self.rows, self.is_labeled, *groups, positive, population - positive
         for rows, *weights in zip(*(column.split(self.batch_size) for column in columns), strict=True):
@@ -32,7 +36,8 @@ class Epoch:
 
     def risk_terms(self, scores: Tensor, settings: Training) -> dict[str, Tensor]:
         """R^L, R^corr, and R^D as either scenario computes it, for each minibatch."""
-        if_positive, if_negative = margin_loss(scores, settings), margin_loss(-scores, settings)
+        if_positive = margin_loss(scores, settings)
+        if_negative = margin_loss(-scores, settings)
         positive = self.prior * self.labeled
         return {
             "risk_labeled": self._sums(positive * if_positive),

@@ -9,13 +9,14 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from pulab.folds import hold_out
-from pulab.methods.base import Method
-from pulab.scenarios import Scenario
-from pulab.scoring import Rates
-from pulab.training import hardware, loop
-from pulab.training.network import build_mlp
-from pulab.training.settings import Runtime, Training
+from pulab._support import hardware
+from pulab.core.folds import hold_out
+from pulab.core.scenarios import Scenario
+from pulab.core.scoring import Rates
+from pulab.core.settings import Runtime, Training
+from pulab.training import loop
+from pulab.training.engines.autograd import build_mlp
+from pulab.training.method import Method
 
 VALIDATION_FOLDS = 5  # one of them is held out
 THRESHOLD_FOLDS = 10
@@ -63,7 +64,8 @@ def fit(
     watch: Callable[[Scorer], dict[str, float]] | None = None,
 ) -> Fit:
     """`seeds` are those of the weights and of the batches. What `watch` returns after an epoch joins the curves."""
-    features, settings = torch.from_numpy(x).to(runtime.device), method.reads(settings)
+    features = torch.from_numpy(x).to(runtime.device)
+    settings = method.reads(settings)
     validation = None
     if validates or settings.early_stopping:
         task, validation = task.split(VALIDATION_FOLDS, seeds[1])
@@ -85,7 +87,9 @@ def fit(
         return Rates.of(held.labeled, score(held.rows) >= 0, held.assumed, held.prior).accuracy
 
     curves: dict[str, list[float]] = defaultdict(list)
-    best_accuracy, best_epoch, best_state = -np.inf, 0, None
+    best_accuracy = -np.inf
+    best_epoch = 0
+    best_state = None
     sample = torch.from_numpy(task.rows), torch.from_numpy(task.labeled)
     epochs = loop.train(
         network,
@@ -104,13 +108,17 @@ def fit(
         if not np.isfinite(list(values.values())).all():
             break
         if validation and settings.early_stopping:
-            if (latest := accuracy(current()[1], validation)) >= best_accuracy:
-                best_accuracy, best_epoch, best_state = latest, epoch, copy.deepcopy(module.state_dict())
+            latest = accuracy(current()[1], validation)
+            if latest >= best_accuracy:
+                best_accuracy = latest
+                best_epoch = epoch
+                best_state = copy.deepcopy(module.state_dict())
             elif epoch - best_epoch >= settings.patience:
                 break
 
     if best_state:
         module.load_state_dict(best_state)
-        network, epoch = loop.prepare(module, settings, runtime.precision), best_epoch
+        network = loop.prepare(module, settings, runtime.precision)
+        epoch = best_epoch
     threshold, score = current()
     return Fit(module, threshold, score, dict(curves), epoch, accuracy(score, validation) if validation else None)

@@ -7,13 +7,13 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from pulab.core.scenarios import Scenario, share_from_prior
+from pulab.core.settings import Precision, Training
 from pulab.errors import InputError
-from pulab.methods.base import Batch, Method
-from pulab.scenarios import Scenario, share_from_prior
+from pulab.training.engines.autograd import AutogradNetwork, Network
+from pulab.training.engines.fast import FastNetwork
 from pulab.training.epoch import Epoch
-from pulab.training.fast import FastNetwork
-from pulab.training.network import AutogradNetwork, Network
-from pulab.training.settings import Precision, Training
+from pulab.training.method import Batch, Method
 
 PREDICTION_BATCH = 512
 
@@ -43,9 +43,11 @@ def train(
     labeled_share = float(labeled.float().mean())
     repeats = _repeats(labeled_share, settings)
     known, unknown = (group.nonzero()[:, 0].to(features.device) for group in (labeled, ~labeled))
-    rows, labeled = rows.to(features.device), labeled.to(features.device)
+    rows = rows.to(features.device)
+    labeled = labeled.to(features.device)
     members = torch.cat([torch.arange(len(rows), device=rows.device), known.repeat(repeats - 1)])
-    shuffler, mixer = torch.Generator().manual_seed(seed), np.random.default_rng(seed)
+    shuffler = torch.Generator().manual_seed(seed)
+    mixer = np.random.default_rng(seed)
     for number in range(settings.epochs):
         if method.choose:
             positive_share = float(share_from_prior(prior, labeled_share, assumed))
@@ -53,16 +55,19 @@ def train(
             members = torch.cat([known.repeat(repeats), unknown[chosen]])
         order = members[torch.randperm(len(members), generator=shuffler).to(rows.device)]
         epoch = Epoch(rows[order], labeled[order], prior, settings.batch_size, repeats)
-        progress, seen = number / settings.epochs, []
+        progress = number / settings.epochs
+        seen = []
         pace = method.pace(progress) if method.pace else 1.0
         for batch_rows, batch in epoch.batches(assumed, progress):
             if method.mix and (mixture := method.mix(batch, mixer)):
-                batch, x = batch._replace(mixture=mixture), features[batch_rows]
+                batch = batch._replace(mixture=mixture)
+                x = features[batch_rows]
                 x = torch.cat([x, x[mixture.partner].lerp(x, mixture.share)])
                 scores = network.forward(x, torch.arange(len(x), device=x.device))
                 seen.append(scores[: len(batch_rows)])
             else:
-                seen.append(scores := network.forward(features, batch_rows))
+                scores = network.forward(features, batch_rows)
+                seen.append(scores)
             network.backward(score_gradient(method, scores, batch, settings))
             network.step(pace)
 

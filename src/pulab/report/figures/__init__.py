@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from pulab.report.figures.accuracy import accuracy_by_epoch, accuracy_by_frequency
-from pulab.report.figures.densities import densities_by_frequency
 from pulab.report.figures.risks import risks_by_epoch
 from pulab.report.figures.style import paper_style, save
+from pulab.report.papers.two_scenarios.densities import densities_by_frequency
 from pulab.study.results import Results
 
 

@@ -6,10 +6,10 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from pulab.core.scenarios import SCENARIO_NAMES
 from pulab.report.figures.selection import NO_CURVES, plotted_curves, with_fallback
 from pulab.report.figures.style import finish, method_colours, method_label, notice, panels, plain
 from pulab.report.names import dataset_title, split_id
-from pulab.scenarios import SCENARIO_NAMES
 from pulab.study.results import Results
 
 AXIS = "Test accuracy, % (mean ± SE)"
@@ -18,7 +18,8 @@ AXIS = "Test accuracy, % (mean ± SE)"
 def accuracy_by_frequency(results: Results) -> Figure:
     runs, scenario = _single_sample(results.runs[results.runs["test_set"] == "population"])
     figure = _draw(results, runs, runs["dataset"].unique(), "c", "accuracy")
-    if len(frequencies := runs["c"].unique()) <= 6:
+    frequencies = runs["c"].unique()
+    if len(frequencies) <= 6:
         for panel in figure.axes:
             panel.set_xticks(frequencies)
     return finish(figure, f"Accuracy by label frequency, {scenario} data", "Label frequency $c$", AXIS)
@@ -43,14 +44,16 @@ def _single_sample(rows: pd.DataFrame) -> tuple[pd.DataFrame, str]:
 
 
 def _draw(results: Results, rows: pd.DataFrame, datasets: Sequence[str], x: str, y: str) -> Figure:
-    is_many, colours = len(datasets) > 3, method_colours(results.runs["method"].unique())
+    is_many = len(datasets) > 3
+    colours = method_colours(results.runs["method"].unique())
     columns = 2 if len(datasets) == 4 else 3 if len(datasets) <= 9 else 4
     figure, axes = panels(len(datasets), columns, height=(1.5 if is_many else 2.1) + 0.06 * max(0, len(colours) - 4))
     for panel, dataset in zip(axes, datasets, strict=True):
         panel.set_title(plain(dataset_title(results, dataset)))
         for method, part in rows[rows["dataset"] == dataset].groupby("method", sort=False):
             mean, error = (100 * part.groupby(x)[y].agg(statistic) for statistic in ("mean", "sem"))
-            colour, assumes_ss = colours[method], split_id(method)[1] != "cc"
+            colour = colours[method]
+            assumes_ss = split_id(method)[1] != "cc"
             marker = ("o" if assumes_ss else "s") if len(mean) < 10 else ""
             panel.plot(mean, marker + ("-" if assumes_ss else "--"), color=colour, label=method_label(method), ms=3.5)
             panel.fill_between(mean.index, mean - error, mean + error, color=colour, alpha=0.2, linewidth=0)

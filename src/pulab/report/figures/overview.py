@@ -4,10 +4,10 @@ from itertools import product
 
 from matplotlib.figure import Figure
 
+from pulab.core.scenarios import SCENARIO_NAMES
 from pulab.report.figures.style import COLOURS, finish, panels, plain
 from pulab.report.leaderboard import overview
 from pulab.report.names import dataset_count
-from pulab.scenarios import SCENARIO_NAMES
 from pulab.study.results import Results
 
 MOST_LINES = 60
@@ -22,7 +22,8 @@ def right_beside_wrong(results: Results) -> Figure:
     title = f"Mean of {dataset_count(results)}, with 95% intervals over seeds"
     title += f" (the first {MOST_LINES} of {len(names)} lines)" * (len(names) > MOST_LINES)
     places = {name: place for place, name in enumerate(names[:MOST_LINES])}
-    frequencies, scenarios = sorted(lines["c"].unique()), lines["scenario"].unique()
+    frequencies = sorted(lines["c"].unique())
+    scenarios = lines["scenario"].unique()
     frequencies = sorted({frequencies[i] for i in (0, len(frequencies) // 2, -1)})
     # Scenarios lie side by side where c does not.
     columns = len(frequencies) if len(frequencies) > 1 else len(scenarios)
@@ -30,7 +31,8 @@ def right_beside_wrong(results: Results) -> Figure:
     for panel, (scenario, c) in zip(axes, product(scenarios, frequencies), strict=True):
         part = lines[(lines["scenario"] == scenario) & (lines["c"] == c) & lines["name"].isin(places)]
         for form, (label, marker, colour, offset) in FORMS.items():
-            heights, margins = part["name"].map(places) + offset, part[f"{form}_upper"] - part[form]
+            heights = part["name"].map(places) + offset
+            margins = part[f"{form}_upper"] - part[form]
             panel.errorbar(part[form], heights, xerr=margins, fmt=marker, ms=3, color=COLOURS[colour], label=label)
         panel.set(title=f"{SCENARIO_NAMES[scenario].capitalize()}, $c$ = {c:g}", ylim=(len(places) - 0.5, -0.5))
         panel.set_yticks(range(len(places)), list(map(plain, places)))

@@ -4,10 +4,10 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from pulab.core.scenarios import SCENARIO_NAMES
 from pulab.report.figures.selection import NO_CURVES, plotted_curves, with_fallback
 from pulab.report.figures.style import COLOURS, finish, method_label, notice, panels, plain
 from pulab.report.names import dataset_title, families
-from pulab.scenarios import SCENARIO_NAMES
 from pulab.study.results import CURVES, Results
 
 
@@ -26,7 +26,8 @@ def risks_by_epoch(results: Results) -> Figure:
     for panel, (assumed, method, scenario) in zip(axes, grid, strict=True):
         part = curves[(curves["scenario"] == scenario) & (curves["method"] == method)]
         means = part.groupby("epoch")[CURVES].mean()
-        computed, correct = terms(means, assumed or scenario), terms(means, scenario)
+        computed = terms(means, assumed or scenario)
+        correct = terms(means, scenario)
         verdict = "" if not assumed else " (right)" if assumed == scenario else " (wrong)"
         panel.set_title(f"{method_label(method)} on {SCENARIO_NAMES[scenario]} data{verdict}")
         panel.axhline(0, color="0.3", linewidth=0.6)

@@ -1,0 +1,88 @@
+"""What this machine can do, and the processor settings under which runs are repeatable."""
+
+import logging
+import platform
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Literal
+
+import torch
+
+from pulab.core.settings import Device, Precision, Runtime
+from pulab.errors import InputError, first_line
+
+log = logging.getLogger(__name__)
+
+
+def resolve(device: Device | Literal["auto"], precision: Precision | Literal["auto"]) -> Runtime:
+    fault = None if device == "cpu" else cuda_fault()
+    if fault and device == "cuda":
+        raise InputError(f"device: {fault}; use 'cpu' or 'auto'")
+    if fault and torch.cuda.is_available():
+        log.warning("Using the CPU: %s.", fault)
+    if device == "auto":
+        device = "cpu" if fault else "cuda"
+    if precision == "auto":
+        # bf16 was compared with fp32 on CPUs only (docs/performance.md).
+        precision = "bf16" if device == "cpu" and cpu_has_bf16() else "fp32"
+    return Runtime(device, precision)
+
+
+def carry_on(runtime: Runtime, may_use_cpu: bool) -> Runtime:
+    """The runtime in which this machine goes on with a study that may have begun on another."""
+    fault = None if runtime.device == "cpu" else cuda_fault()
+    if not fault:
+        return runtime
+    if not may_use_cpu:
+        raise InputError(f"device: {fault}; go on where there is a GPU, or set device: cpu to train all runs again")
+    log.warning("This study began on a GPU, and goes on with the CPU: %s.", fault)
+    return runtime._replace(device="cpu")
+
+
+def cuda_fault() -> str | None:
+    """Why torch cannot compute on a GPU here, if it cannot."""
+    if not torch.cuda.is_available():
+        return "torch finds no CUDA device on this machine"
+    try:
+        # torch lists a card that it has no kernels for, and fails only when it runs one.
+        torch.ones(1, device="cuda").add(1).item()
+    except RuntimeError as error:
+        return f"torch {torch.__version__} cannot use this GPU, which may be too old for it ({first_line(error)})"
+    return None
+
+
+def cpu_has_bf16() -> bool:
+    capabilities = torch.cpu.get_capabilities()
+    return bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))
+
+
+def cpu_name() -> str:
+    return str(torch.cpu.get_capabilities().get("cpu_name") or platform.machine())
+
+
+def describe(device: Device) -> str:
+    if device == "cuda":
+        return torch.cuda.get_device_name()
+    return f"{cpu_name()} ({torch.backends.cpu.get_cpu_capability()}{', bf16' if cpu_has_bf16() else ''})"
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """Keep the order of every sum independent of the number of cores."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
+
+
+@contextmanager
+def flushing_denormals() -> Iterator[None]:
+    """Weight decay drives unused weights into denormals, on which a CPU is many times slower."""
+    was_flushing = bool(torch.tensor(1e-30) * 1e-10 == 0)  # torch has no getter
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(was_flushing)

@@ -1,0 +1,1 @@
+"""PUClassifier: fitting it, its model file, and its use on files."""

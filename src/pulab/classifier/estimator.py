@@ -1,0 +1,220 @@
+"""The scikit-learn estimator, and a splitter for searches over it."""
+
+import sys
+import warnings
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import Any, Literal, Self
+
+import numpy as np
+from scipy.special import expit
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.model_selection import BaseCrossValidator
+from sklearn.utils import Tags, check_consistent_length, column_or_1d
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from pulab.classifier.fitted import Fitted, Rows
+from pulab.classifier.learning import learn
+from pulab.classifier.options import Options
+from pulab.core.checks import as_labeled
+from pulab.core.folds import assign_folds, copy_groups
+from pulab.core.scenarios import Scenario
+from pulab.core.scoring import pu_score
+from pulab.errors import InputError
+from pulab.estimation.priors import EstimatedPrior
+from pulab.estimation.quality import Estimate
+from pulab.methods import Method
+from pulab.tables import frames
+from pulab.tables.columns.layout import LayoutReader
+
+
+class PUClassifier(ClassifierMixin, BaseEstimator):
+    """A classifier with calibrated probabilities, from labeled positives and unlabeled rows.
+
+    It takes unscaled numbers with gaps, and data frames with categories and dates. See docs/classifier.md.
+
+    Parameters
+    ----------
+    scenario : "ss" or "cc"
+        "ss" if the labeled rows were taken out of one sample, so that the unlabeled rows lack them.
+        "cc" if the unlabeled rows are a sample of the whole population.
+    prior : float or "auto"
+        The population's share of positives. "auto" is `estimate_prior`.
+    method : str or pulab.methods.Method
+        "auto" blends an nnPU network, logistic regression and, on up to 200 numeric columns, boosted trees.
+        "linear" and "trees" are those alone. "nnpu", "upu", "abspu", "imbalanced_nnpu", "elkan_noto", "vpu",
+        "distpu", "cvir" and "naive" train the network alone, in their form for `scenario`.
+    hidden, epochs, batch_size, learning_rate, weight_decay
+        The network's hidden widths and its training with Adam. "auto" follows the number of rows.
+    early_stopping : bool
+        Keep the epoch with the lowest PU risk on a fifth of the network's rows.
+    cv : int or "auto"
+        The number of folds. Each has its models; their held-out scores are calibrated, and new rows get their
+        mean. 1 fits once and calibrates on a fifth of the rows. "auto" is 5, or 1 without early stopping.
+    precision : "auto", "fp32" or "bf16"
+    device : "auto", "cpu" or "cuda"
+    random_state : int, optional
+    verbose : bool
+        Print the progress to standard error.
+
+    Attributes
+    ----------
+    classes_ : the two values of y. In predictions they mean negative and positive.
+    prior_ : the prior that was used.
+    quality_ : accuracy, precision, recall, F1 and AUC by name, as `(value, lower, upper)`, estimated on held-out rows.
+    training_proba_ : each training row's probability of being positive, given that it is labeled or not,
+        from models that never saw it. NaN for the unlabeled rows that `cv=1` trains on. It is not saved.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_breast_cancer
+    >>> from pulab import PUClassifier, sample_pu
+    >>> X, y = load_breast_cancer(return_X_y=True)
+    >>> rows, s = sample_pu(y, scenario="ss", c=0.5, random_state=0)
+    >>> clf = PUClassifier(scenario="ss", prior=0.63, random_state=0).fit(X[rows], s)
+    >>> bool((clf.predict(X) == y).mean() > 0.9)
+    True
+    """
+
+    def __init__(
+        self,
+        *,
+        scenario: Scenario,
+        prior: float | Literal["auto"] = "auto",
+        method: str | Method = "auto",
+        hidden: Sequence[int] = (100, 100),
+        epochs: int = 40,
+        batch_size: int | Literal["auto"] = "auto",
+        learning_rate: float | Literal["auto"] = "auto",
+        weight_decay: float = 0.005,
+        early_stopping: bool = True,
+        cv: int | Literal["auto"] = "auto",
+        precision: Literal["auto", "fp32", "bf16"] = "auto",
+        device: Literal["auto", "cpu", "cuda"] = "auto",
+        random_state: Any = None,
+        verbose: bool = False,
+    ) -> None:
+        self.scenario = scenario
+        self.prior = prior
+        self.method = method
+        self.hidden = hidden
+        self.epochs = epochs
+        self.batch_size = batch_size
+        self.learning_rate = learning_rate
+        self.weight_decay = weight_decay
+        self.early_stopping = early_stopping
+        self.cv = cv
+        self.precision = precision
+        self.device = device
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """`y` is 1 or True for a labeled row, and 0, -1 or False for an unlabeled one."""
+        options = Options.checked(**{name: getattr(self, name) for name in Options.model_fields})
+        columns, layout = frames.read_columns(X)
+        y = column_or_1d(y, warn=True)
+        check_consistent_length(columns, y)
+        outcome = learn(columns, as_labeled(y, "y"), layout, options, frames.as_seed(self.random_state), self._report)
+        validate_data(self, X, skip_check_array=True)  # only now, so that a failed fit leaves the last one whole
+        for warning in outcome.warnings:
+            warnings.warn(warning, stacklevel=2)
+        self.training_proba_ = outcome.probabilities
+        return self._adopt(outcome.model, np.unique(y))
+
+    def decision_function(self, X: Any, *, rows: Rows = "new") -> np.ndarray:
+        """The logit of the positive class's probability."""
+        check_is_fitted(self)
+        layout = self.model_.layout
+        if not layout or (layout.is_numeric and frames.is_numeric(X)):
+            columns = frames.as_numbers(X)
+            validate_data(self, X, reset=False, skip_check_array=True)
+            return self.model_.logits(columns, rows)
+        if frames.is_frame(X):
+            validate_data(self, X, reset=False, skip_check_array=True)
+        reader = LayoutReader(layout)
+        columns = frames.read_as_fitted(X, reader)
+        for warning in reader.warnings():
+            warnings.warn(warning, stacklevel=2)
+        return self.model_.logits(columns, rows)
+
+    def predict_proba(self, X: Any, *, rows: Rows = "new") -> np.ndarray:
+        """The probabilities of the negative and the positive class, shape (rows, 2).
+
+        With `rows="new"` they are p, for rows drawn from the population. With `rows="unlabeled"` they are for rows
+        that could have been labeled and were not: (1 − c)p / (1 − cp) in ss, and p in cc.
+        """
+        logits = self.decision_function(X, rows=rows)
+        return expit(np.column_stack([-logits, logits]))
+
+    def predict(self, X: Any, *, rows: Rows = "new") -> np.ndarray:
+        """Positive where that probability is above 0.5."""
+        is_positive = self.decision_function(X, rows=rows) > 0
+        return self.classes_[is_positive.astype(int)]
+
+    def score(self, X: Any, y: Any) -> float:
+        """The PU estimate of accuracy against the true classes. `y` marks the labeled rows, as in `fit`."""
+        predicted = self.predict(X)
+        return pu_score("accuracy", column_or_1d(y), predicted, scenario=self.model_.scenario, prior=self.prior_)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the model as one file, without pickle. `pulab predict` reads it too."""
+        check_is_fitted(self)
+        names = getattr(self, "feature_names_in_", None)
+        about = {**self.model_.about, "classes": self.classes_.tolist(), "has_names": names is not None}
+        replace(self.model_, about=about).save(Path(path))
+
+    @classmethod
+    def load(cls, path: str | PathLike[str]) -> Self:
+        """Read what `save` or `pulab fit` wrote."""
+        model = Fitted.load(Path(path))
+        if "encoder" in model.about:
+            raise InputError(f"{path} was fitted on texts or images, which 'pulab predict' encodes; use that command")
+        parameters = model.about["parameters"]
+        loaded = cls(**{**parameters, "hidden": tuple(parameters["hidden"])})
+        loaded.n_features_in_ = len(model.layout.fields) if model.layout else len(model.inputs.centre)
+        if model.layout and model.about.get("has_names", True):
+            loaded.feature_names_in_ = np.array(model.layout.names, object)
+        return loaded._adopt(model, np.array(model.about.get("classes", [0, 1])))
+
+    def _adopt(self, model: Fitted, classes: np.ndarray) -> Self:
+        self.model_ = model
+        self.classes_ = classes
+        self.prior_ = EstimatedPrior(model.prior) if model.about["prior_estimate"] else model.prior
+        self.quality_ = {name: Estimate(*values) for name, values in model.about["quality"].items()}
+        return self
+
+    def _report(self, step: str) -> None:
+        if self.verbose:
+            print(step, file=sys.stderr)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        tags.input_tags.allow_nan = tags.input_tags.sparse = True
+        return tags
+
+
+class PUKFold(BaseCrossValidator):
+    """Shuffled folds with like shares of labeled rows, in which the copies of a row stay together.
+
+    Give it to a search as `cv=`. Case-control data often holds copies, and parting them rewards overfitting.
+    """
+
+    def __init__(self, n_splits: int = 5, *, random_state: Any = 0) -> None:
+        self.n_splits = n_splits
+        self.random_state = random_state
+
+    def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
+        return self.n_splits
+
+    def _iter_test_masks(self, X: Any = None, y: Any = None, groups: Any = None) -> Iterator[np.ndarray]:
+        if not isinstance(self.n_splits, int | np.integer) or self.n_splits < 2:
+            raise InputError(f"n_splits must be a whole number of 2 or more, got {self.n_splits!r}")
+        if groups is not None:
+            raise InputError("PUKFold finds its own groups; for yours, use scikit-learn's StratifiedGroupKFold")
+        rng = np.random.default_rng(frames.as_seed(self.random_state))
+        folds = assign_folds(copy_groups(X), as_labeled(y, "y"), self.n_splits, rng)
+        return (folds == fold for fold in range(self.n_splits))

@@ -1,0 +1,53 @@
+"""Folds of PU data that keep the copies of a row together.
+
+Case-control data often holds a row more than once. A model that has seen one copy knows the other by heart.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from pulab.errors import InputError
+
+# A row that is more frequent than both is a common value of a few discrete columns, not a copy.
+MOST_COPIES = 30
+LARGEST_SHARE = 0.01
+
+
+def copy_groups(x: Any) -> np.ndarray:
+    """A number for each row of a matrix, a data frame or a list of texts, the same for equal rows."""
+    import pandas as pd  # slow to import
+
+    if hasattr(x, "tocsr"):
+        x = [row.indices.tobytes() + row.data.tobytes() for row in x.tocsr().sorted_indices()]
+    table = x.to_pandas() if hasattr(x, "to_pandas") else pd.DataFrame(x)
+    groups = pd.factorize(pd.util.hash_pandas_object(table, index=False, categorize=False))[0]
+    is_common = np.bincount(groups)[groups] > max(MOST_COPIES, LARGEST_SHARE * len(groups))
+    is_common |= is_common.mean() > 0.5  # then the columns are discrete, and their rarer values are no copies either
+    return np.where(is_common, len(groups) + np.arange(len(groups)), groups)
+
+
+def most_folds(groups: np.ndarray, labeled: np.ndarray) -> int:
+    return min(len(np.unique(groups[side])) for side in (labeled, ~labeled))
+
+
+def assign_folds(groups: np.ndarray, labeled: np.ndarray, folds: int, rng: np.random.Generator) -> np.ndarray:
+    """Each row's fold. The groups are dealt out like cards: the labeled, those with both kinds, the unlabeled."""
+    most = most_folds(groups, labeled)
+    if most < folds:
+        kind = "labeled" if len(np.unique(groups[labeled])) == most else "unlabeled"
+        raise InputError(f"too few {kind} rows to hold some out: {most} distinct, and {folds} are needed; add rows")
+    _, groups = np.unique(groups, return_inverse=True)
+    kinds = np.sign(np.bincount(groups, ~labeled)) - np.sign(np.bincount(groups, labeled))
+    order = np.lexsort([rng.random(len(kinds)), kinds])
+    return (np.argsort(order) % folds)[groups]
+
+
+def hold_out(groups: np.ndarray, labeled: np.ndarray, folds: int, rng: np.random.Generator) -> np.ndarray:
+    """Mark one of `folds` folds, or a larger one where that would lack labeled or unlabeled rows."""
+    return assign_folds(groups, labeled, min(folds, max(2, most_folds(groups, labeled))), rng) == 0
+
+
+def effective_rows(groups: np.ndarray) -> float:
+    """The number of independent rows that would give a mean the same variance (Kish, 1965)."""
+    return len(groups) ** 2 / float(np.square(np.unique(groups, return_counts=True)[1]).sum())

@@ -1,1 +1,0 @@
-"""From a source to features: catalog entries, sources, the checked dataset, encoders."""

@@ -1,0 +1,1 @@
+"""The datasets of a study: their catalog, sources, splits and cached features."""

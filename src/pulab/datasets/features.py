@@ -1,0 +1,74 @@
+"""The feature cache: raw tabular columns or embeddings, computed once for all studies."""
+
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from pulab._support.caching import holding, is_whole
+from pulab._support.files import digest, read_json, replacing, write_json
+from pulab._support.versions import ENCODING_VERSION
+from pulab.core.settings import Runtime
+from pulab.datasets.dataset import Dataset
+from pulab.datasets.entry import Encoder
+from pulab.encoders.model_files import ModelFiles
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Features:
+    path: str  # a .npy file with a row for each of the dataset's
+    key: str
+    former_key: str  # what pulab 0.1.0 called them: runs stored under it still count
+    width: int
+    precision: str | None  # of the encoder; None for tabular columns, which each run scales itself
+
+
+def tabulate(dataset: Dataset, cache: Path) -> Features:
+    def write(path: Path) -> None:
+        with replacing(path) as temporary:
+            np.save(temporary, np.column_stack([column.to_numpy() for column in dataset.read_inputs().columns]))
+
+    return _cached(cache, dataset.inputs_checksum, dataset.inputs_checksum, write)
+
+
+def embed(
+    name: str,
+    dataset: Dataset,
+    encoder: Encoder,
+    model: ModelFiles,
+    runtime: Runtime,
+    cache: Path,
+    threads: int,
+    may_use_cpu: bool = False,
+) -> Features:
+    def write(path: Path) -> str:
+        from pulab._support.hardware import carry_on
+        from pulab.encoders.stream import encode_to_file  # torch takes seconds to import
+
+        values = dataset.read_inputs().column(0)
+        return encode_to_file(name, values, encoder, model.folder, carry_on(runtime, may_use_cpu), path, threads)
+
+    key, former_key = embedding_keys(dataset.inputs_checksum, encoder, model, runtime)
+    return _cached(cache, key, former_key, write)
+
+
+def embedding_keys(inputs_checksum: str, encoder: Encoder, model: ModelFiles, runtime: Runtime) -> list[str]:
+    options = encoder.model_dump(exclude={"model"}, exclude_defaults=True)
+    checksums = [model.checksum, model.checksum_of_all]
+    return [digest(inputs_checksum, checksum, options, runtime, ENCODING_VERSION) for checksum in checksums]
+
+
+def _cached(cache: Path, key: str, former_key: str, write: Callable[[Path], str | None]) -> Features:
+    """`write` fills the file and returns its precision."""
+    path = cache / key / "features.npy"
+    summary = cache / key / "summary.json"
+    with holding(path.parent):
+        if is_whole(path) and is_whole(summary):
+            log.info("Found in the cache: %s", path)
+        else:
+            write_json(summary, {"precision": write(path)})
+    return Features(str(path), key, former_key, np.load(path, mmap_mode="r").shape[1], **read_json(summary))

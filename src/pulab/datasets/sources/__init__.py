@@ -1,0 +1,39 @@
+"""Where datasets come from. Every source gives tables by split: "train", and perhaps "test"."""
+
+from pathlib import Path
+
+from pulab.datasets.entry import Entry
+from pulab.datasets.sources import adapters, archives, bundled, hub, openml
+from pulab.datasets.sources.fetched import Fetched
+from pulab.errors import InputError
+from pulab.tables import readers
+from pulab.tables.readers import RawTable
+
+
+def read_source(name: str, entry: Entry, downloads: Path) -> Fetched:
+    if entry.bundled:
+        return Fetched({"train": RawTable.of(bundled.READERS[entry.bundled](), entry.bundled)})
+    if entry.hub:
+        return hub.read(name, entry, downloads)
+    if entry.openml:
+        return openml.read(name, entry, downloads)
+    if entry.archive:
+        places, revision = archives.unpack_all(name, entry, downloads)
+        return Fetched(_read_places(places, entry), revision)
+    places = {str(split): Path(path).expanduser() for split, path in (entry.path or {}).items()}
+    return Fetched(_read_places(places, entry))
+
+
+def _read_places(places: dict[str, Path], entry: Entry) -> dict[str, RawTable]:
+    def read(place: Path) -> dict[str, RawTable]:
+        if entry.adapter:
+            return {"train": RawTable.of(adapters.READERS[entry.adapter](place), place)}
+        return readers.read(place, entry.label_names, entry)
+
+    found = {split: read(place / (entry.folder or "")) for split, place in places.items()}
+    if len(found) == 1:
+        return found["train"]
+    for split, tables in found.items():
+        if len(tables) > 1:
+            raise InputError(f"{places[split]} is given as the {split} split but holds both; name it alone")
+    return {split: tables["train"] for split, tables in found.items()}

@@ -1,0 +1,82 @@
+"""Datasets of the Hugging Face hub, or of the mirror that HF_ENDPOINT names."""
+
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from pulab._support.retrying import causes, download
+from pulab.datasets.entry import Entry
+from pulab.datasets.sources.fetched import REMEDY, Fetched
+from pulab.errors import InputError, first_line, listing
+from pulab.tables import readers
+from pulab.tables.readers import RawTable
+from pulab.tables.readers.images import visible
+
+SPLITS = ("train", "test")
+
+
+def read(name: str, entry: Entry, downloads: Path) -> Fetched:
+    import datasets
+
+    repository = str(entry.hub)
+    fetch = partial(download, subject=repository, remedy=REMEDY.format(name))
+    # Every file comes from one commit, even if the branch moves meanwhile.
+    commit = None if Path(repository).is_dir() else commit_of(name, repository, entry.revision)
+    builder = fetch(
+        lambda _: datasets.load_dataset_builder(
+            repository, entry.subset, data_files=entry.file, revision=commit, cache_dir=str(downloads)
+        )
+    )
+    data_files = {str(split): files for split, files in builder.config.data_files.items()}
+    if "train" not in data_files:
+        raise InputError(f"{repository} has no 'train' split, only {listing(data_files)}; name a 'file'")
+    wanted = {split: data_files[split] for split in SPLITS if split in data_files}
+    files = fetch(lambda afresh: manager(downloads, afresh).download(wanted))
+
+    # `datasets` would read the text "NA" as missing, so pulab reads the CSV files that have a header.
+    if builder.name == "csv" and not (builder.config.column_names or builder.config.names):
+        unpacked = manager(downloads).extract(files)
+        return Fetched({split: _read_csv(unpacked[split], entry, builder.info.features) for split in wanted}, commit)
+
+    prepared = fetch(lambda _: _prepare(builder))
+    if isinstance(prepared, Exception):
+        cause = first_line(causes(prepared)[-1])
+        raise InputError(f"cannot parse the files of {repository} ({cause}); name another 'revision' or 'file'")
+    tables = {split: prepared[split].with_format("arrow")[:] for split in wanted}
+    return Fetched({split: RawTable.of(table, f"{repository} ({split})") for split, table in tables.items()}, commit)
+
+
+def commit_of(name: str, repository: str, revision: str | None) -> str:
+    from huggingface_hub import HfApi
+
+    subject = f"{repository} at {revision}" if revision else repository
+    info = download(lambda _: HfApi().dataset_info(repository, revision=revision), subject, REMEDY.format(name))
+    return str(info.sha)
+
+
+def manager(downloads: Path, afresh: bool = False) -> Any:
+    """It unpacks into `downloads`. The hub's own files stay under HF_HOME."""
+    import datasets
+
+    config = datasets.DownloadConfig(cache_dir=str(downloads.resolve()), force_download=afresh, force_extract=afresh)
+    return datasets.DownloadManager(download_config=config, base_path=str(Path.cwd()))
+
+
+def _prepare(builder: Any) -> Any:
+    """The splits, or the error of a file that does not parse: that is no fault of the download."""
+    from datasets.exceptions import DatasetGenerationError
+
+    try:
+        builder.download_and_prepare()
+    except (DatasetGenerationError, ValueError) as error:
+        return error
+    return builder.as_dataset()
+
+
+def _read_csv(places: list[str], entry: Entry, features: Any) -> RawTable:
+    """`features` are those of the dataset's card, which names the classes."""
+    files = [file for place in map(Path, places) for file in (visible(place) if place.is_dir() else [place])]
+    table = RawTable.stack([readers.read(file, entry.label_names, entry)["train"] for file in files])
+    names = {column: feature.names for column, feature in (features or {}).items() if hasattr(feature, "names")}
+    return replace(table, class_names=names)

@@ -1,0 +1,75 @@
+"""Texts and images on the command line: their encoder, and what a saved model says of it."""
+
+from dataclasses import asdict
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, Self
+
+import numpy as np
+import psutil
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from pulab._support import hardware
+from pulab.datasets.entry import Encoders
+from pulab.encoders import stream
+from pulab.encoders.model_files import ModelFiles, fetch_model
+from pulab.encoders.signature import Signature
+from pulab.errors import InputError
+from pulab.tables.columns import inputs
+from pulab.tables.readers import RawTable
+
+
+class Encoding:
+    def __init__(self, about: dict[str, Any], model: stream.Model) -> None:
+        self.about = about
+        self.model = model
+
+    @classmethod
+    def for_fitting(cls, kind: str, column: str, settings: dict[str, Any], values: pa.ChunkedArray) -> Self:
+        encoder = getattr(Encoders.model_validate({kind: settings}), kind)
+        files = fetch_model(encoder.model, kind)
+        with hardware.one_thread():
+            model, precision = stream.choose_model(values, encoder, files.folder, hardware.resolve("auto", "auto"))
+        name = encoder.model if files.revision else str(Path(encoder.model).resolve())
+        signature = asdict(Signature.of(files.folder, kind))
+        details = {
+            "revision": files.revision,
+            "checksum": files.checksum,
+            "signature": signature,
+            "precision": precision,
+        }
+        return cls(
+            {"kind": kind, "column": column, "settings": {**encoder.model_dump(), "model": name}, **details}, model
+        )
+
+    @classmethod
+    def as_fitted(cls, about: dict[str, Any], elsewhere: str | None) -> Self:
+        kind = about["kind"]
+        name = elsewhere or about["settings"]["model"]
+        if Path(name).is_absolute() and not Path(name).is_dir():
+            raise InputError(f"the encoder's folder {name} is not there; name its new place with --encoder")
+        encoder = getattr(Encoders.model_validate({kind: {**about["settings"], "model": name}}), kind)
+        files = fetch_model(name, kind, about["revision"])
+        if not _is_the_same(files, about):
+            raise InputError(f"{name} is not the encoder that the model was fitted with; name that one with --encoder")
+        return cls(about, stream.load_model(encoder, files.folder, hardware.resolve("auto", about["precision"])))
+
+    def embed(self, values: pa.ChunkedArray) -> np.ndarray:
+        """Each distinct value once: in another batch a copy would round differently, and pass for a new row."""
+        distinct = pa.chunked_array([values.unique()])
+        threads = psutil.cpu_count(logical=False) or 1
+        with TemporaryDirectory() as folder, hardware.one_thread():
+            path = Path(folder, "x.npy")
+            stream.write_embeddings(self.about["column"], self.model, distinct, path, threads)
+            return np.load(path)[pc.index_in(values, distinct.chunk(0)).to_numpy()]
+
+    def read(self, table: RawTable) -> np.ndarray:
+        return self.embed(inputs.read_values(table, self.about["column"], self.about["kind"]))
+
+
+def _is_the_same(files: ModelFiles, about: dict[str, Any]) -> bool:
+    if about["checksum"] in (files.checksum, files.checksum_of_all):
+        return True
+    # A model that pulab 0.1.0 saved has no signature.
+    return "signature" in about and Signature(**about["signature"]).matches(Signature.of(files.folder, about["kind"]))

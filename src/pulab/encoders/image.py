@@ -1,0 +1,57 @@
+"""Image embeddings: the last hidden state of a frozen transformers model."""
+
+import io
+
+import numpy as np
+import pyarrow as pa
+import torch
+from PIL import Image, ImageOps
+from transformers import AutoImageProcessor, AutoModel
+
+from pulab.core.settings import Device
+from pulab.datasets.entry import ImageEncoder
+from pulab.encoders.weights import check_loaded
+
+IMAGES_PER_BATCH = {"cpu": 16, "cuda": 128}
+
+
+class ImageModel:
+    def __init__(self, folder: str, device: Device, dtype: torch.dtype, settings: ImageEncoder) -> None:
+        # The PIL backend needs no torchvision.
+        self.processor = AutoImageProcessor.from_pretrained(folder, backend="pil", trust_remote_code=False)
+        model, loading = AutoModel.from_pretrained(
+            folder, dtype=dtype, trust_remote_code=False, output_loading_info=True
+        )
+        check_loaded(model, loading["missing_keys"])
+        model = model.to(device).eval()
+        self.model = getattr(model, "vision_model", model)  # CLIP and its kin have a text half too
+        self.device = device
+        self.dtype = dtype
+        self.settings = settings
+        self.batch_size = IMAGES_PER_BATCH[device]
+
+    def batches(self, files: pa.ChunkedArray) -> list[np.ndarray]:
+        return np.split(np.arange(len(files)), range(self.batch_size, len(files), self.batch_size))
+
+    @torch.inference_mode()
+    def encode(self, files: list[bytes]) -> np.ndarray:
+        images = list(map(_open, files))
+        options = {}
+        size = self.settings.size
+        if size:
+            images = [image.resize((size, size), Image.Resampling.BILINEAR) for image in images]
+            options = {"do_resize": False, "do_center_crop": False}
+        pixels = self.processor(images, return_tensors="pt", **options)["pixel_values"]
+        state = self.model(pixels.to(self.device, self.dtype)).last_hidden_state.float()
+        if self.settings.pooling == "mean":
+            # A convolutional state is (channels, height, width); a transformer's is (tokens, channels).
+            state = state.mean((2, 3) if state.ndim == 4 else 1)
+        return state.flatten(1).cpu().numpy()
+
+
+def _open(file: bytes) -> Image.Image:
+    """Upright and in RGB, as a viewer shows it."""
+    image = ImageOps.exif_transpose(Image.open(io.BytesIO(file)))
+    if image.mode.startswith("I;16"):  # `convert` would clip it to white
+        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+    return image.convert("RGB")

@@ -1,0 +1,1 @@
+"""What cross-fitted scores can say: probabilities, the prior, a model's quality, and the scenario."""

@@ -1,0 +1,72 @@
+"""From the scores of one or more models to P(positive | x), learnt from PU data alone."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy.optimize import brentq, minimize
+from scipy.special import expit
+
+from pulab.core.scenarios import Scenario, population_rows
+
+PENALTY = 0.3
+LEAST_WEIGHT = 1e-6  # keeps the ranking where the scores seem to carry nothing
+HIGHEST_C = 0.999
+MOST_UNLABELED = 100_000
+
+
+class Calibration(NamedTuple):
+    """logit p = Σ (a·z + b·σ(z)) + bias over the models' scores z, with a, b ≥ 0. It blends them too."""
+
+    weights: np.ndarray
+    bias: np.ndarray
+
+    @classmethod
+    def fit(cls, scores: np.ndarray, labeled: np.ndarray, scenario: Scenario, prior: float) -> Self:
+        """Maximise the likelihood of the label indicator, among the p whose mean over the population is the prior.
+
+        P(labeled | x) is c·p in ss, with c = a/π. In cc its odds are k·p, with k = a / ((1 − a)π).
+        """
+        share = labeled.mean()
+        c = min(share / prior, HIGHEST_C)
+        k = share / (1 - share) / prior
+        step = 1 + (~labeled).sum() // MOST_UNLABELED
+        chosen = np.concatenate([np.flatnonzero(labeled), np.flatnonzero(~labeled)[::step]])
+        labeled = labeled[chosen]
+        basis = _basis(scores[chosen])
+        count = np.where(labeled, 1, step)
+        population = count * population_rows(labeled, scenario)
+        population = population / population.sum()
+        centre = basis.mean(0)
+        scale = np.fmax(basis.std(0), 1e-6)
+        basis = (basis - centre) / scale
+
+        def bias_for(z: np.ndarray) -> float:
+            return brentq(lambda bias: expit(z + bias) @ population - prior, -z.max() - 40, 40 - z.min(), xtol=1e-9)
+
+        def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
+            z = basis @ weights
+            z = z + bias_for(z)
+            p = expit(z)
+            slope = p * (1 - p)
+            if scenario == "ss":
+                rest = ~labeled * -np.log1p(-c * p)
+                rest_slope = ~labeled * c * slope / (1 - c * p)
+            else:
+                rest = np.log1p(k * p)
+                rest_slope = k * slope / (1 + k * p)
+            by_z = count * (rest_slope - labeled * (1 - p))
+            by_z -= by_z.sum() * slope * population / max(slope @ population, 1e-12)  # the bias follows the weights
+            value = count @ (labeled * np.logaddexp(0, -z) + rest) + PENALTY * weights @ weights / 2
+            return value / labeled.sum(), (by_z @ basis + PENALTY * weights) / labeled.sum()
+
+        width = basis.shape[1]
+        weights = minimize(loss, np.full(width, 1 / width), jac=True, bounds=[(LEAST_WEIGHT, None)] * width).x
+        return cls(weights / scale, np.array([bias_for(basis @ weights) - centre @ (weights / scale)]))
+
+    def logits(self, scores: np.ndarray) -> np.ndarray:
+        return _basis(scores) @ self.weights + self.bias
+
+
+def _basis(scores: np.ndarray) -> np.ndarray:
+    """A model of P(labeled | x) levels off where p reaches 1, so its logit alone would not do."""
+    return np.hstack([scores, expit(scores)])

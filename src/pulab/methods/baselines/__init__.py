@@ -1,0 +1,1 @@
+"""Methods that tell labeled from unlabeled rows."""

@@ -1,0 +1,25 @@
+"""Elkan & Noto (2008): learn h = P(labeled | x), and rescale it by c. The cc form is our adaptation."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from pulab.methods.baselines import naive
+from pulab.training.method import Method
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+    from pulab.core.scenarios import Scenario
+
+
+def threshold(scores: Tensor, is_labeled: Tensor, assumed: Scenario) -> Tensor:
+    """Where p reaches ½, with c the mean of h over the held-out labeled rows.
+
+    p = h / c in ss, and p = (1 − c) / c · h / (1 − h) in cc.
+    """
+    c = scores[is_labeled].double().sigmoid().mean().clamp(1e-9, 1 - 1e-9)
+    return (c / 2).logit() if assumed == "ss" else (c / (1 - c) / 2).log()
+
+
+ELKAN_NOTO = Method("elkan_noto", naive.loss, settings=(), threshold=threshold, holds_out=True)

@@ -1,0 +1,1 @@
+"""Methods that match the scores' distribution to that of the data."""

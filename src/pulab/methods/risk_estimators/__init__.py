@@ -1,0 +1,1 @@
+"""Methods that minimise an estimate of the supervised risk."""

@@ -1,0 +1,33 @@
+"""nnPU (Kiryo, Niu, du Plessis & Sugiyama, 2017): Eq. 17 and 19 and Algorithm 1 of the paper."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from pulab.training.method import Batch, Method, class_risks
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+    from pulab.core.settings import Training
+
+
+def takes_surrogate(negative: Tensor, prior: float, settings: Training) -> Tensor:
+    # Algorithm 1 prints this condition reversed; the authors' code and Kiryo et al. have it this way.
+    return negative < -settings.beta
+
+
+def loss(scores: Tensor, batch: Batch, settings: Training) -> Tensor:
+    """The unbiased risk, or the surrogate γ(R^corr − R^D) once R^D − R^corr falls below −β."""
+    positive, negative = class_risks(scores, batch, settings)
+    return (-settings.gamma * negative).where(takes_surrogate(negative, batch.prior, settings), positive + negative)
+
+
+def gradient(scores: Tensor, batch: Batch, settings: Training) -> Tensor:
+    if_negative = scores.sigmoid()
+    surrogate = takes_surrogate(if_negative.dot(batch.negative), batch.prior, settings)
+    weights = (batch.negative * -settings.gamma).where(surrogate, batch.negative - batch.positive)
+    return weights * if_negative * (-scores).sigmoid()
+
+
+NNPU = Method("nnpu", loss, gradient, takes_surrogate=takes_surrogate)

@@ -1,0 +1,1 @@
+"""Methods that choose which unlabeled rows to train on."""

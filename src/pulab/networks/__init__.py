@@ -1,0 +1,1 @@
+"""The networks that methods train, and their frozen form in a saved model."""

@@ -1,0 +1,1 @@
+"""The outputs that belong to one of the two papers."""

@@ -1,0 +1,31 @@
+"""Our means against the paper's."""
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from pulab.report.figures.style import COLOURS, finish, notice, panels
+from pulab.report.names import METRIC_NAMES
+from pulab.report.papers.two_scenarios.comparison import METRICS, PROTOCOL
+
+
+def ours_against_paper(cells: pd.DataFrame) -> Figure:
+    if cells.empty:
+        return notice("No finished run has a counterpart in the paper.")
+    figure, axes = panels(len(METRICS), columns=2, height=2.6)
+    for panel, metric in zip(axes, METRICS, strict=True):
+        part = cells[cells["metric"] == metric]
+        follows = part["variant"] == PROTOCOL
+        groups = [
+            ("Agrees", follows & part["agrees"], "o", COLOURS[0]),
+            ("Disagrees", follows & ~part["agrees"], "X", COLOURS[3]),
+            *((f"Run with {v}", part["variant"] == v, "^", "0.55") for v in part["variant"][~follows].unique()),
+        ]
+        for label, chosen, marker, colour in groups:
+            if chosen.any():
+                points = part["paper"][chosen], part["ours"][chosen]
+                panel.scatter(*points, s=16, marker=marker, color=colour, alpha=0.75, linewidths=0, label=label)
+        values = part[["paper", "ours"]].to_numpy()
+        limits = values.min() - 3, values.max() + 3
+        panel.plot(limits, limits, color="0.3", linewidth=0.6, zorder=1)
+        panel.set(title=METRIC_NAMES[metric], xlim=limits, ylim=limits)
+    return finish(figure, "Our means against the paper's, one point a cell", "Published, %", "Ours, %", columns=3)

@@ -1,0 +1,101 @@
+"""Our means beside the paper's, cell by cell."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from pulab._support.text_tables import Table, number
+from pulab.report.names import METRIC_NAMES, dataset_title, marks_of, method_title
+from pulab.report.papers.two_scenarios import published
+from pulab.report.tables import stand_in_note, with_setting
+from pulab.study.results import Results
+
+PROTOCOL = "paper's protocol"
+METRICS = ["accuracy", "f1", "precision", "recall"]
+CLEAR_DELTA = 3
+RULE = (
+    "A cell agrees when the means differ by at most max(2 points, 3·√2·SE), where SE is the standard error "
+    "of our seeds. Ours are on the resampled test set, as the paper's are."
+)
+
+
+def compare(results: Results) -> pd.DataFrame:
+    """A row for each metric of each cell that the paper has too.
+
+    `variant` says how ours was run, and `counts` whether it enters the agreement figures.
+    """
+    runs = results.runs[results.runs["test_set"] == "resampled"].melt([*published.CELL, "setting"], METRICS, "metric")
+    ours = 100 * runs.groupby([*published.CELL, "setting", "metric"], sort=False)["value"].agg(ours="mean", error="sem")
+    cells = (
+        ours.dropna(subset="ours").reset_index().merge(pd.read_csv(published.FILE).rename(columns={"value": "paper"}))
+    )
+    cells["difference"] = cells["ours"] - cells["paper"]
+    cells["tolerance"] = np.fmax(2, 3 * np.sqrt(2) * cells.pop("error"))
+    cells["agrees"] = cells["difference"].abs() <= cells["tolerance"]
+    departures = ([*results.datasets[row.dataset]["departures"], row.setting] for row in cells.itertuples())
+    cells["variant"] = [", ".join(filter(None, parts)) or PROTOCOL for parts in departures]
+    cells["counts"] = np.array([not marks_of(results, name) for name in cells["dataset"]], bool)
+    return cells
+
+
+def agreement(cells: pd.DataFrame) -> dict[str, float]:
+    """Sum up cells of one metric."""
+    wide = cells.pivot(index=["dataset", "scenario", "c"], columns="method", values=["ours", "paper"])
+    forms = (wide[side].reindex(columns=["nnpu_ss", "nnpu_cc"]) for side in ("ours", "paper"))
+    ours, paper = (means["nnpu_ss"] - means["nnpu_cc"] for means in forms)
+    is_clear = paper.abs().round(2) >= CLEAR_DELTA
+    return {
+        "cells": len(cells),
+        "distance": cells["difference"].abs().mean(),
+        "agree": int(cells["agrees"].sum()),
+        "clear": int(is_clear.sum()),
+        "same_sign": int((is_clear & (ours * paper > 0)).sum()),
+    }
+
+
+def not_run(results: Results) -> list[str]:
+    """The paper's datasets that these results lack."""
+    return [name for name in pd.read_csv(published.FILE)["dataset"].unique() if name not in results.datasets]
+
+
+def agreement_table(results: Results, cells: pd.DataFrame, metric: str) -> Table:
+    cells = cells[cells["metric"] == metric]
+    by_dataset = cells.groupby(["dataset", "setting"], sort=False)
+    groups = [(dataset_title(results, name), part) for (name, _), part in by_dataset]
+    groups += [("All", part) for _, part in cells[cells["counts"]].groupby("variant")]
+    rows = []
+    for title, part in groups:
+        sums = agreement(part)
+        counts = f"{sums['agree']} of {sums['cells']}", f"{sums['same_sign']} of {sums['clear']}"
+        rows.append([title, part["variant"].iloc[0], number(sums["distance"]), *counts])
+    caption = f"{METRIC_NAMES[metric]} against the paper. {RULE}{stand_in_note(results)}"
+    missing = not_run(results)
+    if missing:
+        caption += f" Not run: {', '.join(missing)}."
+    header = ["Dataset", "Run with", "Mean distance", "Cells that agree", f"Same sign where |Δ| ≥ {CLEAR_DELTA}"]
+    return Table(caption, header, rows, stubs=2)
+
+
+def cell_table(results: Results, cells: pd.DataFrame, metric: str) -> Table:
+    rows = [
+        [
+            row.setting,
+            dataset_title(results, row.dataset),
+            row.scenario,
+            f"{row.c:g}",
+            method_title(row.method),
+            *map(number, (row.ours, row.paper, row.difference, row.tolerance)),
+            "yes" if row.agrees else "NO",
+        ]
+        for row in cells[cells["metric"] == metric].itertuples()
+    ]
+    caption = f"{METRIC_NAMES[metric]} in percent, ours beside the paper's. {RULE}{stand_in_note(results)}"
+    header = ["Dataset", "Data", "c", "Method", "Ours", "Paper", "Difference", "Tolerance", "Agrees"]
+    return with_setting(caption, header, rows, stubs=4)
+
+
+def write_comparison(results: Results, cells: pd.DataFrame, folder: Path) -> None:
+    for metric in METRICS:
+        agreement_table(results, cells, metric).write(folder / f"agreement_{metric}")
+        cell_table(results, cells, metric).write(folder / f"cells_{metric}")

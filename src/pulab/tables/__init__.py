@@ -1,0 +1,1 @@
+"""Users' files and data frames: reading, typing, auditing, preprocessing and writing."""

@@ -1,0 +1,108 @@
+"""The columns that a model was fitted on, and how to read the same from other rows."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from pulab.errors import InputError, listing
+from pulab.tables.columns import tabular
+from pulab.tables.columns.tabular import Column
+from pulab.tables.readers import RawTable, Reading
+
+UNSEEN = -2  # a category's code that no fitted level has
+NUMERIC = {"number", "boolean"}
+FORCED = ("number", "date", "category")
+
+
+class Field(NamedTuple):
+    name: str
+    kind: str = "number"
+    levels: Sequence[str] = ()
+    spelling: str = ""
+    width: int = 1
+
+
+class Layout(NamedTuple):
+    fields: tuple[Field, ...]
+
+    @classmethod
+    def of(cls, columns: Sequence[Column]) -> Self:
+        return cls(tuple(Field(c.name, c.kind, c.levels, c.spelling, c.width) for c in columns))
+
+    @property
+    def names(self) -> list[str]:
+        return [field.name for field in self.fields]
+
+    @property
+    def categorical(self) -> list[int]:
+        kinds = (field.kind for field in self.fields for _ in range(field.width))
+        return [i for i, kind in enumerate(kinds) if kind == "category"]
+
+    @property
+    def is_numeric(self) -> bool:
+        return all(field.kind in NUMERIC for field in self.fields)
+
+
+def as_matrix(columns: Sequence[Column]) -> np.ndarray:
+    return np.column_stack([column.values for column in columns])
+
+
+@dataclass
+class LayoutReader:
+    """Reads a table, or one chunk of it after another, as the fitted columns."""
+
+    layout: Layout
+    options: Reading = field(default_factory=Reading)
+    unseen: Counter[str] = field(default_factory=Counter)  # by column, the rows with a category that is new
+    examples: dict[str, str] = field(default_factory=dict)
+    spellings: dict[str, str] = field(default_factory=dict)  # by column, as earlier chunks were read
+
+    def read(self, table: RawTable) -> np.ndarray:
+        return as_matrix(self.columns(table))
+
+    def columns(self, table: RawTable) -> list[Column]:
+        absent = [name for name in self.layout.names if not table.has(name)]
+        if absent:
+            raise InputError(
+                f"{table} lacks {listing(absent)}, which the model was fitted on; it has {listing(table.names)}"
+            )
+        fields = {table.find(field.name): field for field in self.layout.fields}
+        types = {name: field.kind for name, field in fields.items() if field.kind in FORCED}
+        usual = {name: field.spelling for name, field in fields.items()} | self.spellings
+        try:
+            columns = tabular.read_columns(table, list(fields), self.options.model_copy(update={"types": types}), usual)
+        except InputError as error:  # a column's type can no longer be chosen
+            raise InputError(str(error).partition(", or set types:")[0]) from None
+        return [replace(c, values=self._as_fitted(table, c, fields[c.name])) for c in columns]
+
+    def warnings(self) -> Iterator[str]:
+        for name, rows in (+self.unseen).items():
+            yield (
+                f"column {name!r} has a category that the model never saw in {rows} rows, such as "
+                f"{self.examples[name]!r}; it counts as none of the known ones"
+            )
+
+    def _as_fitted(self, table: RawTable, column: Column, fitted: Field) -> np.ndarray:
+        place = f"{table}, column {column.name!r}"
+        is_missing = np.isnan(column.values)
+        if is_missing.all():
+            return np.full((len(table), fitted.width) if fitted.kind == "vector" else len(table), np.nan)
+        if not (column.kind == fitted.kind or {column.kind, fitted.kind} <= NUMERIC) or column.width != fitted.width:
+            found, wanted = (f"a {c.kind}" + f" of {c.width}" * (c.width > 1) for c in (column, fitted))
+            raise InputError(f"{place} holds {found} in each row, but held {wanted} when the model was fitted; mend it")
+        if column.spelling and self.spellings.setdefault(column.name, column.spelling) != column.spelling:
+            key = "date_order" if column.kind == "date" else "decimal"
+            raise InputError(f"{place} is written in two ways; mend it, or set {key}: {column.spelling}")
+        if column.kind != "category":
+            return column.values
+        places = {level: code for code, level in enumerate(fitted.levels)}
+        codes = np.array([places.get(level, UNSEEN) for level in column.levels], float)
+        values = np.where(is_missing, np.nan, codes[np.nan_to_num(column.values).astype(int)])
+        self.unseen[column.name] += int((values == UNSEEN).sum())
+        new = [level[:30] for level in column.levels if level not in places]
+        if new:
+            self.examples.setdefault(column.name, new[0])
+        return values

@@ -1,0 +1,97 @@
+"""Write a user's rows back with more columns, a chunk at a time. The file appears whole or not at all."""
+
+import csv
+import json
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from pulab._support.files import replacing
+from pulab.errors import InputError
+from pulab.tables.readers.raw import as_text
+
+SUFFIXES = (".csv", ".tsv", ".parquet", ".jsonl")
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+SIGNED_NUMBER = re.compile(r"[+-][$€£]?[\d.,]*(e[+-]?\d+)? ?[%$€£]?|-+|[+-]inf", re.IGNORECASE)
+
+
+class Written(NamedTuple):
+    rows: int
+    guarded: int  # the cells that got an apostrophe, so that a spreadsheet takes them for text
+
+
+def check_suffix(path: Path, flag: str) -> None:
+    if path.suffix.lower() not in SUFFIXES:
+        raise InputError(f"{flag}: {path} must end in {', '.join(SUFFIXES[:-1])} or {SUFFIXES[-1]}")
+
+
+def write_chunks(chunks: Iterable[pa.Table], path: Path, semicolons: bool = False) -> Written:
+    """With `semicolons`, a CSV file is written as where the comma is the decimal mark."""
+    rows = guarded = 0
+
+    def counted() -> Iterator[pa.Table]:
+        nonlocal rows
+        for chunk in chunks:
+            rows += len(chunk)
+            yield chunk
+
+    source = counted()
+    first = next(source)
+    suffix = path.suffix.lower()
+    with replacing(path) as temporary:
+        if suffix == ".parquet":
+            with pq.ParquetWriter(temporary, first.schema) as writer:
+                for chunk in chain([first], source):
+                    writer.write_table(chunk)
+        elif suffix == ".jsonl":
+            _write_json_lines(chain([first], source), temporary)
+        else:
+            delimiter = "\t" if suffix == ".tsv" else ";" if semicolons else ","
+            guarded = _write_delimited(first.column_names, chain([first], source), temporary, delimiter)
+    return Written(rows, guarded)
+
+
+def _write_json_lines(chunks: Iterable[pa.Table], path: Path) -> None:
+    with path.open("w", encoding="utf-8") as file:
+        for chunk in chunks:
+            if len(set(chunk.column_names)) < chunk.num_columns:
+                raise InputError("two columns have the same name, which JSON cannot hold; write a .csv file")
+            for row in chunk.to_pylist():
+                values = {name: None if value != value else value for name, value in row.items()}
+                file.write(json.dumps(values, ensure_ascii=False, default=_as_cell) + "\n")
+
+
+def _write_delimited(names: list[str], chunks: Iterable[pa.Table], path: Path, delimiter: str) -> int:
+    guarded = 0
+
+    def inert(text: str | None) -> str | None:
+        nonlocal guarded
+        if not (text and text.startswith(FORMULA_STARTS)) or SIGNED_NUMBER.fullmatch(text):
+            return text
+        guarded += 1
+        return "'" + text
+
+    def texts(column: pa.ChunkedArray) -> Iterable[str | None]:
+        if pa.types.is_string(column.type):
+            return map(inert, column.to_pylist())
+        cells = (None if value is None or value != value else _as_cell(value) for value in column.to_pylist())
+        has_comma = delimiter == ";" and pa.types.is_floating(column.type)
+        return (cell and cell.replace(".", ",") for cell in cells) if has_comma else map(inert, cells)
+
+    with path.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file, delimiter=delimiter, lineterminator="\n")
+        writer.writerow(map(inert, names))
+        for chunk in chunks:
+            writer.writerows(zip(*map(texts, chunk.columns), strict=True))
+    return guarded
+
+
+def _as_cell(value: Any) -> str:
+    if isinstance(value, bytes):
+        raise InputError("the rows hold images or other binary data, which text cannot; write a .parquet file")
+    return json.dumps(value, ensure_ascii=False, default=_as_cell) if isinstance(value, list | dict) else as_text(value)

@@ -1,0 +1,146 @@
+"""The fast path on a CPU: an explicit backward pass over reused buffers.
+
+It trains the module of `build_mlp` in place, and computes what `AutogradNetwork` does.
+Weights, Adam's state, BatchNorm's arithmetic and the last layer are fp32 in either precision.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from pulab.core.settings import Precision, Training
+from pulab.training.engines import kernels
+from pulab.training.engines.autograd import NARROW_INPUT
+from pulab.training.engines.matrix import Matrix
+
+
+class Parameter:
+    """A matrix of weights with its gradient, Adam's state, and the copy that products use."""
+
+    def __init__(self, master: Tensor, dtype: torch.dtype = torch.float32) -> None:
+        self.value = Matrix(master.to(dtype))
+        self.gradient = Matrix(torch.zeros_like(master, dtype=dtype))
+        flat = master.numpy().ravel()
+        rounded = None if dtype == torch.float32 else self.value.array.ravel()
+        self._state = flat, np.zeros_like(flat), np.zeros_like(flat), rounded
+
+    def update(self, step: int, learning_rate: float, weight_decay: float) -> None:
+        kernels.adam(self.gradient.array, *self._state, step, learning_rate, weight_decay)
+
+
+class Buffers(NamedTuple):
+    """One block's values for a batch, and the loss's gradient by each."""
+
+    z: Matrix
+    z_gradient: Matrix
+    out: Matrix
+    out_gradient: Matrix
+
+
+class Block:
+    """Linear without bias, BatchNorm, ReLU."""
+
+    def __init__(self, linear: Any, norm: Any, dtype: torch.dtype, out_dtype: torch.dtype) -> None:
+        self.dtypes = dtype, dtype, out_dtype, out_dtype
+        self.weight = Parameter(linear.weight.data, dtype)
+        # BatchNorm's vectors become rows of two matrices, which the module goes on sharing.
+        affine = torch.stack([norm.weight.data, norm.bias.data])
+        statistics = torch.stack([norm.running_mean, norm.running_var] * 2)
+        norm.weight.data, norm.bias.data = affine
+        norm.running_mean, norm.running_var = statistics[:2]
+        self.norm = Parameter(affine)
+        self._statistics = statistics.numpy()
+        self._smoothing = norm.momentum, norm.eps
+
+    def allocate(self, rows: int) -> Buffers:
+        units = len(self.weight.value.tensor)
+        return Buffers(*(Matrix(torch.empty(units, rows, dtype=dtype)) for dtype in self.dtypes))
+
+    def forward(self, x: Tensor, buffers: Buffers, training: bool) -> None:
+        z, _, out, _ = buffers
+        z.set_product(self.weight.value.tensor, x)
+        kernels.activate(z.array, self.norm.value.array, self._statistics, training, *self._smoothing, out.array)
+
+    def backward(self, x_transposed: Tensor, buffers: Buffers, x_gradient: Matrix | None) -> None:
+        z, z_gradient, out, out_gradient = buffers
+        seen = out.array, z.array, self.norm.value.array, self._statistics
+        kernels.activate_backward(out_gradient.array, *seen, self.norm.gradient.array, z_gradient.array)
+        self.weight.gradient.set_product(z_gradient.tensor, x_transposed)
+        if x_gradient is not None:
+            x_gradient.set_product(self.weight.value.transposed, z_gradient.tensor)
+
+
+class FastNetwork:
+    def __init__(self, module: nn.Sequential, settings: Training, precision: Precision) -> None:
+        layers: list[Any] = list(module)
+        linears = layers[:-1:3]
+        norms = layers[1::3]
+        head = layers[-1]
+        low = torch.bfloat16 if precision == "bf16" else torch.float32
+        first = torch.float32 if linears[0].in_features <= NARROW_INPUT else low
+        dtypes = [first, *[low] * len(linears)]
+        self.blocks = list(map(Block, linears, norms, dtypes, dtypes[1:]))
+        # The last layer's weights and its bias become one row in the same way.
+        row = torch.cat([head.weight.data, head.bias.data[None]], dim=1)
+        head.weight.data = row[:, :-1]
+        head.bias.data = row[0, -1:]
+        self.head = Parameter(row)
+        self.parameters = [*(p for block in self.blocks for p in (block.weight, block.norm)), self.head]
+        self._learning_rate = settings.learning_rate
+        self._weight_decay = settings.weight_decay
+        self._steps = 0
+        self._by_batch_size: dict[int, tuple[Matrix, list[Buffers]]] = {}
+
+    @staticmethod
+    def supports(module: nn.Sequential) -> bool:
+        """Whether `module` has the form of `build_mlp`, with any widths and depth, on the CPU."""
+        layers: list[Any] = list(module)
+        form = [nn.Linear, nn.BatchNorm1d, nn.ReLU] * max(1, len(layers) // 3) + [nn.Linear]
+        return (
+            [type(layer) for layer in layers] == form
+            and all(linear.bias is None for linear in layers[:-1:3])
+            and all(norm.affine and norm.track_running_stats and norm.momentum for norm in layers[1::3])
+            and layers[-1].bias is not None
+            and all(p.is_cpu and p.dtype == torch.float32 and p.requires_grad for p in module.parameters())
+        )
+
+    def forward(self, features: Tensor, rows: Tensor) -> Tensor:
+        return self._score(features, rows, training=True)
+
+    def backward(self, score_gradient: Tensor) -> None:
+        inputs, buffers = self._current
+        last = buffers[-1]
+        head = self.head
+        kernels.score_backward(
+            score_gradient.numpy(),
+            last.out.array,
+            head.value.array,
+            head.gradient.array,
+            last.out_gradient.array,
+        )
+        for i in range(len(self.blocks) - 1, 0, -1):
+            self.blocks[i].backward(buffers[i - 1].out.transposed, buffers[i], buffers[i - 1].out_gradient)
+        self.blocks[0].backward(inputs.tensor, buffers[0], None)
+
+    def step(self, pace: float = 1) -> None:
+        self._steps += 1
+        for parameter in self.parameters:
+            parameter.update(self._steps, pace * self._learning_rate, self._weight_decay)
+
+    def predict(self, features: Tensor, rows: Tensor) -> Tensor:
+        return self._score(features, rows, training=False)
+
+    def _score(self, features: Tensor, rows: Tensor, training: bool) -> Tensor:
+        size = rows.shape[0]
+        if size not in self._by_batch_size:
+            inputs = Matrix(torch.empty(size, features.shape[1], dtype=self.blocks[0].dtypes[0]))
+            self._by_batch_size[size] = inputs, [block.allocate(size) for block in self.blocks]
+        inputs, buffers = self._current = self._by_batch_size[size]
+        kernels.gather(features.numpy(), rows.numpy(), inputs.array)
+        x = inputs.transposed
+        for block, block_buffers in zip(self.blocks, buffers, strict=True):
+            block.forward(x, block_buffers, training)
+            x = block_buffers.out.tensor
+        return torch.from_numpy(kernels.score(buffers[-1].out.array, self.head.value.array))

@@ -1,0 +1,167 @@
+"""Everything in a training step but its matrix products, each as one compiled pass over memory.
+
+A matrix is float32, or uint16 holding bf16's bits (NumPy has no bf16). All arithmetic is in float32.
+Activations have a row per unit, so that a unit's batch is normalised without leaving the L1 cache.
+"""
+
+from typing import Any
+
+import numpy as np
+from numba import njit, types
+from numba.extending import overload
+from numpy import float32, ndarray
+
+# These flags let sums use vector lanes. Their order is fixed at compile time, so one kind of CPU
+# always gives the same numbers.
+kernel = njit(cache=True, error_model="numpy", fastmath={"contract", "reassoc"})
+
+
+def widen(stored: Any) -> Any:
+    """A matrix's element as float32. Only its compiled forms below are ever called."""
+
+
+def narrow(value: Any, matrix: ndarray) -> Any:
+    """A float32 as an element of `matrix`. Only its compiled forms below are ever called."""
+
+
+@overload(widen)
+def _widen(stored):  # type: ignore[no-untyped-def]  # Numba wants the signatures to match
+    if stored == types.uint16:
+        return lambda stored: np.uint32(np.uint32(stored) << 16).view(float32)
+    return lambda stored: stored
+
+
+@overload(narrow)
+def _narrow(value, matrix):  # type: ignore[no-untyped-def]
+    def round_to_nearest_even(value, matrix):  # type: ignore[no-untyped-def]
+        bits = float32(value).view(np.uint32)
+        return np.uint16(np.uint32(bits + 0x7FFF + ((bits >> 16) & 1)) >> 16)
+
+    return round_to_nearest_even if matrix.dtype == types.uint16 else lambda value, matrix: value
+
+
+@kernel
+def gather(features: ndarray, rows: ndarray, out: ndarray) -> None:
+    for i in range(len(rows)):
+        row = features[rows[i]]
+        for j in range(len(row)):
+            out[i, j] = narrow(row[j], out)
+
+
+@kernel
+def activate(
+    z: ndarray, norm: ndarray, statistics: ndarray, training: bool, momentum: float, eps: float, out: ndarray
+) -> None:
+    """BatchNorm, then ReLU. NaN passes through, so that a diverged run shows.
+
+    `norm` holds the scales and the shifts. `statistics` holds the running means and variances,
+    then the means and inverse deviations that this batch used.
+    """
+    units, n = z.shape
+    for unit in range(units):
+        mean = statistics[0, unit]
+        variance = statistics[1, unit]
+        if training:
+            total = float32(0)
+            squares = float32(0)
+            for i in range(n):
+                total += widen(z[unit, i])
+            mean = total / float32(n)
+            for i in range(n):
+                deviation = widen(z[unit, i]) - mean
+                squares += deviation * deviation
+            variance = squares / float32(n)
+            statistics[0, unit] += float32(momentum) * (mean - statistics[0, unit])
+            statistics[1, unit] += float32(momentum) * (squares / float32(n - 1) - statistics[1, unit])
+        inverse_std = float32(1) / np.sqrt(variance + float32(eps))
+        statistics[2, unit] = mean
+        statistics[3, unit] = inverse_std
+        gain = norm[0, unit] * inverse_std
+        shift = norm[1, unit]
+        for i in range(n):
+            value = (widen(z[unit, i]) - mean) * gain + shift
+            out[unit, i] = narrow(float32(0) if value < 0 else value, out)
+
+
+@kernel
+def activate_backward(
+    upstream: ndarray,
+    out: ndarray,
+    z: ndarray,
+    norm: ndarray,
+    statistics: ndarray,
+    norm_gradient: ndarray,
+    z_gradient: ndarray,
+) -> None:
+    """Carry the gradient by `activate`'s output back to its input and its parameters."""
+    units, n = z.shape
+    for unit in range(units):
+        mean = statistics[2, unit]
+        inverse_std = statistics[3, unit]
+        total = float32(0)
+        moment = float32(0)
+        for i in range(n):
+            gradient = widen(upstream[unit, i]) * float32(out[unit, i] > 0)
+            total += gradient
+            moment += gradient * (widen(z[unit, i]) - mean)
+        norm_gradient[0, unit] = moment * inverse_std
+        norm_gradient[1, unit] = total
+        gain = norm[0, unit] * inverse_std
+        offset = total / float32(n)
+        slope = moment * inverse_std * inverse_std / float32(n)
+        for i in range(n):
+            gradient = widen(upstream[unit, i]) * float32(out[unit, i] > 0)
+            centred = gradient - offset - (widen(z[unit, i]) - mean) * slope
+            z_gradient[unit, i] = narrow(centred * gain, z_gradient)
+
+
+@kernel
+def score(x: ndarray, head: ndarray) -> ndarray:
+    """The last layer. `head` is one row: its weights, then its bias."""
+    units, n = x.shape
+    scores = np.full(n, head[0, units], float32)
+    for unit in range(units):
+        weight = head[0, unit]
+        for i in range(n):
+            scores[i] += weight * widen(x[unit, i])
+    return scores
+
+
+@kernel
+def score_backward(upstream: ndarray, x: ndarray, head: ndarray, head_gradient: ndarray, x_gradient: ndarray) -> None:
+    units, n = x.shape
+    head_gradient[0, units] = upstream.sum()
+    for unit in range(units):
+        total = float32(0)
+        weight = head[0, unit]
+        for i in range(n):
+            total += upstream[i] * widen(x[unit, i])
+            x_gradient[unit, i] = narrow(upstream[i] * weight, x_gradient)
+        head_gradient[0, unit] = total
+
+
+@kernel
+def adam(
+    gradient: ndarray,
+    weights: ndarray,
+    average: ndarray,
+    square_average: ndarray,
+    rounded: ndarray | None,
+    step: int,
+    learning_rate: float,
+    weight_decay: float,
+) -> None:
+    """One step of torch's Adam at its default betas and eps. It also refreshes a bf16 copy."""
+    step_size = float32(learning_rate / (1 - 0.9**step))
+    correction = float32(1 / np.sqrt(1 - 0.999**step))
+    flat = gradient.reshape(len(weights))
+    for i in range(len(weights)):
+        total = widen(flat[i]) + float32(weight_decay) * weights[i]
+        first = average[i] + float32(0.1) * (total - average[i])
+        second = float32(0.999) * square_average[i] + float32(0.001) * total * total
+        weight = weights[i] - step_size * first / (np.sqrt(second) * correction + float32(1e-8))
+        average[i] = first
+        square_average[i] = second
+        weights[i] = weight
+        if rounded is not None:
+            rounded[i] = narrow(weight, rounded)

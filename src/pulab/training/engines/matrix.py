@@ -1,0 +1,46 @@
+"""A matrix that torch multiplies and the kernels read, in the same memory."""
+
+from collections.abc import Callable
+from functools import cache
+
+import torch
+from torch import Tensor
+
+from pulab._support import hardware
+
+
+class Matrix:
+    def __init__(self, tensor: Tensor) -> None:
+        self._hold(tensor)
+
+    def _hold(self, tensor: Tensor) -> None:
+        self.tensor = tensor
+        self.transposed = tensor.T
+        self.array = (tensor.view(torch.uint16) if tensor.dtype == torch.bfloat16 else tensor).numpy()
+
+    def set_product(self, left: Tensor, right: Tensor) -> None:
+        if left.dtype == torch.float32 and (product := onednn_product()):
+            self._hold(product(left, right))
+        else:
+            torch.mm(left, right, out=self.tensor)
+
+
+@cache
+def onednn_product() -> Callable[[Tensor, Tensor], Tensor] | None:
+    """oneDNN's fp32 product, which beats torch's default, MKL, on AMD processors and loses to it on Intel's.
+
+    The maker decides and not a timing, so that a machine always gives the same numbers.
+    The operator is private, so it is tried once, and any fault means `torch.mm`.
+    """
+    if "Intel" in hardware.cpu_name():
+        return None
+    try:
+        linear = torch.ops.mkldnn._linear_pointwise.default
+
+        def product(left: Tensor, right: Tensor) -> Tensor:
+            return linear(left, right.T, None, "none", [], "")
+
+        probe = torch.arange(6.0).view(2, 3)
+        return product if torch.equal(product(probe.T, probe), probe.T @ probe) else None
+    except (AttributeError, RuntimeError, TypeError):
+        return None

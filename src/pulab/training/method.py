@@ -1,0 +1,90 @@
+"""What a method is, and the parts of the risk that methods share."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from numpy.random import Generator
+    from torch import Tensor
+
+    from pulab.core.scenarios import Scenario
+    from pulab.core.settings import Training
+
+OPTIONAL_SETTINGS = ("loss", "beta", "gamma")
+
+
+class Mixture(NamedTuple):
+    """A made-up row for each row i of a batch: share · x[i] + (1 − share) · x[partner[i]]."""
+
+    partner: Tensor
+    share: float
+    scores: Tensor | None = None  # of the made-up rows; the training loop fills them in
+
+
+class Batch(NamedTuple):
+    """A minibatch, as weights on its rows: `values.dot(batch.labeled)` is the mean over the labeled rows.
+
+    An empty group weighs 0. `population` is all that differs between a method's ss and cc forms.
+    """
+
+    is_labeled: Tensor
+    labeled: Tensor  # L
+    unlabeled: Tensor  # U
+    pooled: Tensor  # L and U
+    population: Tensor  # M: `pooled` in ss, `unlabeled` in cc
+    positive: Tensor  # π · labeled: the positives' part of a mean over the population
+    negative: Tensor  # population − positive: the negatives' part
+    prior: float  # π
+    progress: float  # the share of the epochs that is done
+    mixture: Mixture | None = None
+
+
+class Method(NamedTuple):
+    """A loss on a network's scores, with optional steps around it. docs/methods.md shows how to write one."""
+
+    name: str
+    loss: Callable[[Tensor, Batch, Training], Tensor]
+    # The gradient by the scores in closed form, under the sigmoid loss. Autograd gives the same, more slowly.
+    gradient: Callable[[Tensor, Batch, Training], Tensor] | None = None
+    # Which of the optional training settings it reads. Its runs do not depend on the others.
+    settings: tuple[str, ...] = OPTIONAL_SETTINGS
+    # Which steps descend on a surrogate, given their R^D − R^corr and the prior.
+    takes_surrogate: Callable[[Tensor, float, Training], Tensor] | None = None
+    # The positions of the unlabeled rows to train on in an epoch, given their scores and their share of positives.
+    choose: Callable[[Tensor, float], Tensor] | None = None
+    # Made-up rows to score with a batch.
+    mix: Callable[[Batch, Generator], Mixture | None] | None = None
+    # A factor on the learning rate, given the share of the epochs that is done.
+    pace: Callable[[float], float] | None = None
+    # The score from which a row is called positive, if not 0, given rows' scores and which of them are labeled.
+    threshold: Callable[[Tensor, Tensor, Scenario], Tensor] | None = None
+    # Whether `threshold` gets a held-out tenth of the rows instead of the training rows.
+    holds_out: bool = False
+
+    def reads(self, settings: Training) -> Training:
+        """These settings, with the default for each that cannot change this method's training."""
+        unread = {*OPTIONAL_SETTINGS} - {*self.settings} | (set() if settings.early_stopping else {"patience"})
+        return settings.model_copy(update={name: type(settings).model_fields[name].default for name in unread})
+
+
+def logistic_loss(margins: Tensor) -> Tensor:
+    return (-margins).logaddexp(margins.new_zeros(()))
+
+
+def margin_loss(margins: Tensor, settings: Training) -> Tensor:
+    """ℓ(z): the sigmoid loss 1 / (1 + exp(z)), or the logistic loss log(1 + exp(−z))."""
+    return (-margins).sigmoid() if settings.loss == "sigmoid" else logistic_loss(margins)
+
+
+def cross_entropy(scores: Tensor, targets: Tensor) -> Tensor:
+    return logistic_loss(-scores) - targets * scores
+
+
+def class_risks(scores: Tensor, batch: Batch, settings: Training) -> tuple[Tensor, Tensor]:
+    """Estimate each class's part of the risk.
+
+    R^L = π mean_L ℓ(g)    and    R^D − R^corr = mean_M ℓ(−g) − π mean_L ℓ(−g)
+    """
+    return margin_loss(scores, settings).dot(batch.positive), margin_loss(-scores, settings).dot(batch.negative)
