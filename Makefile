@@ -20,12 +20,10 @@ paper: setup
 
 # Adds what the committed record lacks, one dataset at a time, so that an interruption leaves whole datasets.
 STUDY ?= replication
-DATASETS ?= $(shell $(BIN)/python -c "from pulab.study.config import Study, built_in; \
-	from pulab.study.record import unrecorded; print(*unrecorded(Study(**built_in('$(STUDY)'))))")
+DATASETS ?=
+comma := ,
 record: setup
-	for dataset in $(DATASETS); do \
-		$(SNAKEMAKE) record --configfile config/$(STUDY).yaml --config datasets=$$dataset $(CONFIG) || exit; \
-	done
+	$(BIN)/pulab record config/$(STUDY).yaml --cores $(CORES) --config $(CONFIG) $(if $(DATASETS),"datasets=[$(subst $() ,$(comma),$(DATASETS))]")
 
 test: lint pytest
 
@@ -33,6 +31,7 @@ lint: setup
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 
 # Each job of each test imports pulab, so it is compiled first. Threads that spin would starve the other tests.
 pytest: setup

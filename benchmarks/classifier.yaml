@@ -1,6 +1,9 @@
-# The cases of classifier.py. The workflow makes their features, and the runs of the paper's protocol.
+# PUClassifier beside its parts, the paper's protocol and pulearn. See docs/classifier-benchmark.md.
+name: classifier
 datasets: [poem_sentiment, wine, sms_spam, hate_speech, 20news, credit, california, imdb, electricity]
 label_frequencies: [0.3, 0.7]
 seeds: 3
+plugins: [benchmarks/rivals.py]
+methods: [nnpu_ss, nnpu_cc, classifier_ss, classifier_cc, linear_ss, linear_cc, trees_ss, trees_cc,
+          pulearn_elkan_noto, pulearn_weighted, pulearn_bagging, pulearn_nnpu, supervised]
 curves: []
-record: results/reference/paper

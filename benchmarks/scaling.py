@@ -11,10 +11,12 @@ import numpy as np
 
 from pulab._support import hardware
 from pulab.core.settings import Training
+from pulab.datasets.prepared import Dataset, Features, Prepared
 from pulab.datasets.splits import Labels
+from pulab.encoders.model_files import ModelFiles
 from pulab.study.grid import Cell, Sampling
-from pulab.study.runner import train_missing
-from pulab.study.samples import write_samples
+from pulab.study.runner import Trainer
+from pulab.study.samples import write_draws
 from pulab.study.store import RunStore
 
 
@@ -33,15 +35,13 @@ def job(folder: Path, epochs: int) -> tuple[float, dict[str, float]]:
     start = time.perf_counter()
     sampling = Sampling(dataset="normal", scenario="ss", c=0.5, seeds=1, sample_size=None)
     cell = Cell(sampling=sampling, methods=("nnpu_ss",), training=Training(epochs=epochs), curves=True)
-    data = {
-        "dataset": {"labels": folder / "labels.npz", "checksum": ""},
-        "features": {"path": folder / "features.npy", "key": "", "precision": "fp32"},
-    }
-    write_samples(Labels.load(folder / "labels.npz"), sampling, folder / "samples.npz")
+    dataset = Dataset("", str(folder / "labels.npz"), "", "", 0, 0, 0.5, False, [], [], [], None)
+    features = Features(str(folder / "features.npy"), "", "", 0, "fp32")
+    data = Prepared(dataset, features, ModelFiles("", "", "", None, 0))
+    write_draws(Labels.load(folder / "labels.npz"), sampling, folder / "samples.npz")
     with TemporaryDirectory() as store:
-        runs = train_missing(
-            [cell], data, str(folder / "samples.npz"), hardware.resolve("cpu", "auto"), RunStore(store)
-        )
+        trainer = Trainer(data, str(folder / "samples.npz"), hardware.resolve("cpu", "auto"), RunStore(store))
+        runs = trainer.runs([cell])
         next(runs)
     fields = (line.split() for line in Path("/proc/self/status").read_text().splitlines() if line.endswith("kB"))
     return time.perf_counter() - start, {name.strip(":"): int(size) * 1024 / 1e9 for name, size, _ in fields}

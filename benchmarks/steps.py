@@ -9,10 +9,12 @@ from itertools import pairwise
 import torch
 
 from pulab._support import hardware
-from pulab.core.settings import Precision, Training
-from pulab.methods import METHODS
+from pulab._support.runtime import Precision
+from pulab.core.settings import Training
+from pulab.methods import NNPU
+from pulab.networks.mlp import build_mlp
 from pulab.training import loop
-from pulab.training.engines.autograd import NARROW_INPUT, build_mlp
+from pulab.training.engines.autograd import NARROW_INPUT
 from pulab.training.engines.matrix import Matrix
 
 # Features, batch size, and the steps of one timed epoch.
@@ -39,10 +41,9 @@ def plain_epochs(x: torch.Tensor, labeled: torch.Tensor, settings: Training) -> 
 
 def pulab_epochs(x: torch.Tensor, labeled: torch.Tensor, settings: Training, precision: Precision) -> Epochs:
     """What a run executes, with its per-epoch risk terms."""
-    network = loop.prepare(build_mlp(x.shape[1], settings.hidden, seed=0), settings, precision)
-    method, assumed = METHODS["nnpu_ss"]
+    network = loop.engine_for(build_mlp(x.shape[1], settings.hidden, seed=0), settings, precision)
     rows = torch.arange(len(x))
-    return loop.train(network, x, rows, labeled, method=method, assumed=assumed, prior=PRIOR, settings=settings, seed=0)
+    return loop.train(network, x, rows, labeled, method=NNPU, assumed="ss", prior=PRIOR, settings=settings, seed=0)
 
 
 def product_epochs(features: int, steps: int, settings: Training, precision: Precision) -> Epochs:

@@ -11,8 +11,8 @@ import pyarrow.parquet as pq
 from sentence_transformers import SentenceTransformer
 
 from pulab._support import hardware
-from pulab.datasets.entry import TextEncoder
 from pulab.encoders.model_files import fetch_model
+from pulab.encoders.settings import TextEncoder
 from pulab.encoders.stream import choose_model, write_embeddings
 
 

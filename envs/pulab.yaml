@@ -7,7 +7,6 @@ dependencies:
   - pip
   - pip:  # Snakemake is not on conda-forge, and the wheels give the same numbers as a pip install
       - aiohttp==3.14.5
-      - charset-normalizer==3.5.3
       - datasets==5.2.0
       - filelock==4.7.0
       - huggingface-hub==2.8.0

@@ -14,9 +14,13 @@ import yaml
 from PIL import Image
 
 from pulab import sample_pu
+from pulab.methods.registry import LOSSES, SPECS
 from pulab.study.results import CURVES, RUN, Results, from_format_1
 
 ROOT = Path(__file__).parents[1]
+# The built-in losses by id, each with the scenario that it assumes.
+METHODS = {i: (loss, assumed) for name, loss in LOSSES.items() for i, assumed in SPECS[name].forms.items()}
+FAMILIES = [loss for name, loss in LOSSES.items() if SPECS[name].has_forms]
 
 
 def png(shade, size=(12, 10), mode="RGB"):

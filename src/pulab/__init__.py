@@ -11,7 +11,8 @@ from pulab.core.scenarios import sample_pu
 from pulab.core.scoring import pu_score, pu_scorer
 
 if TYPE_CHECKING:
-    from pulab.classifier.estimator import PUClassifier, PUKFold
+    from pulab.classifier.estimator import PUClassifier
+    from pulab.classifier.splitter import PUKFold
     from pulab.estimation.diagnosis import diagnose_scenario
     from pulab.estimation.priors import estimate_prior
 
@@ -20,7 +21,7 @@ __all__ = ["PUClassifier", "PUKFold", "diagnose_scenario", "estimate_prior", "pu
 # These need scikit-learn, which takes a second to import.
 _LAZY = {
     "PUClassifier": "classifier.estimator",
-    "PUKFold": "classifier.estimator",
+    "PUKFold": "classifier.splitter",
     "diagnose_scenario": "estimation.diagnosis",
     "estimate_prior": "estimation.priors",
 }

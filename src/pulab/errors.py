@@ -1,11 +1,77 @@
-"""The error for faults that the user can mend."""
+"""The error for faults that the user can mend, and how its message names a setting."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from typing import Any, NamedTuple
+
+
+class Key(NamedTuple):
+    """A setting within a message: alone it is a mention, and with a value it is the advice to set that."""
+
+    name: str
+    value: Any = None
+
+
+class Spelling:
+    """How a front end writes a setting. This is a config file's way; the command line and Python have their own."""
+
+    def name(self, name: str) -> str:
+        return name
+
+    def mention(self, name: str) -> str:
+        return repr(name)
+
+    def advice(self, key: Key) -> str:
+        match key:
+            case Key("ignore"):
+                return f"list it under {self.mention('ignore')}"
+            case Key("types", column):
+                return f"set types: {{{column!r}: category}}"
+            case Key("encoders", kind):
+                return f"set encoders: {{{kind}: FOLDER}}"
+        choices = key.value if isinstance(key.value, list) else [key.value]
+        return "set " + " or ".join(self.assignment(key.name, choice) for choice in choices)
+
+    def assignment(self, name: str, value: object) -> str:
+        return f"{name}: {value}"
+
+
+class Message:
+    """Text with settings in it. `key` is the setting that it is about, and is put in front."""
+
+    def __init__(self, *parts: str | Key, key: str | None = None) -> None:
+        self.parts = parts
+        self.key = key
+
+    def __str__(self) -> str:
+        return self.spell(Spelling())
+
+    def spell(self, spelling: Spelling) -> str:
+        def spelled(part: str | Key) -> str:
+            if isinstance(part, str):
+                return part
+            return spelling.mention(part.name) if part.value is None else spelling.advice(part)
+
+        text = "".join(map(spelled, self.parts))
+        return f"{spelling.name(self.key)}: {text}" if self.key else text
 
 
 class InputError(ValueError):
-    """Bad config or data. The message names the cause and the fix, and is shown without a traceback."""
+    """Bad config or data. The message names the cause and the fix, and is shown without a traceback.
+
+    `key` and `value` are the setting at fault or, where none is given, the first that the message names.
+    """
+
+    def __init__(self, *parts: str | Key, key: str | None = None, value: Any = None) -> None:
+        self.message = Message(*parts, key=key)
+        named = next((part for part in parts if isinstance(part, Key)), None)
+        self.key, self.value = named if named and not key else (key, value)
+        super().__init__(str(self.message))
+
+    def spelled(self, spelling: Spelling) -> "InputError":
+        """The same error in another front end's words."""
+        self.args = (self.message.spell(spelling),)
+        return self
 
 
 def suggest(word: object, choices: Iterable[str]) -> str:

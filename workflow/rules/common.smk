@@ -1,9 +1,11 @@
+import functools
 import re
 import sys
 from pathlib import Path
 
+from pulab.datasets.prepared import Dataset, Prepared
 from pulab.errors import InputError
-from pulab._support.files import read_json
+from pulab._support.files import read_as
 from pulab.pipeline import demands, environment
 from pulab.pipeline.invocation import Invocation
 from pulab.pipeline.loading import load_study
@@ -47,17 +49,17 @@ onerror:
 def job_of(stage, wildcards):
     # On a cluster each job reads this file again, perhaps days later.
     job = PLAN.jobs[stage].get(wildcards.item)
-    if not job or f".{wildcards.digest}." not in job["output"]:
+    if not job or f".{wildcards.digest}." not in job.output:
         sys.exit("Error: the config or the data changed while the study was running; start it again")
     return job
 
 
 def inputs_of(stage):
-    return unpack(lambda wildcards: job_of(stage, wildcards)["inputs"])
+    return unpack(lambda wildcards: job_of(stage, wildcards).inputs)
 
 
 def settings_of(stage):
-    return lambda wildcards: job_of(stage, wildcards)["settings"]
+    return lambda wildcards: job_of(stage, wildcards).settings
 
 
 # Snakemake would look for wildcards in a user's text, unless a function returns it.
@@ -87,11 +89,16 @@ def start_demand(wildcards, input):
 
 
 def features_demand(wildcards, input):
-    return demands.for_features(read_json(input.dataset), STUDY.catalog[wildcards.item].kind)
+    return demands.for_features(read_as(Dataset, input.dataset), STUDY.catalog[wildcards.item].kind)
 
 
 def training_demand(wildcards, input):
-    return demands.for_training(read_json(input.features), job_of("cell", wildcards)["settings"])
+    return demand_of_cells(str(input.features), job_of("cell", wildcards).output)
+
+
+@functools.cache  # the scheduler asks for every waiting job, many times a second
+def demand_of_cells(features, output):
+    return demands.for_training(read_as(Prepared, features), PLAN.cells[output])
 
 
 def finished_cells(wildcards):

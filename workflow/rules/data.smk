@@ -6,6 +6,7 @@ rule download:
 
 
 rule download_dataset:
+    """Reads the catalog entry's source into the cache."""
     output:
         PLAN.patterns["dataset"],
     log:
@@ -26,6 +27,7 @@ rule download_dataset:
 
 
 rule download_model:
+    """Fetches the encoder that the config names."""
     output:
         PLAN.patterns["model"],
     log:
@@ -46,6 +48,7 @@ rule download_model:
 
 
 rule embed:
+    """Reads the outputs of download_dataset and, for texts and images, of download_model and runtime."""
     input:
         inputs_of("features"),
     output:

@@ -1,4 +1,5 @@
 rule tables:
+    """Reads the results that collect wrote, or a committed record."""
     input:
         results=results_of,
     output:
@@ -20,6 +21,7 @@ rule tables:
 
 
 rule figures:
+    """Reads the results that collect wrote, or a committed record."""
     input:
         results=results_of,
     output:
@@ -41,6 +43,7 @@ rule figures:
 
 
 rule comparison:
+    """Reads the results that collect wrote, or a committed record."""
     input:
         results=results_of,
     output:
@@ -63,6 +66,7 @@ rule comparison:
 
 
 rule leaderboard:
+    """Reads the results that collect wrote, or a committed record."""
     input:
         results=results_of,
     output:
@@ -124,7 +128,7 @@ rule record:
         mem_mb=2000,
         runtime=10,
     params:
-        record=record_folder,
+        study=study_settings,
     script:
         "../scripts/record.py"
 

@@ -22,6 +22,7 @@ rule runtime:
 
 
 rule sample:
+    """Reads the labels that download_dataset wrote, and draws each seed's split and PU sample."""
     input:
         inputs_of("samples"),
     output:
@@ -44,6 +45,7 @@ rule sample:
 
 
 rule train:
+    """Reads the outputs of embed or tabulate, of sample and of runtime, and the run store and the record."""
     input:
         inputs_of("cell"),
     output:
@@ -69,6 +71,7 @@ rule train:
 
 
 rule collect:
+    """Reads the output of every train job."""
     input:
         PLAN.outputs("cell"),
     output:

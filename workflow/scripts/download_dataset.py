@@ -1,12 +1,12 @@
 """Bring one dataset into the cache, and check it."""
 
-from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pulab._support.files import write_json
-from pulab.datasets.dataset import check, fetch
+from pulab._support.files import write_as
+from pulab.datasets.dataset import fetch
 from pulab.datasets.entry import Entry
+from pulab.datasets.expectations import check
 from pulab.pipeline.job import job
 
 if TYPE_CHECKING:
@@ -23,6 +23,6 @@ with job(snakemake.log[0], f"dataset {name}") as log:
         log.warning(f"Warning: {name}: {warning}")
     if entry.expect:
         check(name, dataset, entry.expect, drops_rows=bool(entry.drop))
-    write_json(snakemake.output[0], asdict(dataset))
+    write_as(dataset, snakemake.output[0])
     verdict = "as expected" if entry.expect else f"read as {snakemake.log[0]} says"
     log.warning(f"{name}: {dataset.rows} training rows, π = {dataset.prior:.3f}, {verdict}")

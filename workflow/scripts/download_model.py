@@ -1,9 +1,8 @@
 """Bring one encoder's files onto this machine."""
 
-from dataclasses import asdict
 from typing import TYPE_CHECKING
 
-from pulab._support.files import write_json
+from pulab._support.files import write_as
 from pulab.encoders.model_files import fetch_model
 from pulab.pipeline.job import job
 
@@ -12,4 +11,4 @@ if TYPE_CHECKING:
 
 with job(snakemake.log[0]):
     files = fetch_model(snakemake.params.settings["model"], kind=snakemake.wildcards.item)
-    write_json(snakemake.output[0], asdict(files))
+    write_as(files, snakemake.output[0])

@@ -1,15 +1,14 @@
 """Compute one dataset's features, unless the cache has them."""
 
-from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pulab._support.files import read_json, write_json
-from pulab.core.settings import Runtime
-from pulab.datasets.dataset import Dataset
-from pulab.datasets.entry import Encoders
+from pulab._support.files import read_as, read_json, write_as
+from pulab._support.runtime import Runtime
 from pulab.datasets.features import embed, tabulate
+from pulab.datasets.prepared import Dataset, Prepared
 from pulab.encoders.model_files import ModelFiles
+from pulab.encoders.settings import Encoders
 from pulab.pipeline.job import job
 from pulab.study.origin import versions
 
@@ -19,16 +18,17 @@ if TYPE_CHECKING:
 name = snakemake.wildcards.item
 settings = snakemake.params.settings
 with job(snakemake.log[0], f"dataset {name}"):
-    data = {key: read_json(path) for key, path in snakemake.input.items()}
-    dataset = Dataset(**data["dataset"])
+    dataset = read_as(Dataset, snakemake.input.dataset)
     cache = Path(settings["cache"])
     kind = settings["kind"]
     if kind == "tabular":
-        features = tabulate(dataset, cache)
+        prepared = Prepared(dataset, tabulate(dataset, cache))
     else:
         encoder = getattr(Encoders(**{kind: settings["encoder"]}), kind)
-        model = ModelFiles(**data["model"])
-        runtime = Runtime(**data["runtime"])
+        model = read_as(ModelFiles, snakemake.input.model)
+        runtime = Runtime(**read_json(snakemake.input.runtime))
         features = embed(name, dataset, encoder, model, runtime, cache, snakemake.threads, settings["may_use_cpu"])
-        data["software"] = versions("torch", "transformers", "sentence-transformers", "pillow")
-    write_json(snakemake.output[0], {**data, "features": asdict(features)})
+        prepared = Prepared(
+            dataset, features, model, versions("torch", "transformers", "sentence-transformers", "pillow")
+        )
+    write_as(prepared, snakemake.output[0])

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from pulab.errors import InputError
 from pulab.pipeline.job import job
+from pulab.study.config import Study
 from pulab.study.record import add_to_record
 from pulab.study.results import Results
 
@@ -12,7 +13,8 @@ if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
 with job(snakemake.log[0]) as log:
-    if not snakemake.params.record:
-        raise InputError("record: set this config key to the folder that is to hold the record")
-    record = add_to_record(Results.read(Path(snakemake.input[0]).parent), Path(snakemake.params.record))
-    log.warning(f"{snakemake.params.record} now holds {len(record.origins)} runs of {', '.join(record.datasets)}")
+    study = Study(**snakemake.params.study)
+    if not study.record:
+        raise InputError("set this config key to the folder that is to hold the record", key="record")
+    record = add_to_record(Results.read(Path(snakemake.input[0]).parent), study.record, study)
+    log.warning(f"{study.record} now holds {len(record.origins)} runs of {', '.join(record.datasets)}")

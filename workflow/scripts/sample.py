@@ -2,15 +2,16 @@
 
 from typing import TYPE_CHECKING
 
-from pulab._support.files import read_json
+from pulab._support.files import read_as
+from pulab.datasets.prepared import Dataset
 from pulab.datasets.splits import Labels
 from pulab.pipeline.job import job
 from pulab.study.grid import Sampling
-from pulab.study.samples import write_samples
+from pulab.study.samples import write_draws
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
 sampling = Sampling(**snakemake.params.settings)
 with job(snakemake.log[0], f"dataset {sampling.dataset}"):
-    write_samples(Labels.load(read_json(snakemake.input.dataset)["labels"]), sampling, snakemake.output[0])
+    write_draws(Labels.load(read_as(Dataset, snakemake.input.dataset).labels), sampling, snakemake.output[0])

@@ -2,11 +2,12 @@
 
 from typing import TYPE_CHECKING
 
-from pulab._support.files import read_json, write_json
-from pulab.core.settings import Runtime
+from pulab._support.files import read_as, read_json, write_as
+from pulab._support.runtime import Runtime
+from pulab.datasets.prepared import Prepared
 from pulab.pipeline.job import job
 from pulab.study.grid import Cell
-from pulab.study.runner import Trainer
+from pulab.study.runner import FinishedJob, Trainer
 from pulab.study.store import RunStore
 
 if TYPE_CHECKING:
@@ -15,9 +16,9 @@ if TYPE_CHECKING:
 settings = snakemake.params.settings
 store = RunStore(snakemake.params.store)
 with job(snakemake.log[0], snakemake.wildcards.item):
-    data = read_json(snakemake.input.features)
+    data = read_as(Prepared, snakemake.input.features)
     runtime = Runtime(**read_json(snakemake.input.runtime))
     cells = [Cell(**cell) for cell in settings]
     accepted = [Runtime(**other) for other in snakemake.params.accepted]
     runs = Trainer(data, snakemake.input.samples, runtime, store, snakemake.params.record, accepted).runs(cells)
-    write_json(snakemake.output[0], {"cells": settings, "data": data, "runs": list(runs)})
+    write_as(FinishedJob(cells, data, list(runs)), snakemake.output[0])

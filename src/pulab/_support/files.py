@@ -5,14 +5,16 @@ import hashlib
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 from uuid import uuid4
 
-from pulab.errors import InputError
+from pulab.errors import InputError, Key
 
 DIGEST_LENGTH = 20
 TEMPORARY = ".writing."
+Value = TypeVar("Value")
 
 
 def digest(*values: Any) -> str:
@@ -58,3 +60,31 @@ def stamps(path: Path) -> list[tuple[str, int, int]]:
     # One level by hand, since `rglob` would not enter a linked class or split folder.
     files = sorted(f for child in path.iterdir() for f in (child, *child.rglob("*"))) if path.is_dir() else [path]
     return [(str(file), file.stat().st_size, file.stat().st_mtime_ns) for file in files if file.is_file()]
+
+
+def read_as(kind: type[Value], path: str | Path) -> Value:
+    """What `write_as` wrote: a dataclass that one job hands to the next."""
+    return _adapter(kind).validate_json(Path(path).read_bytes())
+
+
+def write_as(value: Any, path: str | Path) -> None:
+    write_json(path, _adapter(type(value)).dump_python(value, mode="json"))
+
+
+@cache
+def _adapter(kind: Any) -> Any:
+    from pydantic import TypeAdapter  # the quickest commands do without it
+
+    return TypeAdapter(kind)
+
+
+def check_output(path: Path, key: str, *inputs: Path | None) -> None:
+    """Refuse now what would fail, or destroy an input, after the work is done. `key` is the setting that names it."""
+    for other in filter(None, inputs):
+        if path.resolve() == other.resolve() or (path.exists() and other.exists() and path.samefile(other)):
+            raise InputError(Key(key), f" would overwrite {other}; name another file")
+    if path.is_dir():
+        raise InputError(f"{path} is a folder; name a file", key=key, value=path)
+    parent = next(folder for folder in path.absolute().parents if folder.exists())
+    if not parent.is_dir():
+        raise InputError(f"{parent} is not a folder; name another place", key=key, value=path)

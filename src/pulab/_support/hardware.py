@@ -8,8 +8,8 @@ from typing import Literal
 
 import torch
 
-from pulab.core.settings import Device, Precision, Runtime
-from pulab.errors import InputError, first_line
+from pulab._support.runtime import Device, Precision, Runtime
+from pulab.errors import InputError, Key, first_line
 
 log = logging.getLogger(__name__)
 
@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 def resolve(device: Device | Literal["auto"], precision: Precision | Literal["auto"]) -> Runtime:
     fault = None if device == "cpu" else cuda_fault()
     if fault and device == "cuda":
-        raise InputError(f"device: {fault}; use 'cpu' or 'auto'")
+        raise InputError(f"{fault}; use 'cpu' or 'auto'", key="device", value=device)
     if fault and torch.cuda.is_available():
         log.warning("Using the CPU: %s.", fault)
     if device == "auto":
@@ -34,7 +34,7 @@ def carry_on(runtime: Runtime, may_use_cpu: bool) -> Runtime:
     if not fault:
         return runtime
     if not may_use_cpu:
-        raise InputError(f"device: {fault}; go on where there is a GPU, or set device: cpu to train all runs again")
+        raise InputError(f"{fault}; go on where there is a GPU, or ", Key("device", "cpu"), " to train all runs again")
     log.warning("This study began on a GPU, and goes on with the CPU: %s.", fault)
     return runtime._replace(device="cpu")
 

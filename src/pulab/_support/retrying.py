@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from tenacity import RetryCallState, Retrying, retry_if_exception
 
 from pulab._support.files import is_disk_full
-from pulab.errors import InputError, first_line
+from pulab.errors import InputError, Key, first_line
 
 log = logging.getLogger(__name__)
 
@@ -28,7 +28,7 @@ class Damaged(OSError):
     """A download that ended without an error, and is not whole."""
 
 
-def download(attempt: Callable[[bool], Result], subject: str, remedy: str) -> Result:
+def download(attempt: Callable[[bool], Result], subject: str, *remedy: str | Key) -> Result:
     """`attempt` is told whether an earlier one broke off, in which case it must trust no cached file."""
     breaks: list[BaseException] = []
 
@@ -54,7 +54,7 @@ def download(attempt: Callable[[bool], Result], subject: str, remedy: str) -> Re
     except Exception as error:  # the hub client, HTTP and each file format raise their own kinds
         if is_disk_full(error):
             raise
-        raise InputError(f"cannot download {subject} ({_cause(error)}). To supply it from disk, {remedy}") from None
+        raise InputError(f"cannot download {subject} ({_cause(error)}). To supply it from disk, ", *remedy) from None
 
 
 def causes(error: BaseException) -> list[BaseException]:

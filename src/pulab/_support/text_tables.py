@@ -30,6 +30,8 @@ LATEX_WORDS = {
 }
 CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")  # a terminal would obey these
 NUMBER = re.compile(r"[+-]?\d+(\.\d+)?(e[+-]\d+)?")
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+SIGNED_NUMBER = re.compile(r"[+-][$€£]?[\d.,]*(e[+-]?\d+)? ?[%$€£]?|-+|[+-]inf", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -49,8 +51,8 @@ class Table:
         return self.grouped and (index == 0 or self.rows[index][0] != self.rows[index - 1][0])
 
     def csv(self) -> str:
-        def inert(text: str) -> str:  # a spreadsheet would run it as a formula
-            return "'" + text if text.startswith(("=", "+", "-", "@")) and not NUMBER.fullmatch(text) else text
+        def inert(text: str) -> str:
+            return "'" + text if looks_like_formula(text) else text
 
         buffer = io.StringIO()
         csv.writer(buffer, lineterminator="\n").writerows(_each(inert, [self.header, *self.rows]))
@@ -60,14 +62,15 @@ class Table:
         def escape(text: str) -> str:
             return re.sub(r"[\\`*\[\]<>|$&~]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", text)
 
-        header, *rows = _each(escape, [self.header, *self.rows])
-        rule = ["---" if i < self.stubs else "--:" for i in range(len(header))]
-        lines = [f"| {' | '.join(row)} |" for row in (header, rule, *rows)]
-        return "\n".join([escape(self.caption), "", *lines, ""])
+        return f"{escape(self.caption)}\n\n{self._laid_out(escape, 'pipe')}\n"
 
     def latex(self) -> str:
         """Needs the packages booktabs and graphicx. A wide table is cut into blocks, as in the paper."""
         header, *rows = _each(_latex, [self.header, *self.rows])
+        if "Method" in header:
+            column = header.index("Method")
+            for row in rows:
+                row[column] = re.sub(r"\\_(ss|cc)$", r"\\textsubscript{\1}", row[column])
         lines = [r"\begin{table}", r"\centering", rf"\caption{{{_latex(self.caption)}}}"]
         for start in range(self.stubs, len(header), LATEX_COLUMNS):
             columns = [*range(self.stubs), *range(start, min(start + LATEX_COLUMNS, len(header)))]
@@ -75,16 +78,26 @@ class Table:
             lines += [r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"]
             lines += [rf"\begin{{tabular}}{{{alignment}}}", r"\toprule"]
             for index, row in enumerate([header, *rows], -1):
-                lines += [r"\midrule"] * (index == 0 or (index > 0 and self.starts_group(index)))
+                if index == 0 or (index > 0 and self.starts_group(index)):
+                    lines.append(r"\midrule")
                 lines.append(" & ".join(row[i] for i in columns) + r" \\")
             lines += [r"\bottomrule", r"\end{tabular}}\par\medskip"]
         return "\n".join([*lines, r"\end{table}", ""])
 
     def text(self) -> str:
-        rows = _each(str, [self.header, *self.rows])
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        align = [str.ljust if i < self.stubs else str.rjust for i in range(len(widths))]
-        return "\n".join("  ".join(align[i](text, widths[i]) for i, text in enumerate(row)) for row in rows)
+        return self._laid_out(str, "plain")
+
+    def _laid_out(self, escape: Callable[[str], str], form: str) -> str:
+        from tabulate import tabulate  # most commands print no table
+
+        header, *rows = _each(escape, [self.header, *self.rows])
+        alignment = ["left" if i < self.stubs else "right" for i in range(len(header))]
+        return tabulate(rows, header, form, colalign=alignment if rows else None, disable_numparse=True)
+
+
+def looks_like_formula(text: str) -> bool:
+    """A spreadsheet would run it, unless it gets an apostrophe in front."""
+    return text.startswith(FORMULA_STARTS) and not SIGNED_NUMBER.fullmatch(text)
 
 
 def number(value: float, decimals: int = 2) -> str:
@@ -99,5 +112,4 @@ def _each(escape: Callable[[str], str], rows: list[list[str]]) -> list[list[str]
 def _latex(text: str) -> str:
     if NUMBER.fullmatch(text):
         return text.replace("-", "$-$")
-    escaped = "".join(LATEX_WORDS.get(character, character) for character in text)
-    return re.sub(r"(?:(?<=PU)|(?<=Noto|CVIR))\\_(ss|cc)\b", r"\\textsubscript{\1}", escaped)
+    return "".join(LATEX_WORDS.get(character, character) for character in text)

@@ -1,75 +1,53 @@
 """Faults of a config file that are gone once it is loaded: its size, its syntax, a key given twice."""
 
-from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
-import yaml
+from ruamel.yaml import YAML
+from ruamel.yaml.composer import MaxDepthExceededError
+from ruamel.yaml.constructor import DuplicateKeyError
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from pulab._support import limits
 from pulab.errors import InputError
 
 
-@dataclass
-class Level:
-    """An open list or mapping."""
-
-    anchor: str | None = None
-    is_mapping: bool = False
-    items: int = 0
-    values: int = 1  # all that it holds, with aliases written out
-    key_lines: dict[str, int] = field(default_factory=dict)
-
-
 def check_yaml(file: Path) -> None:
+    yaml = YAML(typ="safe", pure=True)
+    yaml.max_depth = limits.CONFIG_DEPTH + 1  # a value is a level too
     try:
         if file.stat().st_size > limits.CONFIG_BYTES:
             raise InputError(f"{file} is larger than the limit of {limits.CONFIG_BYTES} bytes; is it the config?")
-        text = file.read_text(encoding="utf-8")
-        _check_structure(text, file)
-        if not isinstance(yaml.safe_load(text), dict):
-            raise InputError(f"{file} holds no keys; write lines such as 'datasets: [wine]'")
+        config = yaml.load(file.read_text(encoding="utf-8"))
     except OSError as error:
         raise InputError(f"cannot read {file}: {error.strerror}") from None
     except UnicodeDecodeError:
         raise InputError(f"{file} is not UTF-8 text; save it as UTF-8") from None
-    except yaml.MarkedYAMLError as error:
-        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise InputError(
-            f"{file}{line}: not valid YAML ({error.problem}); check indents, quotes and brackets"
-        ) from None
+    except MarkedYAMLError as error:
+        raise InputError(_explain(error, file)) from None
     except InputError:
         raise
-    except (yaml.YAMLError, ValueError) as error:
+    except (YAMLError, ValueError) as error:
         raise InputError(f"{file}: not valid YAML ({' '.join(str(error).split())})") from None
+    if not isinstance(config, dict):
+        raise InputError(f"{file} holds no keys; write lines such as 'datasets: [wine]'")
+    _check_size(config, file)
 
 
-def _check_structure(text: str, file: Path) -> None:
-    """Walk the parser's events, so that neither depth nor aliases cost time or stack."""
-    levels = [Level()]
-    anchored = dict[str | None, int]()
-    for event in yaml.parse(text):
-        parent = levels[-1]
-        line = event.start_mark.line + 1 if event.start_mark else 0
-        if isinstance(event, yaml.CollectionStartEvent):
-            levels.append(Level(event.anchor, isinstance(event, yaml.MappingStartEvent)))
-            anchored[event.anchor] = limits.CONFIG_VALUES  # an alias of an open level is endless
-            if len(levels) > limits.CONFIG_DEPTH + 1:
-                raise InputError(f"{file}, line {line}: nested deeper than the limit of {limits.CONFIG_DEPTH}")
-            continue
-        if isinstance(event, yaml.CollectionEndEvent):
-            closed = levels.pop()
-            parent = levels[-1]
-            anchored[closed.anchor] = closed.values
-            parent.values += closed.values
-        elif isinstance(event, yaml.AliasEvent):
-            parent.values += anchored.get(event.anchor, 1)
-        elif isinstance(event, yaml.ScalarEvent):
-            parent.values += 1
-            if parent.is_mapping and parent.items % 2 == 0:
-                first = parent.key_lines.get(event.value)
-                if first:
-                    raise InputError(f"{event.value}: given twice in {file}, on lines {first} and {line}; keep one")
-                parent.key_lines[event.value] = line
-        parent.items += 1
-        if parent.values > limits.CONFIG_VALUES:
-            raise InputError(f"{file}, line {line}: more values than the limit of {limits.CONFIG_VALUES}")
+def _explain(error: Any, file: Path) -> str:
+    place = f"{file}, line {error.problem_mark.line + 1}" if error.problem_mark else file
+    if isinstance(error, MaxDepthExceededError):
+        return f"{place}: nested deeper than the limit of {limits.CONFIG_DEPTH}"
+    if isinstance(error, DuplicateKeyError):
+        return f"{place}: {' '.join(error.problem.split())}; keep one"
+    return f"{place}: not valid YAML ({error.problem}); check indents, quotes and brackets"
+
+
+def _check_size(config: dict[Any, Any], file: Path) -> None:
+    """A few lines of aliases can stand for endlessly many values."""
+    values: list[Any] = [config]
+    for value in values:
+        if isinstance(value, dict | list):
+            values += [*value, *value.values()] if isinstance(value, dict) else value
+        if len(values) > limits.CONFIG_VALUES:
+            raise InputError(f"{file}: more values than the limit of {limits.CONFIG_VALUES}")

@@ -1,8 +1,8 @@
-"""The scikit-learn estimator, and a splitter for searches over it."""
+"""The scikit-learn estimator."""
 
 import sys
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -11,18 +11,16 @@ from typing import Any, Literal, Self
 import numpy as np
 from scipy.special import expit
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.model_selection import BaseCrossValidator
 from sklearn.utils import Tags, check_consistent_length, column_or_1d
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from pulab.classifier.fitted import Fitted, Rows
+from pulab.classifier.fitted import About, Fitted, Rows
 from pulab.classifier.learning import learn
 from pulab.classifier.options import Options
-from pulab.core.checks import as_labeled
-from pulab.core.folds import assign_folds, copy_groups
+from pulab.core.indicators import as_labeled
 from pulab.core.scenarios import Scenario
 from pulab.core.scoring import pu_score
-from pulab.errors import InputError
+from pulab.estimation.crossfit import as_seed
 from pulab.estimation.priors import EstimatedPrior
 from pulab.estimation.quality import Estimate
 from pulab.methods import Method
@@ -44,8 +42,8 @@ class PUClassifier(ClassifierMixin, BaseEstimator):
         The population's share of positives. "auto" is `estimate_prior`.
     method : str or pulab.methods.Method
         "auto" blends an nnPU network, logistic regression and, on up to 200 numeric columns, boosted trees.
-        "linear" and "trees" are those alone. "nnpu", "upu", "abspu", "imbalanced_nnpu", "elkan_noto", "vpu",
-        "distpu", "cvir" and "naive" train the network alone, in their form for `scenario`.
+        "linear" and "trees" are those alone. A loss of docs/methods.md, such as "nnpu", trains the network alone,
+        in its form for `scenario`.
     hidden, epochs, batch_size, learning_rate, weight_decay
         The network's hidden widths and its training with Adam. "auto" follows the number of rows.
     early_stopping : bool
@@ -117,16 +115,22 @@ class PUClassifier(ClassifierMixin, BaseEstimator):
         columns, layout = frames.read_columns(X)
         y = column_or_1d(y, warn=True)
         check_consistent_length(columns, y)
-        outcome = learn(columns, as_labeled(y, "y"), layout, options, frames.as_seed(self.random_state), self._report)
+        labeled = as_labeled(y, "y")
+        frames.warn_of_columns(columns, layout, labeled)
+        categorical = layout.categorical if layout else ()
+        with frames.in_python_terms():
+            outcome = learn(columns, labeled, categorical, options, as_seed(self.random_state), self._report)
         validate_data(self, X, skip_check_array=True)  # only now, so that a failed fit leaves the last one whole
         for warning in outcome.warnings:
             warnings.warn(warning, stacklevel=2)
         self.training_proba_ = outcome.probabilities
-        return self._adopt(outcome.model, np.unique(y))
+        return self._adopt(replace(outcome.model, layout=layout), np.unique(y))
 
     def decision_function(self, X: Any, *, rows: Rows = "new") -> np.ndarray:
         """The logit of the positive class's probability."""
         check_is_fitted(self)
+        if "encoder" in self.model_.about:
+            return self.model_.logits(self._embed(X), rows)
         layout = self.model_.layout
         if not layout or (layout.is_numeric and frames.is_numeric(X)):
             columns = frames.as_numbers(X)
@@ -163,18 +167,16 @@ class PUClassifier(ClassifierMixin, BaseEstimator):
         """Write the model as one file, without pickle. `pulab predict` reads it too."""
         check_is_fitted(self)
         names = getattr(self, "feature_names_in_", None)
-        about = {**self.model_.about, "classes": self.classes_.tolist(), "has_names": names is not None}
+        about: About = {**self.model_.about, "classes": self.classes_.tolist(), "has_names": names is not None}
         replace(self.model_, about=about).save(Path(path))
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Self:
-        """Read what `save` or `pulab fit` wrote."""
+        """Read what `save` or `pulab fit` wrote. A model of texts or images scores a list of texts or paths."""
         model = Fitted.load(Path(path))
-        if "encoder" in model.about:
-            raise InputError(f"{path} was fitted on texts or images, which 'pulab predict' encodes; use that command")
         parameters = model.about["parameters"]
         loaded = cls(**{**parameters, "hidden": tuple(parameters["hidden"])})
-        loaded.n_features_in_ = len(model.layout.fields) if model.layout else len(model.inputs.centre)
+        loaded.n_features_in_ = len(model.layout.fields) if model.layout else len(model.preprocessor.numeric)
         if model.layout and model.about.get("has_names", True):
             loaded.feature_names_in_ = np.array(model.layout.names, object)
         return loaded._adopt(model, np.array(model.about.get("classes", [0, 1])))
@@ -186,6 +188,12 @@ class PUClassifier(ClassifierMixin, BaseEstimator):
         self.quality_ = {name: Estimate(*values) for name, values in model.about["quality"].items()}
         return self
 
+    def _embed(self, X: Any) -> np.ndarray:
+        from pulab.encoders.encoding import Encoding  # torch takes seconds to import
+
+        about = self.model_.about["encoder"]
+        return Encoding.as_fitted(about).read(frames.as_values(X, about["column"], about["kind"]))
+
     def _report(self, step: str) -> None:
         if self.verbose:
             print(step, file=sys.stderr)
@@ -195,26 +203,3 @@ class PUClassifier(ClassifierMixin, BaseEstimator):
         tags.classifier_tags.multi_class = False
         tags.input_tags.allow_nan = tags.input_tags.sparse = True
         return tags
-
-
-class PUKFold(BaseCrossValidator):
-    """Shuffled folds with like shares of labeled rows, in which the copies of a row stay together.
-
-    Give it to a search as `cv=`. Case-control data often holds copies, and parting them rewards overfitting.
-    """
-
-    def __init__(self, n_splits: int = 5, *, random_state: Any = 0) -> None:
-        self.n_splits = n_splits
-        self.random_state = random_state
-
-    def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
-        return self.n_splits
-
-    def _iter_test_masks(self, X: Any = None, y: Any = None, groups: Any = None) -> Iterator[np.ndarray]:
-        if not isinstance(self.n_splits, int | np.integer) or self.n_splits < 2:
-            raise InputError(f"n_splits must be a whole number of 2 or more, got {self.n_splits!r}")
-        if groups is not None:
-            raise InputError("PUKFold finds its own groups; for yours, use scikit-learn's StratifiedGroupKFold")
-        rng = np.random.default_rng(frames.as_seed(self.random_state))
-        folds = assign_folds(copy_groups(X), as_labeled(y, "y"), self.n_splits, rng)
-        return (folds == fold for fold in range(self.n_splits))

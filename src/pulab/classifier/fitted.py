@@ -3,58 +3,67 @@
 import json
 import zipfile
 import zlib
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Literal, NotRequired, Self, TypedDict
 
 import numpy as np
 
 from pulab._support.files import check_format, replacing
 from pulab._support.limits import check_memory
-from pulab.core.scenarios import Scenario
+from pulab.core.scenarios import Scenario, unlabeled_shift
 from pulab.errors import InputError
-from pulab.estimation.calibration import HIGHEST_C, Calibration
-from pulab.estimation.crossfit import Inputs
+from pulab.estimation.calibration import Calibration
 from pulab.estimation.ensemble import Ensemble
 from pulab.estimation.linear import Linear
 from pulab.estimation.trees import Trees
-from pulab.networks.frozen import Network
+from pulab.networks.frozen import FrozenMLP
 from pulab.tables.columns.layout import Field, Layout
-from pulab.tables.preprocessing import Preprocessor
+from pulab.tables.preprocessing import Preprocessor, Tails
 
 FORMAT = 1
-KINDS: dict[str, Any] = {"linear": Linear, "trees": Trees, "network": Network}
+KINDS: dict[str, Any] = {"linear": Linear, "trees": Trees, "network": FrozenMLP}
 Rows = Literal["new", "unlabeled"]
+
+
+class About(TypedDict):
+    """It is saved as JSON."""
+
+    parameters: dict[str, Any]
+    prior_estimate: dict[str, Any] | None
+    quality: Mapping[str, Sequence[float]]
+    encoder: NotRequired[dict[str, Any]]  # for texts and images
+    classes: NotRequired[list[Any]]  # these two from PUClassifier
+    has_names: NotRequired[bool]
 
 
 @dataclass(frozen=True)
 class Fitted:
-    inputs: Inputs
+    preprocessor: Preprocessor
     ensemble: Ensemble
     scenario: Scenario
     prior: float
     labeled_share: float
     layout: Layout | None  # None if it was fitted on an array, on texts or on images
-    about: dict[str, Any]  # JSON: its parameters, its estimated quality, and any encoder
+    about: About
 
     def logits(self, columns: np.ndarray, rows: Rows = "new") -> np.ndarray:
-        return self.ensemble.logits(self.inputs.transform(columns)) + self.shift(rows)
+        return self.ensemble.logits(self.preprocessor.transform(columns)) + self.shift(rows)
 
     def shift(self, rows: Rows) -> float:
-        """A row that stayed unlabeled in ss data is positive with probability (1 − c)p / (1 − cp)."""
         if rows not in ("new", "unlabeled"):
             raise InputError(f"rows must be 'new' or 'unlabeled', got {rows!r}")
-        is_depleted = rows == "unlabeled" and self.scenario == "ss"
-        return float(np.log1p(-min(self.labeled_share / self.prior, HIGHEST_C))) if is_depleted else 0.0
+        return unlabeled_shift(self.labeled_share, self.prior, self.scenario) if rows == "unlabeled" else 0.0
 
     def save(self, path: Path) -> None:
         """One .npz archive, whatever its name: arrays of numbers, and JSON under "header"."""
-        preprocessor = asdict(self.inputs.preprocessor)
+        preprocessor = dict(vars(self.preprocessor))
         levels = preprocessor.pop("levels")
+        tails = preprocessor.pop("tails")
         members = self.ensemble.members
         groups = {
-            "inputs": {"centre": self.inputs.centre, "scale": self.inputs.scale},
+            "inputs": tails._asdict(),
             "preprocessor": preprocessor,
             "levels": levels,
             "calibration": self.ensemble.calibration._asdict(),
@@ -96,7 +105,7 @@ class Fitted:
         levels = {int(column): codes for column, codes in group("levels").items()}
         members = {k: [KINDS[k](**group(f"{k}.{fold}")) for fold in range(n)] for k, n in header["members"].items()}
         return cls(
-            Inputs(**group("inputs"), preprocessor=Preprocessor(**group("preprocessor"), levels=levels)),
+            Preprocessor(**group("preprocessor"), levels=levels, tails=Tails(**group("inputs"))),
             Ensemble(dict(members), Calibration(**group("calibration"))),
             layout=header["layout"] and Layout(tuple(Field(**field) for field in header["layout"])),
             **{name: header[name] for name in ("scenario", "prior", "labeled_share", "about")},

@@ -1,25 +1,38 @@
 """Fit a whole model: the prior if need be, the cross-fitted parts, and their calibration."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit
 
-from pulab.classifier.fitted import Fitted
+from pulab.classifier.fitted import About, Fitted
 from pulab.classifier.options import Options
 from pulab.core.checks import check_labeled_share
+from pulab.core.data import PUData
+from pulab.core.folds import FOLDS
+from pulab.core.learner import Context, Seeds
+from pulab.core.scenarios import is_one_sample
+from pulab.errors import InputError
 from pulab.estimation import ensemble
 from pulab.estimation.calibration import Calibration
-from pulab.estimation.crossfit import FOLDS, Inputs, Sample
-from pulab.estimation.priors import PriorEstimate, estimate_from_inputs
+from pulab.estimation.crossfit import Folds
+from pulab.estimation.priors import PriorEstimate, estimate_from_folds
 from pulab.estimation.quality import estimate_quality
-from pulab.networks import frozen as network
-from pulab.tables.columns.layout import Layout
+from pulab.networks.frozen import FrozenMLP
+from pulab.training.learner import LossLearner
 
 WIDE_INTERVAL = 0.3
+FEW_LABELED = 50
+SHARED_ROWS = 0.5
+PROBE_ROWS = 5000
+SCORE_DEVIATION = 2
 Progress = Callable[[str], None]
+
+
+class Diverged(InputError):
+    """A study counts it as a failed run."""
 
 
 class Outcome(NamedTuple):
@@ -29,76 +42,114 @@ class Outcome(NamedTuple):
     warnings: list[str]
 
 
-def learn(
-    columns: np.ndarray, labeled: np.ndarray, layout: Layout | None, options: Options, seed: int, progress: Progress
-) -> Outcome:
-    scenario = options.scenario
-    prior = options.prior
-    estimate = None
-    if prior != "auto":
-        check_labeled_share(prior, labeled, scenario, slack=1 / len(labeled))  # a fold's share is rounded
-    inputs = Inputs.fit(columns, layout.categorical if layout else ())
-    sample = inputs.sample(columns, labeled, seed, options.folds)
+def check_prior(options: Options, labeled: np.ndarray) -> None:
+    if options.prior != "auto":
+        check_labeled_share(options.prior, labeled, options.scenario, slack=1 / len(labeled))  # a fold's is rounded
 
-    usual = ensemble.rankers_for(sample)
-    kinds = usual if options.method == "auto" else [kind for kind in ensemble.RANKERS if kind == options.method]
-    members = {}
-    for kind in kinds:
-        progress(f"Fitting the {kind} model" if kind == "linear" else "Fitting boosted trees")
-        members[kind] = ensemble.fit_ranker(kind, sample)
-    if prior == "auto":
+
+def learn(
+    columns: np.ndarray,
+    labeled: np.ndarray,
+    categorical: Sequence[int],
+    options: Options,
+    seed: int,
+    progress: Progress = lambda step: None,
+) -> Outcome:
+    check_prior(options, labeled)
+    folds = Folds.of(columns, labeled, categorical, seed, options.folds)
+    members = _fit_rankers(folds, options, progress)
+    estimate = None
+    if options.prior == "auto":
         progress("Estimating the prior")
-        # Always from the same models, so that the candidates of a search are scored with the same prior.
-        has_them = kinds == usual and options.folds == FOLDS
-        basis = sample if options.folds == FOLDS else inputs.sample(columns, labeled, seed)
-        estimate = estimate_from_inputs(basis, scenario, members=members if has_them else None)
-        prior = float(estimate.prior)
+        estimate = _estimate_prior(folds, members, options)
+    prior = float(estimate.prior) if estimate else options.prior
+    data = replace(folds.data, assumed=options.scenario, prior=prior)
     if options.network_method:
-        members["network"] = _fit_networks(sample, options, prior, progress)
+        members["network"] = _fit_networks(data, folds, options, progress)
 
     progress("Calibrating")
-    held = sample.is_held
-    with ensemble.limited_threads(sample):
-        scores = ensemble.held_out_scores(members, sample)
-        calibration = Calibration.fit(scores, labeled[held], scenario, prior)
+    held = data.take(folds.is_held)
+    with ensemble.limited_threads(folds):
+        scores = ensemble.held_out_scores(members, folds)
+        calibration = Calibration.fit(scores, held.labeled, options.scenario, prior)
     logits = calibration.logits(scores)
     method = options.method if isinstance(options.method, str) else options.method.name
-    about = {
-        "parameters": {**options.model_dump(mode="json", exclude={"method"}), "method": method},
-        "prior_estimate": estimate and asdict(estimate),
-        "quality": estimate_quality(logits, labeled[held], sample.groups[held], scenario, prior),
-    }
-    model = Fitted(inputs, ensemble.Ensemble(members, calibration), scenario, prior, labeled.mean(), layout, about)
+    model = Fitted(
+        preprocessor=folds.preprocessor,
+        ensemble=ensemble.Ensemble(members, calibration),
+        scenario=options.scenario,
+        prior=prior,
+        labeled_share=labeled.mean(),
+        layout=None,
+        about=About(
+            parameters={**options.model_dump(mode="json", exclude={"method"}), "method": method},
+            prior_estimate=asdict(estimate) if estimate else None,
+            quality=estimate_quality(logits, held.labeled, held.groups, options.scenario, prior),
+        ),
+    )
     probabilities = np.full(len(labeled), np.nan)
-    probabilities[held] = expit(logits + model.shift("unlabeled"))
+    probabilities[folds.is_held] = expit(logits + model.shift("unlabeled"))
     probabilities[labeled] = 1
-    return Outcome(model, probabilities, list(_warnings(logits, prior, estimate, labeled)))
+    return Outcome(model, probabilities, list(_warnings(data, logits, estimate)))
 
 
-def _fit_networks(sample: Sample, options: Options, prior: float, progress: Progress) -> Sequence[ensemble.Model]:
+def _fit_rankers(folds: Folds, options: Options, progress: Progress) -> ensemble.Members:
+    chosen = [kind for kind in ensemble.RANKERS if kind == options.method]
+    members = {}
+    for kind in ensemble.rankers_for(folds) if options.method == "auto" else chosen:
+        progress("Fitting the linear model" if kind == "linear" else "Fitting boosted trees")
+        members[kind] = ensemble.fit_ranker(kind, folds)
+    return members
+
+
+def _estimate_prior(folds: Folds, members: ensemble.Members, options: Options) -> PriorEstimate:
+    """Always from the same models, so that with one seed the candidates of a search are scored with one prior."""
+    if options.folds != FOLDS:
+        return estimate_from_folds(folds.dealt_again(FOLDS), options.scenario)
+    has_usual_models = list(members) == ensemble.rankers_for(folds)
+    return estimate_from_folds(folds, options.scenario, members=members if has_usual_models else None)
+
+
+def _fit_networks(data: PUData, folds: Folds, options: Options, progress: Progress) -> list[FrozenMLP]:
     from pulab._support import hardware  # torch takes seconds to import
 
-    method = options.network_method
-    splits = sample.splits()
-    networks = []
-    assert method
-    settings = options.training(len(sample.x))
+    assert options.network_method
+    learner = LossLearner(options.network_method, options.training(len(data.rows)))
     runtime = hardware.resolve(options.device, options.precision)
-    for fold, (rows, _) in enumerate(splits, 1):
-        progress(f"Training the network with {method.name}, fold {fold} of {len(splits)}")
-        networks.append(network.fit_fold(sample, rows, method, options.scenario, prior, settings, runtime))
+    splits = folds.splits()
+    networks = []
+    for number, (rows, _) in enumerate(splits, 1):
+        progress(f"Training the network with {learner.method.name}, fold {number} of {len(splits)}")
+        weights, batches = np.random.default_rng([folds.seed, *rows[:50]]).integers(2**32, size=2).tolist()
+        trained = learner.fit(data.take(rows), Context(seeds=Seeds(folds.seed, weights, batches), runtime=runtime))
+        # Folds stop after different epochs, and so on different scales. One calibration must serve them all.
+        probe = rows[:: 1 + len(rows) // PROBE_ROWS]
+        deviation = float(trained.score(data.x[probe]).std())
+        if trained.diverged or not np.isfinite(deviation):
+            rate = learner.settings.learning_rate
+            raise Diverged(f"training diverged at the learning rate {rate:g}; set a lower one")
+        scale = SCORE_DEVIATION / deviation if deviation > 1e-9 else 1
+        networks.append(FrozenMLP.of(trained.module, trained.threshold, scale))
     return networks
 
 
-def _warnings(logits: np.ndarray, prior: float, estimate: PriorEstimate | None, labeled: np.ndarray) -> Iterator[str]:
-    if estimate and estimate.interval[1] - estimate.interval[0] > WIDE_INTERVAL:
+def _warnings(data: PUData, logits: np.ndarray, estimate: PriorEstimate | None) -> Iterator[str]:
+    if estimate:
         lower, upper = estimate.interval
-        yield f"the data leaves the prior open between {lower:.2f} and {upper:.2f}; give one if you can"
-    calls = np.unique(logits > 0)
-    if len(calls) == 1:
+        if upper - lower > WIDE_INTERVAL:
+            yield f"the data leaves the prior open between {lower:.2f} and {upper:.2f}; give one if you can"
+    predicted = np.unique(logits > 0)
+    if len(predicted) == 1:
+        verdict, bias = ("positive", "high") if predicted[0] else ("negative", "low")
         yield (
-            f"the model predicts one class for every row: {'positive' if calls[0] else 'negative'}. Likely causes: the "
-            f"prior ({prior:.3g}) is too {'high' if calls[0] else 'low'}, the scenario is the other one, the features "
-            f"say little about the class, or {labeled.sum()} labeled rows are too few. The probabilities may still "
-            "rank the rows well"
+            f"the model predicts one class for every row: {verdict}. Likely causes: the prior ({data.prior:.3g}) is "
+            f"too {bias}, the scenario is the other one, the features say little about the class, or "
+            f"{data.labeled.sum()} labeled rows are too few. The probabilities may still rank the rows well"
         )
+    if data.labeled.sum() < FEW_LABELED:
+        yield f"with {data.labeled.sum()} labeled rows, the model and its figures are rough"
+    pool = data.groups[~data.labeled]
+    in_pool = np.isin(data.groups[data.labeled], pool).mean()
+    repeated_in_pool = (np.bincount(pool)[pool] > 1).mean()
+    if is_one_sample(data.scenario) and in_pool > SHARED_ROWS > repeated_in_pool:
+        yield f"{in_pool:.0%} of the positives are in the pool too. If they were not taken out, the scenario is cc"

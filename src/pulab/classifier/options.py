@@ -6,15 +6,17 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import Field, ValidationError, field_validator
 
-from pulab._support.schema import Count, Number, OneOrMore, Section, explain
+from pulab._support.schema import Count, Number, OneOrMore, explain
 from pulab.core.checks import as_prior
+from pulab.core.folds import FOLDS
+from pulab.core.learner import Params
 from pulab.core.scenarios import Scenario
 from pulab.core.settings import Training
 from pulab.errors import InputError, suggest
-from pulab.estimation.crossfit import FOLDS
-from pulab.methods import BY_NAME, NNPU, ORACLE, Method
+from pulab.methods.registry import LOSSES, SPECS
+from pulab.training.method import Method
 
-METHOD_NAMES = ["auto", *(name for name in BY_NAME if name != ORACLE.name), "linear", "trees"]
+METHOD_NAMES = ["auto", *(name for name in LOSSES if "true_classes" not in SPECS[name].needs), "linear", "trees"]
 LABELED_PER_BATCH = 32
 PATIENCE = 8
 LEARNING_RATE = 1e-3
@@ -22,10 +24,7 @@ LEARNING_RATE = 1e-3
 DISTANCE = 30
 
 
-class Options(Section):
-    scenario: Scenario
-    prior: Any = "auto"
-    method: Any = "auto"
+class NetworkParams(Params):
     hidden: Annotated[tuple[Count, ...], OneOrMore] = Field(default=(100, 100), min_length=1)
     epochs: Count = 40
     batch_size: Annotated[Count, Field(ge=2)] | Literal["auto"] = "auto"
@@ -33,19 +32,51 @@ class Options(Section):
     weight_decay: Number = Field(default=0.005, ge=0)
     early_stopping: bool = True
     cv: Count | Literal["auto"] = "auto"
+
+    @property
+    def folds(self) -> int:
+        if self.cv != "auto":
+            return self.cv
+        return FOLDS if self.early_stopping else 1
+
+    def training(self, rows: int) -> Training:
+        batch_size = _batch_size_for(rows) if self.batch_size == "auto" else self.batch_size
+        return Training(
+            hidden=self.hidden,
+            epochs=self.epochs,
+            batch_size=batch_size,
+            learning_rate=self._learning_rate(steps=self.epochs * math.ceil(rows / batch_size)),
+            weight_decay=self.weight_decay,
+            early_stopping=self.early_stopping,
+            patience=PATIENCE,
+            labeled_per_batch=LABELED_PER_BATCH,
+        )
+
+    def _learning_rate(self, steps: int) -> float:
+        if self.learning_rate != "auto":
+            return self.learning_rate
+        if self.early_stopping:
+            return LEARNING_RATE
+        return min(10 * LEARNING_RATE, DISTANCE / steps / max(self.hidden))
+
+
+class Options(NetworkParams):
+    scenario: Scenario
+    prior: Any = "auto"
+    method: Any = "auto"
     precision: Literal["auto", "fp32", "bf16"] = "auto"
     device: Literal["auto", "cpu", "cuda"] = "auto"
 
     @classmethod
     def checked(cls, **given: Any) -> Self:
+        plain = {key: v.tolist() if isinstance(v, np.generic | np.ndarray) else v for key, v in given.items()}
         try:
-            options = cls(
-                **{key: v.tolist() if isinstance(v, np.generic | np.ndarray) else v for key, v in given.items()}
-            )
+            options = cls(**plain)
             options.training(rows=2)
         except ValidationError as error:
-            key, message = explain(error)
-            raise InputError(f"{key.partition('.')[0]}: {message}") from None
+            path, message = explain(error)
+            key = path.partition(".")[0]
+            raise InputError(message, key=key, value=given.get(key)) from None
         return options
 
     @field_validator("prior")
@@ -62,22 +93,12 @@ class Options(Section):
 
     @property
     def network_method(self) -> Method | None:
-        return self.method if isinstance(self.method, Method) else {"auto": NNPU, **BY_NAME}.get(self.method)
+        if isinstance(self.method, Method):
+            return self.method
+        return LOSSES.get("nnpu" if self.method == "auto" else self.method)
 
-    @property
-    def folds(self) -> int:
-        return (FOLDS if self.early_stopping else 1) if self.cv == "auto" else self.cv
 
-    def training(self, rows: int) -> Training:
-        batch_size = self.batch_size
-        if batch_size == "auto":  # 16 steps an epoch for small data; large batches for the largest
-            batch_size = max(min(max(32, rows // 16), 512), min(rows // 200, 2048))
-        rate = self.learning_rate
-        if rate == "auto":
-            steps = self.epochs * math.ceil(rows / batch_size)
-            rate = (
-                LEARNING_RATE if self.early_stopping else min(10 * LEARNING_RATE, DISTANCE / steps / max(self.hidden))
-            )
-        shared = self.model_dump(include={"hidden", "epochs", "weight_decay", "early_stopping"})
-        fixed: dict[str, Any] = {"patience": PATIENCE, "labeled_per_batch": LABELED_PER_BATCH}
-        return Training(**shared, **fixed, batch_size=batch_size, learning_rate=rate)
+def _batch_size_for(rows: int) -> int:
+    for_small_data = int(np.clip(rows // 16, 32, 512))  # about 16 steps an epoch
+    for_large_data = min(rows // 200, 2048)  # about 200 steps an epoch
+    return max(for_small_data, for_large_data)

@@ -1,31 +1,107 @@
-"""A user's rows with the columns `score` and `prediction`, and what those mean."""
+"""Write a user's rows with the columns `score` and `prediction`."""
 
-from argparse import Namespace
-from collections.abc import Iterable
+import logging
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from scipy.special import expit
 
+from pulab._support.files import check_output
 from pulab.classifier.fitted import Fitted, Rows
-from pulab.cli import flags as pu_file
-from pulab.cli.terminal import note
-from pulab.errors import InputError
-from pulab.tables.readers import RawTable
+from pulab.errors import InputError, Key
+from pulab.tables.columns.layout import LayoutReader
+from pulab.tables.pu_file import PUTable
+from pulab.tables.readers import RawTable, Reading
 from pulab.tables.readers.chunks import read_chunks
-from pulab.tables.writing import write_chunks
+from pulab.tables.writing import check_suffix, write_chunks
+
+log = logging.getLogger(__name__)
 
 ADDED = ("score", "prediction")
+FEWEST_TO_JUDGE = 100
+
+
+class Ranking(NamedTuple):
+    rows: int
+    expected_positives: float
+    predicted_positives: int
+
+
+class Scored(NamedTuple):
+    model: Fitted
+    rows: int
+    predicted_positives: int
+
+
+def score_file(
+    model_file: Path, file: Path, out: Path, *, reading: Reading, rows: Rows, prefix: str, encoder: str | None
+) -> Scored:
+    """A chunk at a time. `encoder` is the place of the model's encoder, if it has moved."""
+    check_output(out, "out", file, model_file)
+    check_suffix(out, "out")
+    model = Fitted.load(model_file)
+    if not (model.layout or "encoder" in model.about):
+        raise InputError(f"{model_file} was fitted on an array, whose columns have no names; fit it on a data frame")
+    names = model.layout.names if model.layout else [model.about["encoder"]["column"]]
+    chunks = filter(len, read_chunks(file, names, reading))
+    first = next(chunks, None)
+    if first is None:
+        raise InputError(f"{file} has no rows")
+    check_names(first, prefix)
+    reader = _reader_for(model, reading, encoder)
+    positives = []
+
+    def scored_chunks() -> Iterator[pa.Table]:
+        for chunk in chain([first], chunks):
+            probabilities = expit(model.logits(reader.read(chunk), rows))
+            positives.append(int((probabilities > 0.5).sum()))
+            yield _with_scores(chunk.cells, probabilities, prefix)
+
+    written = _write(scored_chunks(), out, first.has_semicolons)
+    for warning in [*first.warnings, *(reader.warnings() if model.layout else [])]:
+        log.warning(warning)
+    if written >= FEWEST_TO_JUDGE and sum(positives) in (0, written):
+        log.warning(
+            "every row has the same prediction. Likely causes: a wrong prior or scenario at the fit, features that "
+            "say little, or rows that are unlike the fitted ones"
+        )
+    return Scored(model, written, sum(positives))
+
+
+def write_ranking(table: PUTable, probabilities: np.ndarray, out: Path, prefix: str) -> Ranking:
+    """The unlabeled rows, most likely positives first."""
+    file, pool = table.file, table.pool
+    # Read again as `score_file` would, which keeps a Parquet file's index.
+    chunks = read_chunks(file.unlabeled or file.path, pool.names, file.reading)
+    cells = pa.concat_tables(chunk.cells for chunk in chunks)
+    unlabeled = np.flatnonzero(~table.labeled)
+    order = unlabeled[np.argsort(-probabilities[unlabeled], kind="stable")]
+    ranked = _with_scores(cells, probabilities[: len(pool)], prefix).take(order)
+    _write((pa.table(batch) for batch in ranked.to_batches(5000)), out, pool.has_semicolons)
+    return Ranking(len(order), probabilities[order].sum(), (probabilities[order] > 0.5).sum())
 
 
 def check_names(table: RawTable, prefix: str) -> None:
     for name in ADDED:
         if table.has(prefix + name):
-            raise InputError(f"{table} has a column {table.find(prefix + name)!r} already; add a --prefix such as pu_")
+            taken = table.find(prefix + name)
+            raise InputError(f"{table} has a column {taken!r} already; add a ", Key("prefix"), " such as pu_")
 
 
-def with_scores(cells: pa.Table, probabilities: np.ndarray, prefix: str) -> pa.Table:
+def _reader_for(model: Fitted, reading: Reading, encoder: str | None) -> Any:
+    if model.layout:
+        return LayoutReader(model.layout, reading)
+    from pulab.encoders.encoding import Encoding  # torch takes seconds to import
+
+    return Encoding.as_fitted(model.about["encoder"], encoder)
+
+
+def _with_scores(cells: pa.Table, probabilities: np.ndarray, prefix: str) -> pa.Table:
     for i, field in enumerate(cells.schema):
         is_image = pa.types.is_struct(field.type) and {part.name for part in field.type} == {"bytes", "path"}
         if is_image and pa.types.is_null(field.type.field("bytes").type):  # from a folder
@@ -35,33 +111,10 @@ def with_scores(cells: pa.Table, probabilities: np.ndarray, prefix: str) -> pa.T
     return cells
 
 
-def write(chunks: Iterable[pa.Table], path: Path, semicolons: bool) -> int:
+def _write(chunks: Iterable[pa.Table], path: Path, semicolons: bool) -> int:
     rows, guarded = write_chunks(chunks, path, semicolons)
     if guarded:
-        note(f"Cells that start like a formula got an apostrophe in front ({guarded}). A .parquet file needs none.")
+        log.info(
+            "Cells that start like a formula got an apostrophe in front (%d). A .parquet file needs none.", guarded
+        )
     return rows
-
-
-def meaning(model: Fitted, rows: Rows) -> str:
-    if model.scenario == "cc":
-        return "the probability that a row of the population is positive, which in cc data holds for unlabeled rows too"
-    if rows == "new":
-        return "the probability that a new row is positive. For rows that stayed unlabeled, use --rows unlabeled"
-    return "the probability that a row is positive, given that it stayed unlabeled"
-
-
-def write_ranking(
-    options: Namespace, table: RawTable, labeled: np.ndarray, probabilities: np.ndarray, model: Fitted
-) -> None:
-    # Read again as `predict` would, which keeps a Parquet file's index.
-    chunks = read_chunks(options.unlabeled or options.file, table.names, pu_file.reading_of(options))
-    cells = pa.concat_tables(chunk.cells for chunk in chunks)
-    unlabeled = np.flatnonzero(~labeled)
-    order = unlabeled[np.argsort(-probabilities[unlabeled], kind="stable")]
-    ranked = with_scores(cells, probabilities, options.prefix).take(order)
-    write((pa.table(batch) for batch in ranked.to_batches(5000)), options.scores, table.has_semicolons)
-    print(
-        f"\nRanked the {len(order)} unlabeled rows in {options.scores}. About {probabilities[order].sum():.0f} are "
-        f"positive, and {(probabilities[order] > 0.5).sum()} score above 0.5.\nThe score is "
-        f"{meaning(model, 'unlabeled')}. It comes from models that never saw the row."
-    )

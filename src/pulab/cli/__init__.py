@@ -6,6 +6,7 @@ import sys
 from collections.abc import Sequence
 
 from pulab.cli import diagnose, fit, power, predict, run, screen
+from pulab.cli.terminal import AsFlags, printing_the_log
 from pulab.errors import InputError
 
 
@@ -16,10 +17,14 @@ def main(arguments: Sequence[str] | None = None) -> None:
     for command in (fit, predict, diagnose, run, screen, power):
         command.add_parser(commands)
     try:
-        if arguments[:1] == ["run"] and arguments[1:] not in (["-h"], ["--help"]):
-            run.run(arguments[1:])
+        if arguments[1:] not in (["-h"], ["--help"]):
+            run.hand_over(arguments)
         options = parser.parse_args(arguments)
-        options.run(options)
+        try:
+            with printing_the_log():
+                options.run(options)
+        except InputError as error:
+            raise error.spelled(AsFlags()) from None
         sys.stdout.flush()
     except InputError as error:
         sys.exit(f"Error: {error}")

@@ -1,34 +1,17 @@
-"""A file of PU data on the command line: its flags, and its columns with the label indicator."""
+"""A file of PU data on the command line: its flags, and what they say."""
 
 from __future__ import annotations
 
-import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from pulab.errors import InputError, listing
+from pulab.errors import InputError
 
 if TYPE_CHECKING:
-    import numpy as np
-
-    from pulab.tables.columns.classes import Classes
-    from pulab.tables.columns.tabular import Column
+    from pulab.tables.pu_file import PUFile
     from pulab.tables.readers import Reading
-
-# The reader names its remedies by the catalog's keys. Here they are flags.
-AS_FLAGS = [
-    (r"\b(set|or) decimal: ", r"\1 --decimal "),
-    (r"\b(set|or) date_order: ", r"\1 --date-order "),
-    (r"set types: \{(.*): category\}", r"set --category \1"),
-    (r"(under|with|its) '(ignore|features|sheet|encoding)'", r"\1 --\2"),
-    (r"^features:", "--features:"),
-    (r"set kind: ", "set --kind "),
-    (r"set encoders: \{\w+: FOLDER\}", "set --encoder FOLDER"),
-    (r"^encoders\.\w+:", "--encoder:"),
-]
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -41,6 +24,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="what marks a labeled row; all else is unlabeled. Not needed for 1/0, yes/no, or one value and blanks",
     )
     _add_column_arguments(parser.add_argument_group("reading the file"))
+    parser.set_defaults(also_unlabeled=[], unlabeled=None, kind="tabular", features=None)
 
 
 def add_data_arguments(parser: ArgumentParser) -> None:
@@ -48,8 +32,15 @@ def add_data_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("file", type=Path, help="CSV, TSV, Excel, Parquet, JSON Lines, .npz, or a folder of images")
     group = parser.add_argument_group("which rows are labeled")
     group.add_argument("--label", metavar="COLUMN", help="the column that marks them; an empty cell is unlabeled")
-    group.add_argument("--positive", nargs="+", metavar="VALUE", help="what marks them; for images, their folder")
-    group.add_argument("--also-unlabeled", nargs="+", default=[], metavar="VALUE", help="what counts as a blank does")
+    group.add_argument(
+        "--positive",
+        nargs="+",
+        metavar="VALUE",
+        help="what marks them; for images, their folder. Not needed for 1/0, yes/no, or one value and blanks",
+    )
+    group.add_argument(
+        "--also-unlabeled", nargs="+", default=[], metavar="VALUE", help="values that mean unlabeled, like a blank"
+    )
     group.add_argument(
         "--unlabeled", type=Path, metavar="POOL", help="or: the unlabeled rows, if the file is all positives"
     )
@@ -89,8 +80,10 @@ def _at_least(lowest: int) -> Callable[[str], int]:
 
 
 def read_prior(text: str) -> float | str:
+    if text == "auto":
+        return text
     try:
-        return text if text == "auto" else float(text[:-1]) / 100 if text.endswith("%") else float(text)
+        return float(text[:-1]) / 100 if text.endswith("%") else float(text)
     except ValueError:
         raise InputError(f"--prior: cannot read {text!r}; write a share such as 0.2, or 20%") from None
 
@@ -98,63 +91,27 @@ def read_prior(text: str) -> float | str:
 def reading_of(options: Namespace) -> Reading:
     from pydantic import ValidationError
 
+    from pulab._support.schema import explain
     from pulab.tables.readers import Reading
 
     keys = {key: getattr(options, key) for key in ("decimal", "date_order", "sheet", "encoding")}
     try:
         return Reading(types=dict.fromkeys(options.category, "category"), **keys)
     except ValidationError as error:
-        raise InputError(f"--encoding: {error.errors()[0]['ctx']['error']}") from None
+        raise InputError(explain(error)[1], key="encoding", value=options.encoding) from None
 
 
-def with_flags(message: str) -> str:
-    for key, flag in AS_FLAGS:
-        message = re.sub(key, flag, message)
-    return message
+def file_of(options: Namespace) -> PUFile:
+    from pulab.tables.pu_file import PUFile
 
-
-@contextmanager
-def naming_flags() -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(with_flags(str(error))) from None
-
-
-@naming_flags()
-def read(options: Namespace) -> tuple[list[Column], np.ndarray]:
-    from pulab.tables.columns import inputs, tabular
-    from pulab.tables.columns.classes import Classes
-    from pulab.tables.readers.chunks import read_whole
-
-    reading = reading_of(options)
-    table = read_whole(options.file, [options.label], reading)
-    if not len(table):
-        raise InputError(f"{table} has no rows")
-    names = inputs.feature_names(table, options.label, None, options.ignore)
-    table.select(options.category)
-    labeled = _labeled(Classes.read(table, options.label), options.positive)
-    return tabular.read_columns(table, names, reading), labeled
-
-
-def _labeled(classes: Classes, positive: list[str] | None) -> np.ndarray:
-    from pulab.tables.columns.classes import class_key
-
-    keys = set(map(class_key, classes.names))
-    if keys == {""}:
-        raise InputError(f"{classes.place} is empty, so no row is labeled")
-    if not positive:
-        if keys in ({"1", "0"}, {"1", "-1"}, {"1"}):
-            positive = ["1"]
-        elif len(keys) == 2 and "" in keys and not keys & {"0", "-1"}:
-            positive = classes.names[1:]
-        else:
-            doubt = " Is 0 a known negative, or unlabeled like a blank?" * (keys == {"", "0", "1"})
-            raise InputError(
-                f"{classes.place} holds {listing(classes.names)}.{doubt} Name the value that marks a labeled row "
-                "with --positive; every other row then counts as unlabeled"
-            )
-    labeled = classes.rows_of(positive, "--positive")
-    if labeled.all():
-        raise InputError(f"{classes.place}: every row is labeled; add the unlabeled rows")
-    return labeled
+    return PUFile(
+        path=options.file,
+        label=options.label,
+        positive=options.positive or (),
+        also_unlabeled=options.also_unlabeled,
+        unlabeled=options.unlabeled,
+        kind=options.kind,
+        features=options.features or (),
+        ignore=options.ignore,
+        reading=reading_of(options),
+    )

@@ -11,6 +11,7 @@ from argparse import Namespace, RawDescriptionHelpFormatter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from pulab.cli import flags
 from pulab.core.scenarios import SCENARIO_NAMES, SCENARIOS
 from pulab.errors import InputError
 
@@ -57,10 +58,7 @@ def run(options: Namespace) -> None:
     terms["prior"] = _prior(options.prior)
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
-        try:
-            question, answer = _solve(options, terms)
-        except InputError as error:
-            raise InputError(str(error).replace("labeled_share", "--labeled-share")) from None
+        question, answer = _solve(options, terms)
     cautions = [str(warning.message) for warning in caught]
 
     if options.json:
@@ -97,7 +95,7 @@ def _prior(text: str | None) -> Any:
 
     if text is None:
         return None
-    number = r"\s*(\d*\.?\d+(?:e-?\d+)?)\s*"
+    number = r"\s*(\d*\.?\d+(?:e-?\d+)?%?)\s*"
     forms: dict[str, Any] = {
         number: float,
         rf"{number}\.\.{number}": lambda *ends: ends,
@@ -106,33 +104,38 @@ def _prior(text: str | None) -> Any:
     for form, make in forms.items():
         match = re.fullmatch(form, text.lower())
         if match:
-            return make(*map(float, match.groups()))
+            return make(*map(flags.read_prior, match.groups()))
     raise InputError(f"--prior: cannot read {text!r}; write 0.2, a range such as 0.1..0.3, or beta:8,32")
+
+
+def _quantiles(sizes: SizeDistribution, if_endless: str | None) -> list[Any]:
+    return [size if math.isfinite(size) else if_endless for size in map(sizes.quantile, QUANTILES)]
 
 
 def _as_json(answer: float | SizeDistribution) -> Any:
     if isinstance(answer, int | float):
         return answer
-    quantiles = {str(q): size if math.isfinite(size := answer.quantile(q)) else None for q in QUANTILES}
+    quantiles = dict(zip(map(str, QUANTILES), _quantiles(answer, if_endless=None), strict=True))
     return {"quantiles": quantiles, "unreachable": answer.unreachable, "ruled_out": answer.ruled_out}
 
 
 def _sentence(question: str, answer: Any, options: Namespace) -> str:
     effect = f"w = {options.w:g}" if options.w else f"I(X;Y) = {options.information:g}"
     test = f"{effect} (df = {options.df}, α = {options.alpha:g})"
-    data = f"{SCENARIO_NAMES[options.scenario]} data with prior {options.prior}" if options.scenario else ""
-    data = (data or "fully labelled data") + (
-        f" and {100 * a:g}% of the rows labeled" if (a := options.labeled_share) else ""
-    )
+    data = "fully labelled data"
+    if options.scenario:
+        data = f"{SCENARIO_NAMES[options.scenario]} data with prior {options.prior}"
+    if options.labeled_share:
+        data += f" and {100 * options.labeled_share:g}% of the rows labeled"
     if question == "power":
-        mean = "" if re.fullmatch(r"\d*\.?\d*", options.prior or "") else " on average"
+        mean = "" if re.fullmatch(r"\d*\.?\d*%?", options.prior or "") else " on average"
         return f"In {data}, {options.n} rows detect {test} with power {answer:.3f}{mean}."
 
     noun = "rows" if question == "sample_size" else f"labels among {options.n} rows"
     goal = f"In {data}, detecting {test} with power {options.power:g} takes"
     if isinstance(answer, int):
         return f"{goal} {answer} {noun}."
-    low, median, high = (size if math.isfinite(size := answer.quantile(q)) else "too many" for q in QUANTILES)
+    low, median, high = _quantiles(answer, if_endless="too many")
     sentence = f"{goal} {median} {noun} at the median, and {low} to {high} with probability 0.9."
     if answer.unreachable:
         sentence += f" With probability {answer.unreachable:.2g}, no number of labels is enough."

@@ -8,10 +8,9 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from pulab._support.files import replacing
+from pulab._support.files import check_output, replacing
 from pulab._support.text_tables import Table
-from pulab.cli import flags as pu_file
-from pulab.cli.terminal import check_output
+from pulab.cli import flags
 
 if TYPE_CHECKING:
     from pulab.inference.screening import Finding
@@ -24,7 +23,7 @@ def add_parser(commands: Any) -> None:
         description="G-test every column of a table against the label indicator. The test is valid for "
         "single-sample and case-control data alike, if the labeled rows are a random choice of the positives.",
     )
-    pu_file.add_arguments(parser)
+    flags.add_arguments(parser)
     parser.add_argument("--bins", type=int, default=10, help="quantile bins for a number (default: 10)")
     parser.add_argument("--fdr", type=float, default=0.05, help="the false discovery rate (default: 0.05)")
     parser.add_argument("--out", type=Path, metavar="FILE.csv", help="also write the table to this file")
@@ -33,21 +32,11 @@ def add_parser(commands: Any) -> None:
 
 
 def run(options: Namespace) -> None:
-    from pulab.inference.screening import examine, strongest_first
-    from pulab.tables.columns.audit import looks_like_id
-    from pulab.tables.columns.tabular import flatten
+    from pulab.tables.screening import screen_file
 
     if options.out:
-        check_output(options.out, "--out", options.file)
-    columns, labeled = pu_file.read(options)
-    features = []
-    kinds = {}
-    for column, i, values in flatten(columns):
-        name = f"{column.name}[{i}]" if column.kind == "vector" else column.name
-        features.append((name, values, column.kind == "category"))
-        kinds[name] = column.kind + " (an id?)" * looks_like_id(column)
-    findings = strongest_first(examine(features, len(features), labeled, options.bins, options.fdr, random_state=0))
-
+        check_output(options.out, "out", options.file)
+    findings, kinds, labeled = screen_file(flags.file_of(options), options.bins, options.fdr)
     table = _table(findings, kinds)
     if options.out:
         with replacing(options.out) as temporary:

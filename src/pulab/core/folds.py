@@ -9,6 +9,7 @@ import numpy as np
 
 from pulab.errors import InputError
 
+FOLDS = 5
 # A row that is more frequent than both is a common value of a few discrete columns, not a copy.
 MOST_COPIES = 30
 LARGEST_SHARE = 0.01
@@ -23,7 +24,8 @@ def copy_groups(x: Any) -> np.ndarray:
     table = x.to_pandas() if hasattr(x, "to_pandas") else pd.DataFrame(x)
     groups = pd.factorize(pd.util.hash_pandas_object(table, index=False, categorize=False))[0]
     is_common = np.bincount(groups)[groups] > max(MOST_COPIES, LARGEST_SHARE * len(groups))
-    is_common |= is_common.mean() > 0.5  # then the columns are discrete, and their rarer values are no copies either
+    if is_common.mean() > 0.5:  # then the columns are discrete, and their rarer values are no copies either
+        is_common[:] = True
     return np.where(is_common, len(groups) + np.arange(len(groups)), groups)
 
 
@@ -38,8 +40,10 @@ def assign_folds(groups: np.ndarray, labeled: np.ndarray, folds: int, rng: np.ra
         kind = "labeled" if len(np.unique(groups[labeled])) == most else "unlabeled"
         raise InputError(f"too few {kind} rows to hold some out: {most} distinct, and {folds} are needed; add rows")
     _, groups = np.unique(groups, return_inverse=True)
-    kinds = np.sign(np.bincount(groups, ~labeled)) - np.sign(np.bincount(groups, labeled))
-    order = np.lexsort([rng.random(len(kinds)), kinds])
+    has_labeled = np.bincount(groups, weights=labeled) > 0
+    has_unlabeled = np.bincount(groups, weights=~labeled) > 0
+    stratum = has_unlabeled.astype(int) - has_labeled  # −1 labeled, 0 both, 1 unlabeled
+    order = np.lexsort([rng.random(len(stratum)), stratum])
     return (np.argsort(order) % folds)[groups]
 
 

@@ -1,13 +1,19 @@
-"""The two ways in which positive and unlabeled data arises."""
+"""The two ways in which positive and unlabeled data arises. No other module branches on them in a formula.
+
+π is the prior, a the labeled share of all rows, α the share of positives among the unlabeled rows,
+c the label frequency, and p the probability that a row of the population is positive.
+"""
 
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Literal, TypeVar, get_args
 
 import numpy as np
 
-from pulab.errors import InputError, listing
+from pulab.core.indicators import as_indicator
+from pulab.errors import InputError
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -23,7 +29,13 @@ SCENARIO_QUESTION = (
     "with all its positives still in it, it is cc. Two files can be either."
 )
 
+HIGHEST_C = 0.999
 Mask = TypeVar("Mask", np.ndarray, "Tensor")
+
+
+def is_one_sample(scenario: Scenario) -> bool:
+    """Whether the labeled rows were taken out of the population's sample, and their number is by chance."""
+    return scenario == "ss"
 
 
 def population_rows(labeled: Mask, scenario: Scenario) -> Mask:
@@ -55,6 +67,41 @@ def label_frequency(positive_share: Any, labeled_share: Any) -> Any:
     return labeled_share / (labeled_share + (1 - labeled_share) * positive_share)
 
 
+def most_labeled_share(prior: Any, scenario: Scenario) -> Any:
+    """In one sample, no more rows than its positives can be labeled."""
+    return prior if scenario == "ss" else np.ones_like(prior)
+
+
+def label_probability(p: Any, c: Any, scenario: Scenario) -> Any:
+    """P(labeled | x) within the sample: c·p in ss, and in cc that with the odds p·c / (1 − c)."""
+    return c * p if scenario == "ss" else c * p / (1 - c + c * p)
+
+
+def label_misfit(
+    p: np.ndarray, labeled: np.ndarray, labeled_share: float, prior: float, scenario: Scenario
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's −log P(its label indicator | x), without the −log p of a labeled row and without constants.
+
+    The second array is its derivative by the logit of p.
+    """
+    slope = p * (1 - p)
+    if scenario == "ss":
+        c = min(labeled_share / prior, HIGHEST_C)
+        return ~labeled * -np.log1p(-c * p), ~labeled * c * slope / (1 - c * p)
+    odds = labeled_share / (1 - labeled_share) / prior  # c / (1 − c)
+    return np.log1p(odds * p), odds * slope / (1 + odds * p)
+
+
+def unlabeled_shift(labeled_share: float, prior: float, scenario: Scenario) -> float:
+    """What staying unlabeled adds to the logit of p: in ss the probability becomes (1 − c)p / (1 − cp)."""
+    return float(np.log1p(-min(labeled_share / prior, HIGHEST_C))) if scenario == "ss" else 0.0
+
+
+def unlabeled_mass(of_population: Any, of_labeled: Any, labeled_share: float, scenario: Scenario) -> Any:
+    """P(x, unlabeled), from P(x) in the population and P(x, labeled) in the sample."""
+    return of_population - of_labeled if scenario == "ss" else (1 - labeled_share) * of_population
+
+
 def check_scenario(scenario: Any) -> Scenario:
     if not (isinstance(scenario, str) and scenario in SCENARIOS):
         raise InputError(f"scenario must be 'ss' or 'cc', got {scenario!r}")
@@ -65,6 +112,39 @@ def kappa(prior: Any, labeled_share: Any, scenario: Scenario) -> Any:
     """What a PU row is worth to a G-test, in fully labelled rows. docs/hypothesis-testing.md derives it."""
     a = labeled_share
     return (1 - prior) / prior * (a / (1 - a) if scenario == "ss" else a * (1 - a))
+
+
+def best_labeled_share(prior: Any, scenario: Scenario) -> Any:
+    """Where κ is highest."""
+    return prior if scenario == "ss" else np.full_like(prior, 0.5)
+
+
+def labeled_share_for(wanted_kappa: Any, prior: Any, scenario: Scenario) -> Any:
+    """The smallest a that gives this κ. It is above `best_labeled_share` where none does."""
+    target = wanted_kappa * prior / (1 - prior)  # a / (1 − a) in ss, a·(1 − a) in cc
+    if scenario == "ss":
+        return target / (1 + target)
+    return 2 * target / (1 + np.sqrt((1 - 4 * target).clip(min=0)))
+
+
+def relabel(
+    rows: np.ndarray,
+    labeled: np.ndarray,
+    population: np.ndarray,
+    is_positive: np.ndarray,
+    chances: Callable[[np.ndarray], np.ndarray],
+    scenario: Scenario,
+    rng: np.random.Generator,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Draw as many labeled rows again, each positive with its `chances`. `rows` were sampled from `population`."""
+    if scenario == "ss":
+        positives = rows[is_positive[rows]]
+        chosen = rng.choice(positives, labeled.sum(), replace=False, p=chances(positives))
+        return rows, np.isin(rows, chosen)
+    positives = population[is_positive[population]]
+    redrawn = rows.copy()
+    redrawn[labeled] = rng.choice(positives, labeled.sum(), p=chances(positives))
+    return redrawn, labeled
 
 
 def sample_pu(
@@ -106,7 +186,9 @@ def sample_pu(
     ----------
     Mielniczuk & Wawrzeńczyk, arXiv:2312.02095, section 3.
     """
-    positive = as_positive_mask(y, "y")
+    positive = as_indicator(y, "y")
+    if not positive.any():
+        raise InputError("y has no positive row")
     n = len(positive) if n is None else n
     check_scenario(scenario)
     if not 0 < c <= 1:
@@ -128,15 +210,3 @@ def sample_pu(
     labeled = rng.choice(np.flatnonzero(positive), sizes[0])
     unlabeled = rng.choice(len(positive), sizes[1])
     return np.concatenate([labeled, unlabeled]), np.repeat([1, 0], sizes)
-
-
-def as_positive_mask(values: ArrayLike, name: str) -> np.ndarray:
-    classes = np.asarray(values)
-    if classes.ndim != 1:
-        raise InputError(f"{name} must have one dimension, got shape {classes.shape}")
-    found = set((classes if classes.dtype == object else np.unique(classes)).tolist())
-    if not (found <= {0, 1} or found <= {-1, 1}):
-        raise InputError(f"{name} must hold 1/0, 1/-1 or booleans, found {listing(sorted(found, key=str))}")
-    if 1 not in found:
-        raise InputError(f"{name} has no positive row")
-    return classes == 1

@@ -9,7 +9,8 @@ from typing import Any, Literal, NamedTuple, Self, get_args
 
 import numpy as np
 
-from pulab.core.checks import as_labeled, as_prior, check_labeled_share, labeled_share_noise
+from pulab.core.checks import as_prior, check_labeled_share, labeled_share_noise
+from pulab.core.indicators import as_labeled
 from pulab.core.scenarios import Scenario, check_scenario, population_rows, share_from_prior
 from pulab.errors import InputError, listing, suggest
 
@@ -21,24 +22,24 @@ class Rates(NamedTuple):
     """The shares that are called positive, as numbers or as arrays of them."""
 
     recall: Any  # of the labeled rows
-    called: Any  # of the population
+    predicted: Any  # of the population
     prior: Any
 
     @classmethod
-    def of(cls, labeled: np.ndarray, called: np.ndarray, scenario: Scenario, prior: float) -> Self:
-        return cls(called[labeled].mean(), called[population_rows(labeled, scenario)].mean(), prior)
+    def of(cls, labeled: np.ndarray, predicted: np.ndarray, scenario: Scenario, prior: float) -> Self:
+        return cls(predicted[labeled].mean(), predicted[population_rows(labeled, scenario)].mean(), prior)
 
     @property
     def accuracy(self) -> Any:
-        return 1 - self.prior - self.called + 2 * self.prior * self.recall
+        return 1 - self.prior - self.predicted + 2 * self.prior * self.recall
 
     @property
     def precision(self) -> Any:
-        return self.prior * self.recall / np.where(self.called > 0, self.called, np.inf)
+        return self.prior * self.recall / np.where(self.predicted > 0, self.predicted, np.inf)
 
     @property
     def f1(self) -> Any:
-        return 2 * self.prior * self.recall / (self.prior + self.called)
+        return 2 * self.prior * self.recall / (self.prior + self.predicted)
 
 
 def pu_score(metric: Metric, s: Any, predicted: Any, *, scenario: Scenario, prior: float) -> float:
@@ -69,7 +70,7 @@ def pu_score(metric: Metric, s: Any, predicted: Any, *, scenario: Scenario, prio
     if metric == "auc":
         if predicted.dtype.kind not in "biuf" or np.isnan(predicted).any():
             raise InputError("predicted must hold a number for every row")
-        separation = outranked(predicted[labeled], predicted[~labeled]).mean() / (~labeled).sum()
+        separation = count_below(predicted[labeled], predicted[~labeled]).mean() / (~labeled).sum()
         return float(true_auc(separation, share_from_prior(prior, labeled.mean(), scenario)))
     found = set(predicted.tolist())
     if not (found <= {0, 1} or found <= {-1, 1}):
@@ -86,7 +87,7 @@ def pu_scorer(metric: Metric, *, scenario: Scenario, prior: float) -> Callable[.
     return make_scorer(_score, response_method=response, metric=metric, scenario=scenario, prior=prior)
 
 
-def outranked(scores: np.ndarray, others: np.ndarray) -> np.ndarray:
+def count_below(scores: np.ndarray, others: np.ndarray) -> np.ndarray:
     """For each score, how many of the others lie below it. A tie counts half."""
     others = np.sort(others)
     return (others.searchsorted(scores) + others.searchsorted(scores, "right")) / 2

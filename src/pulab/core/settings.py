@@ -1,15 +1,13 @@
 """What a user can set about training, with the paper's values as defaults."""
 
+from collections.abc import Collection
 from itertools import pairwise
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, field_validator
 
 from pulab._support import limits
 from pulab._support.schema import Count, Number, OneOrMore, Section
-
-Precision = Literal["fp32", "bf16"]
-Device = Literal["cpu", "cuda"]
 
 
 class Training(Section):
@@ -25,6 +23,14 @@ class Training(Section):
     early_stopping: bool = False
     patience: Count = 10
     labeled_per_batch: Count | None = None
+    compress_tails: bool = False
+
+    def keeping(self, names: Collection[str]) -> Self:
+        """These settings, with the default for all but `names`. Patience counts only with early stopping."""
+        unread = {*Training.model_fields} - {*names}
+        if not self.early_stopping:
+            unread.add("patience")
+        return self.model_copy(update={name: Training.model_fields[name].default for name in unread})
 
     @field_validator("hidden")
     @classmethod
@@ -33,10 +39,3 @@ class Training(Section):
         if weights > limits.WEIGHTS:
             raise ValueError(f"these widths make {weights} weights, above the limit of {limits.WEIGHTS}")
         return hidden
-
-
-class Runtime(NamedTuple):
-    """Where and in which precision to compute, with `auto` resolved."""
-
-    device: Device = "cpu"
-    precision: Precision = "fp32"

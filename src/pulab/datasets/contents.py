@@ -61,7 +61,7 @@ def read_contents(name: str, entry: Entry, downloads: Path) -> Contents:
         check_memory(8 * len(table) * len(names), table)
         columns = tabular.read_columns(table, names, entry)
         notes += tabular.describe(columns)
-        warnings += audit.column_warnings(columns, labels.y == 1, np.flatnonzero(labels.y != DROPPED))
+        warnings += map(str, audit.column_warnings(columns, labels.y == 1, np.flatnonzero(labels.y != DROPPED)))
         flat = [(column, values) for column, _, values in tabular.flatten(columns)]
         cells = pa.table([values for _, values in flat], [column.name for column, _ in flat])
         categorical = [i for i, (column, _) in enumerate(flat) if column.kind == "category"]

@@ -1,10 +1,8 @@
-"""A dataset in the cache: read once from its source, checked, and named by its content."""
+"""A dataset in the cache: read once from its source, and named by its content."""
 
 import hashlib
 import logging
-import math
 import shutil
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -13,30 +11,11 @@ import pyarrow as pa
 from pulab._support.caching import holding, is_whole
 from pulab._support.files import DIGEST_LENGTH, read_json, replacing, write_json
 from pulab.datasets.contents import Contents, read_contents
-from pulab.datasets.entry import Entry, Expected
-from pulab.datasets.splits import Labels
-from pulab.errors import InputError
+from pulab.datasets.entry import Entry
+from pulab.datasets.expectations import table1_order
+from pulab.datasets.prepared import Dataset
 
 log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class Dataset:
-    inputs: str  # an Arrow file
-    labels: str  # a file of `Labels`
-    inputs_checksum: str
-    checksum: str
-    rows: int  # of the training split
-    test_rows: int
-    prior: float
-    has_test_split: bool
-    categorical: list[int]  # the positions of the columns that hold codes of categories
-    notes: list[str]  # how it was read
-    warnings: list[str]
-    revision: str | None  # of a remote source
-
-    def read_inputs(self) -> pa.Table:
-        return pa.ipc.open_file(pa.memory_map(self.inputs)).read_all()
 
 
 def fetch(name: str, entry: Entry, folder: Path) -> Dataset:
@@ -58,29 +37,18 @@ def fetch(name: str, entry: Entry, folder: Path) -> Dataset:
                 writer.write_table(table)
             with replacing(labels) as temporary:
                 np.savez(temporary, y=classes.y, is_test=classes.is_test)
-            write_json(summary, _describe(contents))
+            write_json(summary, _describe(contents, entry))
             shutil.rmtree(downloads, ignore_errors=True)
     return Dataset(str(inputs), str(labels), **read_json(summary))
 
 
-def check(name: str, dataset: Dataset, expected: Expected, drops_rows: bool) -> None:
-    """Hold the data against its published size and prior."""
-    # An 80/20 cut of the same data in another row order differs by chance: allow three standard errors.
-    is_random = not dataset.has_test_split
-    chance = 3 * math.sqrt(0.2 * expected.prior * (1 - expected.prior) / expected.rows) if is_random else 0
-    row_slack = 0.01 * expected.rows if is_random and drops_rows else 0
-    if abs(dataset.rows - expected.rows) > row_slack or abs(dataset.prior - expected.prior) > 0.0051 + chance:
-        raise InputError(
-            f"found {dataset.rows} training rows with π = {dataset.prior:.3f}, but expected {expected.rows} "
-            f"with π = {expected.prior:.2f}. Check the source; to use this data anyway, set "
-            f"catalog: {{{name}: {{expect: null}}}}"
-        )
-
-
-def _describe(contents: Contents) -> dict[str, object]:
+def _describe(contents: Contents, entry: Entry) -> dict[str, object]:
     inputs = contents.inputs
     labels = contents.labels
-    train, test = labels.split(_table1_order(labels))
+    # Without a test split of its own, each seed cuts it anew. This is one such cut.
+    rows = len(labels.y)
+    repeats_table1 = entry.expect and not labels.is_test.any()
+    train, test = labels.split(table1_order(rows) if repeats_table1 else np.random.default_rng(0).permutation(rows))
 
     # Only values enter, so the same data has the same checksum from any source.
     content = hashlib.sha256(str(inputs.shape).encode())
@@ -106,12 +74,3 @@ def _describe(contents: Contents) -> dict[str, object]:
         "warnings": contents.warnings,
         "revision": contents.revision,
     }
-
-
-def _table1_order(labels: Labels) -> np.ndarray:
-    """The paper's Table 1 describes the cut that torch's `random_split` makes with seed 1."""
-    if labels.is_test.any():
-        return np.arange(len(labels.y))
-    import torch
-
-    return torch.randperm(len(labels.y), generator=torch.Generator().manual_seed(1)).numpy()

@@ -1,4 +1,4 @@
-"""A dataset's entry in the catalog, and the settings of the encoders."""
+"""A dataset's entry in the catalog."""
 
 import re
 from pathlib import Path
@@ -97,35 +97,3 @@ class Entry(Reading):
         """The same dataset, supplied on disk."""
         details = (*SOURCES, "subset", "file", "revision", "folder", "adapter")
         return self.model_copy(update={**dict.fromkeys(details), "path": {"train": str(folder)}})
-
-
-class Encoder(Section):
-    model: str
-
-    @model_validator(mode="before")
-    @classmethod
-    def _from_name(cls, given: Any) -> Any:
-        return {"model": given} if isinstance(given, str) else given
-
-    @property
-    def name(self) -> str:
-        """The hub id, or a folder's own name: records hold no paths."""
-        return Path(self.model).resolve().name if Path(self.model).is_dir() else self.model
-
-
-class TextEncoder(Encoder):
-    model: str = "sentence-transformers/all-MiniLM-L6-v2"
-
-
-class ImageEncoder(Encoder):
-    model: str = "MBZUAI/swiftformer-xs"
-    size: Count | None = None
-    pooling: Literal["flatten", "mean"] = "flatten"
-
-
-class Encoders(Section):
-    text: TextEncoder = TextEncoder()
-    image: ImageEncoder = ImageEncoder()
-
-    def of(self, entry: Entry) -> Encoder | None:
-        return {"text": self.text, "image": self.image}.get(entry.kind)

@@ -2,29 +2,19 @@
 
 import logging
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from pulab._support.caching import holding, is_whole
 from pulab._support.files import digest, read_json, replacing, write_json
+from pulab._support.runtime import Runtime
 from pulab._support.versions import ENCODING_VERSION
-from pulab.core.settings import Runtime
-from pulab.datasets.dataset import Dataset
-from pulab.datasets.entry import Encoder
+from pulab.datasets.prepared import Dataset, Features
 from pulab.encoders.model_files import ModelFiles
+from pulab.encoders.settings import Encoder
 
 log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class Features:
-    path: str  # a .npy file with a row for each of the dataset's
-    key: str
-    former_key: str  # what pulab 0.1.0 called them: runs stored under it still count
-    width: int
-    precision: str | None  # of the encoder; None for tabular columns, which each run scales itself
 
 
 def tabulate(dataset: Dataset, cache: Path) -> Features:
@@ -57,9 +47,13 @@ def embed(
 
 
 def embedding_keys(inputs_checksum: str, encoder: Encoder, model: ModelFiles, runtime: Runtime) -> list[str]:
+    """The key, and the former key."""
+    return [embedding_key(inputs_checksum, encoder, name, runtime) for name in (model.checksum, model.checksum_of_all)]
+
+
+def embedding_key(inputs_checksum: str, encoder: Encoder, model_checksum: str, runtime: Runtime) -> str:
     options = encoder.model_dump(exclude={"model"}, exclude_defaults=True)
-    checksums = [model.checksum, model.checksum_of_all]
-    return [digest(inputs_checksum, checksum, options, runtime, ENCODING_VERSION) for checksum in checksums]
+    return digest(inputs_checksum, model_checksum, options, runtime, ENCODING_VERSION)
 
 
 def _cached(cache: Path, key: str, former_key: str, write: Callable[[Path], str | None]) -> Features:

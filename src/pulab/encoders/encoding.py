@@ -1,4 +1,4 @@
-"""Texts and images on the command line: their encoder, and what a saved model says of it."""
+"""Texts and images of a classifier: their encoder, and what a saved model says of it."""
 
 from dataclasses import asdict
 from pathlib import Path
@@ -11,11 +11,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pulab._support import hardware
-from pulab.datasets.entry import Encoders
 from pulab.encoders import stream
 from pulab.encoders.model_files import ModelFiles, fetch_model
+from pulab.encoders.settings import Encoders
 from pulab.encoders.signature import Signature
-from pulab.errors import InputError
+from pulab.errors import InputError, Key
 from pulab.tables.columns import inputs
 from pulab.tables.readers import RawTable
 
@@ -44,15 +44,17 @@ class Encoding:
         )
 
     @classmethod
-    def as_fitted(cls, about: dict[str, Any], elsewhere: str | None) -> Self:
+    def as_fitted(cls, about: dict[str, Any], elsewhere: str | None = None) -> Self:
         kind = about["kind"]
         name = elsewhere or about["settings"]["model"]
         if Path(name).is_absolute() and not Path(name).is_dir():
-            raise InputError(f"the encoder's folder {name} is not there; name its new place with --encoder")
+            raise InputError(f"the encoder's folder {name} is not there; name its new place with ", Key("encoder"))
         encoder = getattr(Encoders.model_validate({kind: {**about["settings"], "model": name}}), kind)
         files = fetch_model(name, kind, about["revision"])
         if not _is_the_same(files, about):
-            raise InputError(f"{name} is not the encoder that the model was fitted with; name that one with --encoder")
+            raise InputError(
+                f"{name} is not the encoder that the model was fitted with; name that one with ", Key("encoder")
+            )
         return cls(about, stream.load_model(encoder, files.folder, hardware.resolve("auto", about["precision"])))
 
     def embed(self, values: pa.ChunkedArray) -> np.ndarray:

@@ -8,8 +8,8 @@ import torch
 from PIL import Image, ImageOps
 from transformers import AutoImageProcessor, AutoModel
 
-from pulab.core.settings import Device
-from pulab.datasets.entry import ImageEncoder
+from pulab._support.runtime import Device
+from pulab.encoders.settings import ImageEncoder
 from pulab.encoders.weights import check_loaded
 
 IMAGES_PER_BATCH = {"cpu": 16, "cuda": 128}

@@ -9,7 +9,7 @@ from typing import Any
 from pulab._support.files import digest
 from pulab._support.retrying import Damaged, download
 from pulab.encoders.signature import known_checksum
-from pulab.errors import InputError
+from pulab.errors import InputError, Key
 
 TEXT_FILES = ["*.json", "*.txt", "*.model"]
 # Those of them that a loader reads. A repository holds others too, such as a list of its training data.
@@ -37,7 +37,7 @@ def fetch_model(model: str, kind: str, revision: str | None = None) -> ModelFile
         folder = Path(model) if is_local else _download(model, kind, [*TEXT_FILES, weights], revision)
         if _files(folder, [weights]):
             return _describe(folder, weights, kind, None if is_local else folder.name)
-    raise InputError(f"encoders.{kind}: {model} holds no weights; name a model saved by transformers")
+    raise InputError(f"{model} holds no weights; name a model saved by transformers", key=f"encoders.{kind}")
 
 
 def size_of(folder: Path) -> int:
@@ -64,7 +64,7 @@ def _download(model: str, kind: str, patterns: list[str], revision: str | None) 
                 raise Damaged(f"{file.name} is damaged")
         return folder
 
-    return download(attempt, f"the model {model}", f"copy its files to a folder and set encoders: {{{kind}: FOLDER}}")
+    return download(attempt, f"the model {model}", "copy its files to a folder and ", Key("encoders", kind))
 
 
 def _matches_its_hash(file: Path) -> bool:

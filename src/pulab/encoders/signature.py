@@ -9,8 +9,8 @@ from typing import Any, Self
 import numpy as np
 
 from pulab._support.files import digest, read_json
-from pulab.core.settings import Runtime
-from pulab.datasets.entry import Encoder, ImageEncoder, TextEncoder
+from pulab._support.runtime import Runtime
+from pulab.encoders.settings import Encoder, ImageEncoder, TextEncoder
 
 # The signatures of the encoders in the committed records, by the checksum that their runs' keys hold.
 KNOWN = Path(__file__).with_name("known.json")

@@ -18,8 +18,8 @@ from pulab._support.caching import is_whole
 from pulab._support.files import read_json, write_json
 from pulab._support.hardware import one_thread
 from pulab._support.limits import check_disk
-from pulab.core.settings import Precision, Runtime
-from pulab.datasets.entry import Encoder, ImageEncoder
+from pulab._support.runtime import Precision, Runtime
+from pulab.encoders.settings import Encoder, ImageEncoder
 from pulab.errors import InputError, first_line
 
 log = logging.getLogger(__name__)

@@ -1,11 +1,13 @@
 """Sentence embeddings, in batches of like length."""
 
+from typing import Any
+
 import numpy as np
 import pyarrow as pa
 import torch
 from sentence_transformers import SentenceTransformer
 
-from pulab.core.settings import Device
+from pulab._support.runtime import Device
 from pulab.encoders.weights import check_loaded
 
 # On a CPU a small batch keeps the activations in the cache. A GPU wants a large one.
@@ -16,7 +18,7 @@ class TextModel:
     def __init__(self, folder: str, device: Device, dtype: torch.dtype) -> None:
         self.model = SentenceTransformer(folder, device=device, local_files_only=True, trust_remote_code=False)
         # sentence-transformers does not say which weights it missed, so its transformer is loaded once more.
-        transformer = self.model.transformers_model
+        transformer: Any = self.model.transformers_model
         if transformer is not None:
             _, loading = transformer.from_pretrained(transformer.name_or_path, output_loading_info=True)
             check_loaded(transformer, loading["missing_keys"])

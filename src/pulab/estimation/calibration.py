@@ -6,11 +6,10 @@ import numpy as np
 from scipy.optimize import brentq, minimize
 from scipy.special import expit
 
-from pulab.core.scenarios import Scenario, population_rows
+from pulab.core.scenarios import Scenario, label_misfit, population_rows
 
 PENALTY = 0.3
 LEAST_WEIGHT = 1e-6  # keeps the ranking where the scores seem to carry nothing
-HIGHEST_C = 0.999
 MOST_UNLABELED = 100_000
 
 
@@ -22,13 +21,8 @@ class Calibration(NamedTuple):
 
     @classmethod
     def fit(cls, scores: np.ndarray, labeled: np.ndarray, scenario: Scenario, prior: float) -> Self:
-        """Maximise the likelihood of the label indicator, among the p whose mean over the population is the prior.
-
-        P(labeled | x) is c·p in ss, with c = a/π. In cc its odds are k·p, with k = a / ((1 − a)π).
-        """
+        """Maximise the likelihood of the label indicator, among the p whose mean over the population is the prior."""
         share = labeled.mean()
-        c = min(share / prior, HIGHEST_C)
-        k = share / (1 - share) / prior
         step = 1 + (~labeled).sum() // MOST_UNLABELED
         chosen = np.concatenate([np.flatnonzero(labeled), np.flatnonzero(~labeled)[::step]])
         labeled = labeled[chosen]
@@ -48,12 +42,7 @@ class Calibration(NamedTuple):
             z = z + bias_for(z)
             p = expit(z)
             slope = p * (1 - p)
-            if scenario == "ss":
-                rest = ~labeled * -np.log1p(-c * p)
-                rest_slope = ~labeled * c * slope / (1 - c * p)
-            else:
-                rest = np.log1p(k * p)
-                rest_slope = k * slope / (1 + k * p)
+            rest, rest_slope = label_misfit(p, labeled, share, prior, scenario)
             by_z = count * (rest_slope - labeled * (1 - p))
             by_z -= by_z.sum() * slope * population / max(slope @ population, 1e-12)  # the bias follows the weights
             value = count @ (labeled * np.logaddexp(0, -z) + rest) + PENALTY * weights @ weights / 2
@@ -62,6 +51,11 @@ class Calibration(NamedTuple):
         width = basis.shape[1]
         weights = minimize(loss, np.full(width, 1 / width), jac=True, bounds=[(LEAST_WEIGHT, None)] * width).x
         return cls(weights / scale, np.array([bias_for(basis @ weights) - centre @ (weights / scale)]))
+
+    @classmethod
+    def of_labels(cls, scores: np.ndarray, labeled: np.ndarray) -> Self:
+        """Calibrate to P(labeled | x) itself. That is p, if the labeled rows are taken for all the positives."""
+        return cls.fit(scores, labeled, "ss", prior=labeled.mean())
 
     def logits(self, scores: np.ndarray) -> np.ndarray:
         return _basis(scores) @ self.weights + self.bias

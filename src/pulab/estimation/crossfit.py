@@ -1,86 +1,84 @@
-"""From a user's columns to what the models train on."""
+"""A PU sample, preprocessed and dealt into folds, so that every row can get a score from a model that never saw it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+from sklearn.utils import check_consistent_length, check_random_state
 
-from pulab.core.folds import assign_folds, copy_groups, most_folds
+from pulab.core.data import PUData
+from pulab.core.folds import FOLDS, assign_folds, copy_groups, most_folds
+from pulab.core.indicators import as_labeled
 from pulab.errors import InputError
-from pulab.tables.preprocessing import ROWS_PER_CHUNK, Preprocessor
+from pulab.tables import frames
+from pulab.tables.preprocessing import Preprocessor
 
-FOLDS = 5
-FITTING_CELLS = 20_000_000
 MOST_TABLE_COLUMNS = 200
-FARTHEST = 1e4  # standard deviations. An extreme value in a column that was constant stays finite in float32.
+NEVER_HELD_OUT = -1
+
+
+class Split(NamedTuple):
+    train: np.ndarray
+    held: np.ndarray
 
 
 @dataclass(frozen=True)
-class Sample:
-    x: np.ndarray
-    labeled: np.ndarray
-    groups: np.ndarray  # copies of a row share a number
-    folds: np.ndarray  # each row's fold, or −1 if it is never held out
+class Folds:
+    data: PUData  # of all the rows of its `x`, in their order
+    fold: np.ndarray  # for each row
     seed: int
-    is_table: bool  # and not embeddings
-
-    @property
-    def is_held(self) -> np.ndarray:
-        return self.folds >= 0
-
-    def splits(self) -> list[tuple[np.ndarray, np.ndarray]]:
-        """The training rows and the held-out rows of each fold."""
-        return [(np.flatnonzero(self.folds != k), np.flatnonzero(self.folds == k)) for k in range(self.folds.max() + 1)]
-
-
-@dataclass(frozen=True)
-class Inputs:
-    """Draws in the tails of numbers, which would else squeeze the ordinary values together, then preprocesses."""
-
-    centre: np.ndarray
-    scale: np.ndarray
     preprocessor: Preprocessor
 
     @classmethod
-    def fit(cls, columns: np.ndarray, categorical: Sequence[int] = ()) -> Self:
-        if columns.size > FITTING_CELLS:
-            rows = np.random.default_rng(0).choice(len(columns), FITTING_CELLS // columns.shape[1], replace=False)
-            columns = columns[rows]
-        numeric = np.setdiff1d(np.arange(columns.shape[1]), categorical).astype(int)
-        centre, scale = np.array([_spread(columns[:, i]) for i in numeric]).reshape(-1, 2).T
-        return cls(centre, scale, Preprocessor.fit(_squash(columns, numeric, centre, scale), categorical))
-
-    def transform(self, columns: np.ndarray) -> np.ndarray:
-        chunks = np.array_split(columns, 1 + len(columns) // ROWS_PER_CHUNK)
-        squashed = (_squash(chunk, self.preprocessor.numeric, self.centre, self.scale) for chunk in chunks)
-        return np.concatenate([self.preprocessor.transform(chunk).clip(-FARTHEST, FARTHEST) for chunk in squashed])
-
-    def sample(self, columns: np.ndarray, labeled: np.ndarray, seed: int, cv: int = FOLDS) -> Sample:
+    def of(
+        cls, columns: np.ndarray, labeled: np.ndarray, categorical: Sequence[int], seed: int, cv: int = FOLDS
+    ) -> Self:
         """With `cv` = 1, one fold of the usual number is held out."""
-        x = self.transform(columns)
-        groups = copy_groups(x)
-        most = most_folds(groups, labeled)
-        if most < 3:
-            raise InputError(
-                f"the data has {labeled.sum()} labeled and {(~labeled).sum()} unlabeled rows, {most} distinct of one "
-                "kind; at least 3 of each are needed, and 50 or more for a useful model"
-            )
-        count = min(FOLDS if cv == 1 else cv, most)
-        folds = assign_folds(groups, labeled, count, np.random.default_rng(seed))
-        folds = np.where(folds == 0, 0, -1) if cv == 1 else folds
-        return Sample(x, labeled, groups, folds, seed, len(self.centre) <= MOST_TABLE_COLUMNS)
+        preprocessor = Preprocessor.fit(columns, categorical, compress_tails=True)
+        x = preprocessor.transform(columns)
+        data = PUData(x=x, rows=np.arange(len(x)), labeled=labeled, groups=copy_groups(x))
+        return cls(data, _deal(data, seed, cv), seed, preprocessor)
+
+    @classmethod
+    def read(cls, X: Any, s: Any, random_state: Any) -> Self:
+        """From the arguments of a public function."""
+        columns, layout = frames.read_columns(X)
+        labeled = as_labeled(s)
+        check_consistent_length(columns, labeled)
+        frames.warn_of_columns(columns, layout, labeled)
+        return cls.of(columns, labeled, layout.categorical if layout else (), as_seed(random_state))
+
+    @property
+    def is_held(self) -> np.ndarray:
+        return self.fold != NEVER_HELD_OUT
+
+    @property
+    def is_table(self) -> bool:
+        """And not embeddings."""
+        return len(self.preprocessor.numeric) <= MOST_TABLE_COLUMNS
+
+    def splits(self) -> list[Split]:
+        numbers = range(self.fold.max() + 1)
+        return [Split(np.flatnonzero(self.fold != k), np.flatnonzero(self.fold == k)) for k in numbers]
+
+    def dealt_again(self, cv: int) -> Self:
+        return replace(self, fold=_deal(self.data, self.seed, cv))
 
 
-def _spread(values: np.ndarray) -> tuple[float, float]:
-    values = values[~np.isnan(values)].astype(float)
-    if not len(values):
-        return 0, 1
-    lower, median, upper = np.percentile(values, [25, 50, 75])
-    return median, (upper - lower) or np.abs(values - median).mean() or 1
+def as_seed(random_state: Any) -> int:
+    if isinstance(random_state, np.random.Generator):
+        return int(random_state.integers(2**31))
+    return int(check_random_state(random_state).randint(2**31))
 
 
-def _squash(columns: np.ndarray, numeric: np.ndarray, centre: np.ndarray, scale: np.ndarray) -> np.ndarray:
-    squashed = columns.astype(float)
-    squashed[:, numeric] = np.arcsinh((squashed[:, numeric] - centre) / scale)
-    return squashed
+def _deal(data: PUData, seed: int, cv: int) -> np.ndarray:
+    most = most_folds(data.groups, data.labeled)
+    if most < 3:
+        raise InputError(
+            f"the data has {data.labeled.sum()} labeled and {(~data.labeled).sum()} unlabeled rows, {most} distinct of "
+            "one kind; at least 3 of each are needed, and 50 or more for a useful model"
+        )
+    count = min(FOLDS if cv == 1 else cv, most)
+    fold = assign_folds(data.groups, data.labeled, count, np.random.default_rng(seed))
+    return np.where(fold == 0, 0, NEVER_HELD_OUT) if cv == 1 else fold

@@ -7,14 +7,14 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from pulab._support.text_tables import Table, number
-from pulab.core.checks import as_labeled, as_prior, labeled_share_noise
+from pulab.core.checks import as_prior, labeled_share_noise
 from pulab.core.folds import effective_rows
+from pulab.core.indicators import as_labeled
 from pulab.core.scenarios import SCENARIO_QUESTION, share_from_prior
 from pulab.errors import InputError
-from pulab.estimation.crossfit import Sample
+from pulab.estimation.crossfit import Folds
 from pulab.estimation.ensemble import labeled_logits
 from pulab.estimation.priors import EstimatedPrior, PriorEstimate
-from pulab.tables.frames import read_sample
 
 Verdict = Literal["ss", "cc", "undecided"]
 TOP_SHARES = (0.1, 0.25, 0.5, 0.75)
@@ -52,7 +52,9 @@ class Diagnosis:
                 "estimates it, too high where the classes overlap:",
                 Table("", ["Top of the labeled rows", "Estimate", "Standard error"], rows).text(),
             ]
-        return "\n\n".join([*parts, *[SCENARIO_QUESTION] * (self.verdict == "undecided")])
+        if self.verdict == "undecided":
+            parts.append(SCENARIO_QUESTION)
+        return "\n\n".join(parts)
 
 
 def diagnose_scenario(X: Any, s: Any, *, prior: float | None = None, random_state: Any = None) -> Diagnosis:
@@ -74,7 +76,7 @@ def diagnose_scenario(X: Any, s: Any, *, prior: float | None = None, random_stat
     if prior is None:
         return without_prior(as_labeled(s))
     prior = as_outside_prior(prior)
-    return diagnose(read_sample(X, s, random_state), prior)
+    return diagnose(Folds.read(X, s, random_state), prior)
 
 
 def as_outside_prior(prior: Any) -> float:
@@ -90,10 +92,10 @@ def without_prior(labeled: np.ndarray) -> Diagnosis:
     return Diagnosis("undecided", f"Without a prior the data cannot tell. {WHY_A_PRIOR}", float(labeled.mean()), {})
 
 
-def diagnose(sample: Sample, prior: float) -> Diagnosis:
-    labeled = sample.labeled
-    logits = labeled_logits(sample)
-    n_labeled, n_unlabeled = (effective_rows(sample.groups[side]) for side in (labeled, ~labeled))
+def diagnose(folds: Folds, prior: float) -> Diagnosis:
+    labeled = folds.data.labeled
+    logits = labeled_logits(folds)
+    n_labeled, n_unlabeled = (effective_rows(folds.data.groups[side]) for side in (labeled, ~labeled))
     evidence = []
     for threshold in np.quantile(logits[labeled], 1 - np.array(TOP_SHARES), method="lower"):
         t, unlabeled = ((logits[side] >= threshold).mean() for side in (labeled, ~labeled))  # ties can raise t
@@ -101,12 +103,14 @@ def diagnose(sample: Sample, prior: float) -> Diagnosis:
         evidence.append(Evidence(float(t), float(unlabeled / t), float(np.sqrt(variance) / t)))
     share = float(labeled.mean())
     expected = {"ss": float(share_from_prior(prior, share, "ss")), "cc": prior}
-    return Diagnosis(*judge(evidence, prior, share, len(labeled)), share, expected, tuple(evidence))
+    verdict, reason = judge(evidence, prior, share, len(labeled))
+    return Diagnosis(verdict, reason, share, expected, tuple(evidence))
 
 
 def judge(evidence: Sequence[Evidence], prior: float, labeled_share: float, rows: int) -> tuple[Verdict, str]:
     """Overlap only raises the estimates, so a low one refutes cc, while one near the prior does not refute ss."""
-    gap = labeled_share * (1 - prior) / (1 - labeled_share)
+    gap = prior - share_from_prior(prior, labeled_share, "ss")
+    at_median = evidence[TOP_SHARES.index(0.5)]
     if labeled_share > prior + labeled_share_noise(prior, rows):
         return "cc", "More rows are labeled than one sample with this prior would hold positives."
     if any(e.ratio + ERRORS_BELOW * e.error < prior for e in evidence):
@@ -114,7 +118,7 @@ def judge(evidence: Sequence[Evidence], prior: float, labeled_share: float, rows
             "The unlabeled rows hold clearly fewer positives than the prior. A prior that is too high, or labels that "
             "favour the obvious positives, would look the same."
         )
-    if gap <= ERRORS_APART * evidence[2].error:
+    if gap <= ERRORS_APART * at_median.error:
         return "undecided", "With this many rows and labels, the two scenarios predict nearly the same data."
     if all(abs(e.ratio - prior) < gap / 2 for e in evidence):
         return "cc", "At every threshold, the unlabeled rows hold about as many positives as the prior."

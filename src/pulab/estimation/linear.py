@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pulab.estimation.crossfit import Sample
+from pulab.estimation.crossfit import Folds
 
-STRENGTHS = np.logspace(0, 6, 10)  # the inverse penalty, times the number of rows
+INVERSE_PENALTIES = np.logspace(0, 6, 10)  # scikit-learn's C, times the number of rows
 
 
 class Linear(NamedTuple):
@@ -18,23 +18,23 @@ class Linear(NamedTuple):
         return x @ self.weights + self.bias
 
 
-def cross_fit(sample: Sample) -> list[Linear]:
+def cross_fit(folds: Folds) -> list[Linear]:
     """Weaken the penalty for as long as that lowers the loss on the held-out rows of all folds together."""
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.linear_model import LogisticRegression
 
-    splits = sample.splits()
-    x = sample.x
-    labeled = sample.labeled
+    splits = folds.splits()
+    x = folds.data.x
+    labeled = folds.data.labeled
     regressions = [LogisticRegression(warm_start=True, tol=1e-3 * labeled.mean()) for _ in splits]
     best = []
     lowest = np.inf
-    for strength in STRENGTHS:
+    for inverse_penalty in INVERSE_PENALTIES:
         models = []
         loss = 0.0
         for regression, (train, held) in zip(regressions, splits, strict=True):
             with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-                regression.set_params(C=strength / len(train)).fit(x[train], labeled[train])
+                regression.set_params(C=inverse_penalty / len(train)).fit(x[train], labeled[train])
             models.append(Linear(regression.coef_[0].astype(float), regression.intercept_.astype(float)))
             loss += np.logaddexp(0, np.where(labeled[held], -1, 1) * models[-1].score(x[held])).sum()
         if loss >= lowest:

@@ -4,7 +4,7 @@ Each estimator finds α, the share of positives among the unlabeled rows, from c
 None of them sees the scenario, which only turns α into the prior.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, Self
 
@@ -13,14 +13,15 @@ from scipy.optimize import brentq, minimize
 from scipy.special import expit, logit, ndtri
 
 from pulab.core.folds import effective_rows
-from pulab.core.scenarios import Scenario, check_scenario, label_frequency, prior_from_share
+from pulab.core.scenarios import Scenario, check_scenario, is_one_sample, label_frequency, prior_from_share
 from pulab.errors import InputError, suggest
-from pulab.estimation.crossfit import Sample
-from pulab.estimation.ensemble import Model, labeled_logits, limited_threads
-from pulab.tables.frames import read_sample
+from pulab.estimation.crossfit import Folds
+from pulab.estimation.ensemble import Members, labeled_logits, limited_threads
+from pulab.estimation.quality import Estimate
 
 Estimator = Literal["likelihood", "bbe", "elkan_noto"]
-SHARES = 1e-4, 0.99  # the range of α
+LOWEST_SHARE = 1e-4  # the range of α
+HIGHEST_SHARE = 0.99
 BINS = 500
 RESAMPLES = 1000
 NORMAL_95 = 1.96
@@ -57,8 +58,16 @@ class Histogram(NamedTuple):
             np.quantile(logits[side], np.linspace(0, 1, BINS // 2), method="lower") for side in (labeled, ~labeled)
         ]
         _, bins = np.unique(-np.unique(edges).searchsorted(logits, "right"), return_inverse=True)
-        counts = [np.bincount(bins, side) * effective_rows(groups[side]) / side.sum() for side in (labeled, ~labeled)]
-        return cls(np.bincount(bins, logits) / np.bincount(bins), counts[0], counts[1], labeled.mean())
+
+        def counts(side: np.ndarray) -> np.ndarray:
+            return np.bincount(bins, side) * effective_rows(groups[side]) / side.sum()
+
+        return cls(
+            logits=np.bincount(bins, logits) / np.bincount(bins),
+            labeled=counts(labeled),
+            unlabeled=counts(~labeled),
+            labeled_share=labeled.mean(),
+        )
 
 
 def estimate_prior(
@@ -84,36 +93,41 @@ def estimate_prior(
     check_scenario(scenario)
     if method not in ESTIMATORS:
         raise InputError(f"unknown method {method!r}; {suggest(method, ESTIMATORS)}")
-    return estimate_from_inputs(read_sample(X, s, random_state), scenario, method)
+    return estimate_from_folds(Folds.read(X, s, random_state), scenario, method)
 
 
-def estimate_from_inputs(
-    sample: Sample,
-    scenario: Scenario,
-    method: Estimator = "likelihood",
-    members: dict[str, Sequence[Model]] | None = None,
+def estimate_from_folds(
+    folds: Folds, scenario: Scenario, method: Estimator = "likelihood", members: Members | None = None
 ) -> PriorEstimate:
-    histogram = Histogram.of(labeled_logits(sample, members), sample.labeled, sample.groups)
-    with limited_threads(sample):
-        shares = np.clip(ESTIMATORS[method](histogram, np.random.default_rng(sample.seed)), *SHARES)
+    data = folds.data
+    histogram = Histogram.of(labeled_logits(folds, members), data.labeled, data.groups)
+    with limited_threads(folds):
+        shares = np.clip(ESTIMATORS[method](histogram, np.random.default_rng(folds.seed)), LOWEST_SHARE, HIGHEST_SHARE)
+    share = Estimate(*shares)
     a = histogram.labeled_share
-    prior, lower, upper = map(EstimatedPrior, prior_from_share(shares, a, scenario))
-    if scenario == "ss":  # the labeled share is itself a matter of chance
-        margin = NORMAL_95 * (1 - shares[0]) * np.sqrt(a * (1 - a) / len(sample.x))
-        lower = EstimatedPrior(max(0, prior - np.hypot(prior - lower, margin)))
-        upper = EstimatedPrior(min(1, prior + np.hypot(upper - prior, margin)))
+    prior, lower, upper = prior_from_share(shares, a, scenario)
+    if is_one_sample(scenario):  # the labeled share is itself a matter of chance
+        margin = NORMAL_95 * (1 - share.value) * np.sqrt(a * (1 - a) / len(data.rows))
+        lower = max(0, prior - np.hypot(prior - lower, margin))
+        upper = min(1, prior + np.hypot(upper - prior, margin))
     return PriorEstimate(
-        prior, (lower, upper), float(shares[0]), float(label_frequency(shares[0], a)), scenario, method
+        prior=EstimatedPrior(prior),
+        interval=(EstimatedPrior(lower), EstimatedPrior(upper)),
+        unlabeled_positive_share=float(share.value),
+        label_frequency=float(label_frequency(share.value, a)),
+        scenario=scenario,
+        method=method,
     )
 
 
-def likelihood(histogram: Histogram, rng: np.random.Generator) -> tuple[float, float, float]:
+def likelihood(histogram: Histogram, rng: np.random.Generator) -> Estimate:
     """Fit P(labeled | z) = c·σ(slope·z + bias), with the interval of the profile likelihood.
 
     z is the normal score of a row's rank, with both kinds of row weighing the same. The logit itself would not do:
     where it is exact, c = 1 fits perfectly.
     """
-    _, labeled, unlabeled, _ = histogram
+    labeled = histogram.labeled
+    unlabeled = histogram.unlabeled
     a = labeled.sum() / (labeled + unlabeled).sum()
     weight = (labeled / labeled.sum() + unlabeled / unlabeled.sum()) / 2
     z = -ndtri(weight.cumsum() - weight / 2)
@@ -130,7 +144,7 @@ def likelihood(histogram: Histogram, rng: np.random.Generator) -> tuple[float, f
 
         return minimize(loss, [2, 0], jac=True, bounds=[(0, None), (None, None)], tol=1e-12).fun
 
-    grid = expit(np.linspace(logit(SHARES[0]), logit(SHARES[1]), 40))
+    grid = expit(np.linspace(logit(LOWEST_SHARE), logit(HIGHEST_SHARE), 40))
     for _ in range(2):
         best = int(np.argmin(list(map(misfit, grid))))
         share = grid[best]
@@ -140,12 +154,13 @@ def likelihood(histogram: Histogram, rng: np.random.Generator) -> tuple[float, f
     def end(bound: float) -> float:
         return bound if misfit(bound) <= limit else brentq(lambda x: misfit(x) - limit, share, bound, xtol=1e-4)
 
-    return share, end(SHARES[0]), end(SHARES[1])
+    return Estimate(share, lower=end(LOWEST_SHARE), upper=end(HIGHEST_SHARE))
 
 
-def bbe(histogram: Histogram, rng: np.random.Generator) -> tuple[float, float, float]:
+def bbe(histogram: Histogram, rng: np.random.Generator) -> Estimate:
     """q_U / q_L above the threshold that minimises its upper confidence bound."""
-    slack = (1 + BBE_GAMMA) * sum(np.sqrt(np.log(4 / BBE_DELTA) / (2 * side.sum())) for side in histogram[1:3])
+    sizes = [histogram.labeled.sum(), histogram.unlabeled.sum()]
+    slack = (1 + BBE_GAMMA) * sum(np.sqrt(np.log(4 / BBE_DELTA) / (2 * rows)) for rows in sizes)
 
     def share(labeled: np.ndarray, unlabeled: np.ndarray) -> float:
         above_l = np.fmax(labeled.cumsum(), 1e-12)
@@ -156,7 +171,7 @@ def bbe(histogram: Histogram, rng: np.random.Generator) -> tuple[float, float, f
     return _bootstrap(share, histogram, rng)
 
 
-def elkan_noto(histogram: Histogram, rng: np.random.Generator) -> tuple[float, float, float]:
+def elkan_noto(histogram: Histogram, rng: np.random.Generator) -> Estimate:
     """c is the mean of P(labeled | x) over the labeled rows."""
     a = histogram.labeled_share
 
@@ -169,13 +184,19 @@ def elkan_noto(histogram: Histogram, rng: np.random.Generator) -> tuple[float, f
 
 def _bootstrap(
     share: Callable[[np.ndarray, np.ndarray], float], histogram: Histogram, rng: np.random.Generator
-) -> tuple[float, float, float]:
+) -> Estimate:
     """`share` takes each kind's distribution over the bins."""
-    sides = [(max(1, round(counts.sum())), counts / counts.sum()) for counts in histogram[1:3]]
-    estimate = share(sides[0][1], sides[1][1])
-    draws = list(map(share, *(rng.multinomial(rows, shares, RESAMPLES) / rows for rows, shares in sides)))
+
+    def resampled(counts: np.ndarray) -> np.ndarray:
+        rows = max(1, round(counts.sum()))
+        return rng.multinomial(rows, counts / counts.sum(), RESAMPLES) / rows
+
+    labeled = histogram.labeled
+    unlabeled = histogram.unlabeled
+    estimate = share(labeled / labeled.sum(), unlabeled / unlabeled.sum())
+    draws = list(map(share, resampled(labeled), resampled(unlabeled)))
     lower, upper = np.quantile(draws, [0.025, 0.975])
-    return estimate, min(lower, estimate), max(upper, estimate)
+    return Estimate(estimate, min(lower, estimate), max(upper, estimate))
 
 
 ESTIMATORS = {"likelihood": likelihood, "bbe": bbe, "elkan_noto": elkan_noto}

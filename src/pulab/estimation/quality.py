@@ -6,7 +6,7 @@ import numpy as np
 
 from pulab.core.folds import effective_rows
 from pulab.core.scenarios import Scenario, population_mean, share_from_prior
-from pulab.core.scoring import Rates, outranked, true_auc
+from pulab.core.scoring import Rates, count_below, true_auc
 
 DRAWS = 4000
 
@@ -23,20 +23,20 @@ def estimate_quality(
     """The intervals take the prior as exact. All numbers are clipped to [0, 1], for display."""
     rng = np.random.default_rng(0)
     sides = (labeled, ~labeled)
-    called = logits > 0
+    predicted = logits > 0
     sizes = [effective_rows(groups[side]) for side in sides]
 
     def plausible(share: float, rows: float) -> np.ndarray:  # Jeffreys' posterior
         return rng.beta(share * rows + 0.5, (1 - share) * rows + 0.5, DRAWS)
 
-    recall, unlabeled = (plausible(called[side].mean(), rows) for side, rows in zip(sides, sizes, strict=True))
+    recall, unlabeled = (plausible(predicted[side].mean(), rows) for side, rows in zip(sides, sizes, strict=True))
     share = plausible(labeled.mean(), len(labeled))
-    point = Rates.of(labeled, called, scenario, prior)
+    point = Rates.of(labeled, predicted, scenario, prior)
     drawn = Rates(recall, population_mean(recall, unlabeled, share, scenario), prior)
     scores = {name: (getattr(point, name), getattr(drawn, name)) for name in ("accuracy", "precision", "recall", "f1")}
 
     # DeLong's variance.
-    ranks = [outranked(logits[side], logits[~side]) / (~side).sum() for side in sides]
+    ranks = [count_below(logits[side], logits[~side]) / (~side).sum() for side in sides]
     separation = ranks[0].mean()
     error = np.sqrt(sum(r.var() / rows for r, rows in zip(ranks, sizes, strict=True)))
     scores["auc"] = (

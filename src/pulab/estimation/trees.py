@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import njit
 
-from pulab.estimation.crossfit import Sample
+from pulab.estimation.crossfit import Folds
 
 LEAF = -1
 MOST_TREES = 500
@@ -26,12 +26,12 @@ class Trees(NamedTuple):
         return _walk(x, self.roots, self.feature, self.value, self.children) + self.bias
 
 
-def cross_fit(sample: Sample) -> list[Trees]:
+def cross_fit(folds: Folds) -> list[Trees]:
     """All folds keep the same number of trees: one chosen for each would fit its held-out rows."""
     from sklearn.ensemble import HistGradientBoostingClassifier
 
-    x = sample.x
-    labeled = sample.labeled
+    x = folds.data.x
+    labeled = folds.data.labeled
     boosters = [
         HistGradientBoostingClassifier(
             learning_rate=0.08,
@@ -42,9 +42,9 @@ def cross_fit(sample: Sample) -> list[Trees]:
             max_features=0.5,
             early_stopping=True,
             n_iter_no_change=PATIENCE,
-            random_state=sample.seed,
+            random_state=folds.seed,
         ).fit(x[train], labeled[train], X_val=x[held], y_val=labeled[held])
-        for train, held in sample.splits()
+        for train, held in folds.splits()
     ]
     count = max(1, int(np.median([np.argmax(booster.validation_score_) for booster in boosters])))
     return [export(booster, count) for booster in boosters]
@@ -74,6 +74,8 @@ def _walk(x: np.ndarray, roots: np.ndarray, feature: np.ndarray, value: np.ndarr
                 node = root
                 parent = -1
                 while feature[node] != LEAF and node > parent:
-                    node, parent = children[node, int(x[row, feature[node]] > value[node])], node
+                    parent = node
+                    goes_right = x[row, feature[node]] > value[node]
+                    node = children[node, int(goes_right)]
                 scores[row] += value[node]
     return scores

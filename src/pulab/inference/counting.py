@@ -3,15 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pulab.core.scenarios import as_positive_mask
 from pulab.errors import InputError
-
-
-def as_labeled(s: ArrayLike) -> np.ndarray:
-    labeled = as_positive_mask(s, "s")
-    if labeled.all():
-        raise InputError("s has no unlabeled row")
-    return labeled
 
 
 def as_numbers(x: ArrayLike, rows: int, name: str = "x") -> tuple[np.ndarray, bool]:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from pulab.core.scenarios import SCENARIOS, Scenario, kappa
-from pulab.errors import InputError
+from pulab.core.scenarios import SCENARIOS, Scenario, kappa, most_labeled_share
+from pulab.errors import InputError, Key
 from pulab.inference.gtest import check_count
 from pulab.inference.noncentral import noncentrality_for, power_at
 from pulab.inference.uncertainty import Uncertain, is_uncertain, priors_of
@@ -70,18 +70,20 @@ class Design:
             return np.ones(1), np.empty(0), 0
         priors = self.priors(scenario)
         if labeled_share is None or scenario is None:
-            raise InputError("PU data needs a labeled_share, the labeled rows' share of all rows")
+            raise InputError("PU data needs a ", Key("labeled_share"), ", the labeled rows' share of all rows")
         check_share("labeled_share", labeled_share)
-        possible = priors[priors > labeled_share] if scenario == "ss" else priors
+        possible = priors[most_labeled_share(priors, scenario) > labeled_share]
         if not len(possible):
             raise InputError(
-                f"in single-sample data only positives are labeled, so labeled_share ({labeled_share:g}) must be "
-                f"below the prior ({priors.max():.3g}). If every positive is labeled, leave out prior, "
-                "labeled_share and scenario; if the positives were collected apart, the scenario is 'cc'"
+                "in single-sample data only positives are labeled, so ",
+                Key("labeled_share"),
+                f" ({labeled_share:g}) must be below the prior ({priors.max():.3g}). If every positive is labeled, "
+                "leave it out with the prior and the scenario; if the positives were collected apart, the scenario "
+                "is 'cc'",
             )
         return kappa(possible, labeled_share, scenario), possible, 1 - len(possible) / len(priors)
 
 
 def check_share(name: str, value: float) -> None:
     if not 0 < value < 1:
-        raise InputError(f"{name} must lie between 0 and 1, got {value:g}")
+        raise InputError(Key(name), f" must lie between 0 and 1, got {value:g}")

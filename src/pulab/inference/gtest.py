@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
+from pulab.core.indicators import as_labeled
 from pulab.errors import InputError
 from pulab.inference import counting
 
@@ -60,7 +61,7 @@ def g_test(
     check_count("permutations", permutations, least=0)
     if bins is not None:
         check_count("bins", bins, least=2)
-    labeled = counting.as_labeled(s)
+    labeled = as_labeled(s)
     values, is_category = counting.as_numbers(x, len(labeled))
     counts = counting.count(values, labeled, None if is_category else bins)
     if counts.shape[1] < 2:

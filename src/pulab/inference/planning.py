@@ -4,7 +4,7 @@ import warnings
 
 import numpy as np
 
-from pulab.core.scenarios import Scenario, kappa
+from pulab.core.scenarios import Scenario, best_labeled_share, is_one_sample, kappa, labeled_share_for
 from pulab.errors import InputError
 from pulab.inference.design import Design
 from pulab.inference.gtest import RELIABLE_COUNT, ApproximationWarning, check_count
@@ -99,21 +99,17 @@ def labels_needed(
     design = Design(w, information, df, alpha, prior)
     priors = design.priors(scenario)
     rows = design.supervised_rows(power)
-    target = rows / n * priors / (1 - priors)  # a / (1 − a) in ss, a·(1 − a) in cc
-    if scenario == "ss":
-        share = target / (1 + target)
-        most = np.floor(np.round(n * priors, 8))
-    else:
-        share = 2 * target / (1 + np.sqrt((1 - 4 * target).clip(min=0)))
-        most = np.full_like(priors, n // 2)
-    labels = np.ceil(n * share)
+    labels = np.ceil(n * labeled_share_for(rows / n, priors, scenario))
+    most = np.floor(np.round(n * best_labeled_share(priors, scenario), 8))
     labels[labels > most] = np.inf
 
     if np.isinf(labels).all():
         best = design.power(n * kappa(priors, most / n, scenario))
         typical = np.median(priors)
-        enough = np.ceil(rows / kappa(typical, typical if scenario == "ss" else 0.5, scenario))
-        how = f"all {np.median(most):.0f} positives" if scenario == "ss" else "half the rows, which is the best share,"
+        enough = np.ceil(rows / kappa(typical, best_labeled_share(typical, scenario), scenario))
+        how = "half the rows, which is the best share,"
+        if is_one_sample(scenario):
+            how = f"all {np.median(most):.0f} positives"
         raise InputError(
             f"power {power:g} cannot be reached with {n} rows: with {how} labeled it is {best:.3f}. "
             f"Ask for that power, or take about {enough:.0f} rows or more"

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
+from pulab.core.indicators import as_labeled
 from pulab.errors import InputError
 from pulab.inference import counting
 from pulab.inference.design import check_share
@@ -18,10 +19,14 @@ from pulab.inference.gtest import RELIABLE_COUNT, check_count, from_counts
 if TYPE_CHECKING:
     import pandas as pd
 
-# Its name, its values as floats, and whether these only name categories.
-Feature = tuple[Any, np.ndarray, bool]
 POOLED_BELOW = 5  # expected rows of the smaller group
 PERMUTATIONS = 9999
+
+
+class Feature(NamedTuple):
+    name: Any
+    values: np.ndarray  # floats
+    is_category: bool  # whether they only name categories
 
 
 @dataclass(frozen=True)
@@ -47,7 +52,7 @@ def screen(
     """
     import pandas as pd
 
-    labeled = counting.as_labeled(s)
+    labeled = as_labeled(s)
     findings = examine(_features(X, len(labeled)), _width(X), labeled, bins, fdr, random_state)
     return pd.DataFrame(map(asdict, strongest_first(findings))).set_index("column")
 
@@ -57,7 +62,7 @@ def g_scores(X: Any, s: ArrayLike, *, bins: int = 10) -> tuple[np.ndarray, np.nd
 
     The score is −ln of the χ² p-value, since G itself favours columns with many values.
     """
-    labeled = counting.as_labeled(s)
+    labeled = as_labeled(s)
     findings = examine(_features(X, len(labeled)), _width(X), labeled, bins, fdr=0.05, random_state=0)
     return np.array(list(map(_surprise, findings))), np.array([finding.p_value for finding in findings])
 
@@ -85,13 +90,16 @@ def examine(
             findings.append(Finding(name))
             continue
         is_small = counting.expected(counts).min() < RELIABLE_COUNT
-        test = from_counts(counts, permutations * is_small, rng)
+        test = from_counts(counts, permutations if is_small else 0, rng)
         method = "permutation" if is_small else "chi-square"
         findings.append(
             Finding(name, test.statistic, test.df, test.p_value, information_xs=test.information_xs, method=method)
         )
-    q_values = iter(benjamini_hochberg(np.array([finding.p_value for finding in findings if finding.df])).tolist())
-    return [replace(f, q_value=(q := next(q_values)), related=q <= fdr) if f.df else f for f in findings]
+    tested = [i for i, finding in enumerate(findings) if finding.df]
+    q_values = benjamini_hochberg(np.array([findings[i].p_value for i in tested]))
+    for i, q in zip(tested, q_values.tolist(), strict=True):
+        findings[i] = replace(findings[i], q_value=q, related=q <= fdr)
+    return findings
 
 
 def strongest_first(findings: Iterable[Finding]) -> list[Finding]:
@@ -99,7 +107,7 @@ def strongest_first(findings: Iterable[Finding]) -> list[Finding]:
 
 
 def benjamini_hochberg(p: np.ndarray) -> np.ndarray:
-    """As in scipy.stats, which takes the command too long to import."""
+    """As in scipy.stats, which takes longer to import than the whole command takes to run."""
     order = np.argsort(p)[::-1]
     q = np.empty(len(p))
     q[order] = np.minimum.accumulate(p[order] * len(p) / np.arange(len(p), 0, -1))
@@ -138,7 +146,7 @@ def _features(X: Any, rows: int) -> Iterator[Feature]:
         columns = enumerate((X if isinstance(X, np.ndarray) else np.array(X, object)).T)
     else:
         raise InputError(f"X must be a data frame or a matrix with a row for each of s, got shape {np.shape(X)}")
-    return ((name, *counting.as_numbers(values, rows, f"column {name!r}")) for name, values in columns)
+    return (Feature(name, *counting.as_numbers(values, rows, f"column {name!r}")) for name, values in columns)
 
 
 def _width(X: Any) -> int:

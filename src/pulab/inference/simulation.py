@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from scipy import optimize, special
 
-from pulab.core.scenarios import Scenario
+from pulab.core.scenarios import Scenario, is_one_sample, unlabeled_mass
 from pulab.inference import counting
 from pulab.inference.gtest import statistic
 
@@ -39,7 +39,7 @@ class Population:
             return self.joint
         everyone = self.joint.sum(0)
         labeled = labeled_share * self.joint[1] / self.prior
-        return np.stack([everyone - labeled if scenario == "ss" else (1 - labeled_share) * everyone, labeled])
+        return np.stack([unlabeled_mass(everyone, labeled, labeled_share, scenario), labeled])
 
     def smallest_expected(self, n: int, labeled_share: float | None = None, scenario: Scenario = "ss") -> float:
         return float(counting.expected(n * self.observed(labeled_share, scenario)).min())
@@ -56,7 +56,7 @@ class Population:
         """Of G(X;S), or of G(X;Y) without a labeled share. Independent rows make a table multinomial."""
         cells = self.observed(labeled_share, scenario).clip(min=0)
         rng = np.random.default_rng(n)
-        if scenario == "cc":  # two independent samples of fixed sizes
+        if not is_one_sample(scenario):  # two independent samples of fixed sizes
             sizes = np.round(n * cells.sum(1)).astype(int)
             tables = rng.multinomial(sizes, cells / cells.sum(1, keepdims=True), (repeats, 2))
         else:

@@ -1,6 +1,7 @@
 """Methods from a researcher's own Python file."""
 
 import hashlib
+import random
 import re
 import sys
 import traceback
@@ -9,18 +10,36 @@ from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from types import ModuleType
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from pulab._support.files import DIGEST_LENGTH
-from pulab.core.scenarios import Scenario
+from pulab.core.learner import Spec
 from pulab.errors import InputError, first_line
-from pulab.methods import BY_NAME, METHODS, Method, both_forms
+from pulab.methods.registry import LOSSES, SPECS
+from pulab.training.learner import loss_spec
+from pulab.training.method import Method
+
+# A method that pulab gained later gives way to a plug-in of its name, so that no user's study breaks.
+RESERVED = ("nnpu", "upu", "abspu", "imbalanced_nnpu", "elkan_noto", "vpu", "distpu", "cvir", "naive", "oracle")
 
 
 class Plugin(NamedTuple):
     file: Path
     checksum: str
-    forms: dict[str, tuple[Method, Scenario | None]]
+    specs: dict[str, Spec]  # by name
+
+    def afresh(self, seed: int) -> "Plugin":
+        """Run the file again, so that a run inherits neither its variables nor random state from an earlier one."""
+        import torch
+
+        random.seed(seed)
+        np.random.seed(seed)  # noqa: NPY002  # a plug-in may draw from it
+        torch.manual_seed(seed)
+        if checksum(self.file) != self.checksum:
+            raise InputError(f"{self.file} was edited while the study was running; start it again")
+        return _run(self.file, self.checksum)
 
 
 def checksum(file: Path) -> str:
@@ -31,17 +50,14 @@ def checksum(file: Path) -> str:
 
 
 def load_plugins(files: Iterable[str | Path]) -> dict[str, Plugin]:
-    """Run the files, and return each under the ids of the methods that it defines."""
+    """Run the files, and return each under the names of the methods that it defines."""
     found: dict[str, Plugin] = {}
-    for plugin in (_load(Path(file), checksum(Path(file))) for file in files):
-        for method_id in plugin.forms.keys() & found.keys():
-            raise InputError(f"{found[method_id].file} and {plugin.file} both define {method_id}; rename one")
-        found.update(dict.fromkeys(plugin.forms, plugin))
+    for file in map(Path, files):
+        plugin = _run_once(file, checksum(file))
+        for name in plugin.specs.keys() & found.keys():
+            raise InputError(f"{found[name].file} and {plugin.file} both define {name}; rename one")
+        found.update(dict.fromkeys(plugin.specs, plugin))
     return found
-
-
-def find_method(method_id: str, files: Iterable[str | Path]) -> tuple[Method, Scenario | None]:
-    return METHODS.get(method_id) or load_plugins(files)[method_id].forms[method_id]
 
 
 @contextmanager
@@ -51,7 +67,8 @@ def blaming(files: Iterable[str | Path]) -> Iterator[None]:
         yield
     except Exception as error:
         places = [(frame.filename, frame.lineno) for frame in traceback.extract_tb(error.__traceback__)]
-        places += [(error.filename or "", error.lineno)] if isinstance(error, SyntaxError) else []
+        if isinstance(error, SyntaxError):
+            places.append((error.filename or "", error.lineno))
         own = {Path(file).resolve(): file for file in files}
         for name, line in reversed(places):
             file = own.get(Path(name).resolve())
@@ -60,21 +77,32 @@ def blaming(files: Iterable[str | Path]) -> Iterator[None]:
         raise
 
 
-@cache
-def _load(file: Path, content: str) -> Plugin:
+def _run(file: Path, content: str) -> Plugin:
     name = f"pulab_plugin_{content}"
     module = sys.modules[name] = ModuleType(name)
     module.__file__ = str(file.resolve())
     with blaming([file]):
         # Not imported: Python would trust its bytecode after an edit within the same second.
         exec(compile(file.read_bytes(), module.__file__, "exec"), vars(module))
-    methods = {m for m in vars(module).values() if isinstance(m, Method) and m not in BY_NAME.values()}
-    if not methods:
+    specs = _own_specs(list(vars(module).values()))
+    if not specs:
         raise InputError(f"{file} defines no method; end it with a line such as MINE = Method('mine', loss)")
-    names = [method.name for method in methods]
+    names = [spec.name for spec in specs]
     for name in names:
         if not (isinstance(name, str) and re.fullmatch(r"[a-z][a-z0-9_]{0,39}", name)):
             raise InputError(f"{file}: name the method {name!r} with up to 40 small letters, digits and '_'")
-        if name in BY_NAME or names.count(name) > 1:
+        if name in RESERVED or names.count(name) > 1:
             raise InputError(f"{file}: the name {name!r} is taken; choose another")
-    return Plugin(file, content, both_forms(methods))
+    return Plugin(file, content, {spec.name: spec for spec in specs})
+
+
+_run_once = cache(_run)
+
+
+def _own_specs(values: list[Any]) -> list[Spec]:
+    built_in = [*SPECS.values(), *LOSSES.values()]
+    own = {id(value): value for value in values if not any(value is known for known in built_in)}
+    specs = [value for value in own.values() if isinstance(value, Spec)]
+    losses = {value for value in own.values() if isinstance(value, Method)}
+    # pulab 0.1.0 trained such a loss with the gradient of the one that it replaced, so those runs must not be reused.
+    return specs + [loss_spec(loss, version=2 if loss.has_lost_gradient else 1) for loss in losses]

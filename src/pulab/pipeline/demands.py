@@ -1,11 +1,14 @@
 """The memory and time that a job asks a cluster for. Generous: a slow core in fp32 fits them."""
 
 import math
-from itertools import pairwise
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from pulab._support.limits import COPIES
+from pulab.datasets.prepared import Dataset, Prepared
+from pulab.pipeline.effort import Size, effort
+from pulab.study.grid import Cell
 from pulab.tables.preprocessing import MOST_LEVELS
 
 START_MB = 1200
@@ -15,7 +18,7 @@ SECONDS_TO_ENCODE_A_ROW = 0.2
 SECONDS_A_STEP = 0.005
 FLOP_A_SECOND = 30e9
 SECONDS_A_CELL = 1e-4
-TWICE_THE_WORK = ("vpu", "distpu", "cvir")  # they score each row twice
+BYTES_A_WEIGHT = 20
 
 
 class Demand(NamedTuple):
@@ -23,38 +26,39 @@ class Demand(NamedTuple):
     runtime: int  # minutes
 
 
-def for_features(dataset: dict[str, Any], kind: str) -> Demand:
-    stored = Path(dataset["inputs"]).stat().st_size
-    rows = dataset["rows"] + dataset["test_rows"]
+def for_features(dataset: Dataset, kind: str) -> Demand:
+    stored = Path(dataset.inputs).stat().st_size
     if kind == "tabular":
         return _demand(COPIES * stored, seconds=0)
-    return _demand(ENCODER_MB * 1e6 + 2 * stored, rows * SECONDS_TO_ENCODE_A_ROW)
+    return _demand(ENCODER_MB * 1e6 + 2 * stored, (dataset.rows + dataset.test_rows) * SECONDS_TO_ENCODE_A_ROW)
 
 
-def for_training(data: dict[str, Any], cells: list[dict[str, Any]]) -> Demand:
-    sizes, seconds = zip(*(_cost(data, cell) for cell in cells), strict=True)
-    return _demand(max(sizes), sum(seconds))
+def for_training(data: Prepared, cells: Sequence[Cell]) -> Demand:
+    dataset = data.dataset
+    size = Size(dataset.rows, dataset.test_rows, data.features.width + MOST_LEVELS * len(dataset.categorical))
+    return _demand(max(_bytes(data, cell, size) for cell in cells), sum(_seconds(cell, size) for cell in cells))
 
 
-def _cost(data: dict[str, Any], cell: dict[str, Any]) -> tuple[float, float]:
-    """A cell's bytes and seconds."""
-    dataset = data["dataset"]
-    training = cell["training"]
-    sampling = cell["sampling"]
-    width = data["features"]["width"] + MOST_LEVELS * len(dataset["categorical"])
-    weights = sum(a * b for a, b in pairwise([width, *training["hidden"]]))
-    # Embeddings are mapped once. A table is copied as it is preprocessed.
-    size = 4 * width * (dataset["rows"] + dataset["test_rows"]) * (1 if data["features"]["precision"] else 2 * COPIES)
+def _bytes(data: Prepared, cell: Cell, size: Size) -> float:
+    a_row = 4 * size.width
+    # Embeddings are mapped once, and their test rows may be copied. A table is copied as it is preprocessed.
+    needed = a_row * (size.rows + size.test_rows) * (2 * COPIES if data.is_table else 1) + a_row * size.test_rows
+    preprocesses_itself = any("raw_columns" in cell.form(method).spec.needs for method in cell.methods)
+    if _fits_other_models(cell) or preprocesses_itself:
+        needed += 2 * COPIES * a_row * size.rows
+    return needed + BYTES_A_WEIGHT * max(effort(cell, method, size).weights for method in cell.methods)
 
-    rows = min(dataset["rows"], sampling["sample_size"] or math.inf)
-    flop = weights * (6 * rows + 2 * dataset["test_rows"] * cell["curves"])
-    epoch = flop / FLOP_A_SECOND + SECONDS_A_STEP * rows / training["batch_size"]
-    runs = sum(2 if method.startswith(TWICE_THE_WORK) else 1 for method in cell["methods"])
-    seconds = epoch * training["epochs"] * (sampling["seeds"] + len(cell["tuning"])) * runs
-    if cell["given_prior"] == "estimated" or cell["labelling"] != "random":  # these fit other models, on copies
-        size += 2 * COPIES * 4 * width * dataset["rows"]
-        seconds += sampling["seeds"] * (SECONDS_A_CELL * width * dataset["rows"] + 10)
-    return size + 20 * weights, seconds
+
+def _seconds(cell: Cell, size: Size) -> float:
+    efforts = [effort(cell, method, size) for method in cell.methods]
+    a_seed = sum(run.flop / FLOP_A_SECOND + SECONDS_A_STEP * run.steps for run in efforts)
+    if _fits_other_models(cell):
+        a_seed += SECONDS_A_CELL * size.width * size.rows + 10
+    return a_seed * cell.sampling.seeds
+
+
+def _fits_other_models(cell: Cell) -> bool:
+    return cell.given_prior == "estimated" or cell.labelling != "random"
 
 
 def _demand(size: float, seconds: float) -> Demand:

@@ -45,6 +45,7 @@ class Job:
 
 
 class Display(LogHandlerBase):
+    lock: Any  # every handler's, which `emit` runs under
     writes_to_stream = True
     writes_to_file = False
     has_filter = False

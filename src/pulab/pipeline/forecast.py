@@ -4,18 +4,20 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from pulab._support.caching import is_whole
 from pulab._support.files import read_json
-from pulab.core.settings import Runtime
-from pulab.datasets.entry import Encoders, Entry
+from pulab._support.runtime import Runtime
+from pulab.datasets.entry import Entry
 from pulab.datasets.features import embedding_keys
 from pulab.datasets.sources import bundled
 from pulab.encoders.model_files import ModelFiles
+from pulab.encoders.settings import Encoders
 from pulab.errors import listing
+from pulab.pipeline.effort import Size, effort
 from pulab.pipeline.pace import Pace
 from pulab.pipeline.plan import RESULTS, STORE, Plan
 from pulab.study import lookup
@@ -27,12 +29,6 @@ from pulab.study.store import RunStore
 USUAL_WIDTH = {"tabular": 30, "text": 384, "image": 10_780}
 BYTES_A_RUN = 6000  # in the store, in its job's output and in runs.csv
 BYTES_AN_EPOCH = 100
-
-
-class Size(NamedTuple):
-    rows: int
-    test_rows: int
-    width: int
 
 
 @dataclass
@@ -93,9 +89,8 @@ class Forecast:
             yield f"More runs of {listing(self.unmatched, 3)} may be found stored once the data is read."
 
     def _add_dataset(self, name: str) -> None:
-        jobs = self.plan.jobs
         entry = self.study.entry(name)
-        summary = _read(Path(jobs["dataset"][name]["settings"]["folder"], "summary.json"))
+        summary = _read(self.plan.dataset_folders[name] / "summary.json")
         keys = self._feature_keys(entry, summary) if summary else []
         cached = self._cached_width(keys)
         size = self._size(entry, summary, cached)
@@ -104,13 +99,13 @@ class Forecast:
             places = lookup.places(RunStore(STORE).get, self.runtimes, self.record, self.study.runtimes)
             finder = Lookup(summary["checksum"], keys, places)
 
-        own = [job for job in jobs["cell"].values() if job["settings"][0]["sampling"]["dataset"] == name]
-        work = {job["output"]: self._training(job, size, finder) for job in own}
+        own = [output for output, cells in self.plan.cells.items() if cells[0].sampling.dataset == name]
+        work = {output: self._training(output, size, finder) for output in own}
         self.work.update(work)
         if size and not cached and not all(Path(output).exists() for output in work):
             rows = size.rows + size.test_rows
             features = Work(seconds=self.pace.encoding(entry.kind, rows), disk=4 * rows * size.width)
-            self.work[jobs["features"][name]["output"]] = features
+            self.work[self.plan.jobs["features"][name].output] = features
         if any(part.stored < part.runs for part in work.values()):
             if not size:
                 self.unsized.append(name)
@@ -118,11 +113,11 @@ class Forecast:
                 self.unmatched.append(name)
 
     def _feature_keys(self, entry: Entry, summary: dict[str, Any]) -> list[str]:
-        encoder = self.study.encoders.of(entry)
+        encoder = self.study.encoders.of(entry.kind)
         if not encoder:
             return [summary["inputs_checksum"]]
         # The file's name is the same in every study that has this encoder.
-        own = Path(self.plan.jobs["model"][entry.kind]["output"])
+        own = Path(self.plan.jobs["model"][entry.kind].output)
         model = next(filter(None, map(_read, [own, *RESULTS.glob(f"*/work/model/{own.name}")])), None)
         if not model:
             return []
@@ -143,16 +138,16 @@ class Forecast:
         rows = entry.expect.rows if entry.expect else bundled.TRAINING_ROWS.get(entry.bundled or "")
         return Size(rows, rows // 4, width) if rows else None
 
-    def _training(self, job: dict[str, Any], size: Size | None, finder: Lookup | None) -> Work:
+    def _training(self, output: str, size: Size | None, finder: Lookup | None) -> Work:
         work = Work()
-        is_done = Path(job["output"]).exists()
-        for cell in map(Cell.model_validate, job["settings"]):
+        is_done = Path(output).exists()
+        for cell in self.plan.cells[output]:
             for method, seed in product(cell.methods, range(cell.sampling.seeds)):
                 work.runs += 1
                 if is_done or self._is_stored(cell, method, seed, size, finder):
                     work.stored += 1
                 elif size:
-                    work.seconds += self.pace.run(cell, method, *size)
+                    work.seconds += self.pace.run(effort(cell, method, size))
                     work.disk += BYTES_A_RUN + BYTES_AN_EPOCH * cell.training.epochs
         if work.seconds:
             work.seconds += self.pace.job

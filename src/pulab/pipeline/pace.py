@@ -2,15 +2,13 @@
 
 import time
 from dataclasses import dataclass
-from itertools import pairwise
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from pulab.pipeline.demands import TWICE_THE_WORK
-from pulab.study.grid import Cell
+from pulab.pipeline.effort import Effort
 
 # All work is counted as the operations of a matrix product that would take as long.
 FLOP_A_WEIGHT_AND_STEP = 150  # Adam, which is bound by memory
@@ -48,17 +46,7 @@ class Pace:
     def encoding(self, kind: str, rows: int) -> float:
         return self.job + rows * FLOP_TO_ENCODE[kind] / self.flop_a_second
 
-    def run(self, cell: Cell, method: str, rows: int, test_rows: int, width: int) -> float:
-        """With its share of the trials that tune it. Early stopping makes it shorter."""
-        training = cell.training
-        rows = min(rows, cell.sampling.sample_size or rows)
-        weights = sum(a * b for a, b in pairwise([width, *training.hidden]))
-        products = weights * (6 * rows + (2 * test_rows if cell.curves else 0))
-        if self.is_bf16:
-            products = round(products * BF16_SHARE)
-        if method.startswith(TWICE_THE_WORK):
-            products *= 2
-        steps = -(-rows // training.batch_size)
-        epoch = products + steps * (FLOP_A_STEP + FLOP_A_WEIGHT_AND_STEP * weights)
-        trials = len(cell.tuning) / cell.sampling.seeds
-        return (1 + trials) * training.epochs * epoch / self.flop_a_second
+    def run(self, effort: Effort) -> float:
+        products = effort.flop * (BF16_SHARE if self.is_bf16 else 1)
+        rest = effort.steps * (FLOP_A_STEP + FLOP_A_WEIGHT_AND_STEP * effort.weights)
+        return (products + rest) / self.flop_a_second

@@ -7,16 +7,23 @@ them, because Snakemake deletes a job's outputs before it runs the job again.
 
 from collections import defaultdict
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from pulab._support.files import digest, stamps
 from pulab._support.versions import DATASET_VERSION, ENCODING_VERSION, PRIOR_VERSION, TRAINING_VERSION
 from pulab.datasets.entry import ANNOTATIONS, Entry
 from pulab.study.config import Study
+from pulab.study.forms import forms
 from pulab.study.grid import Cell, Sampling, cells
 
 RESULTS = Path("results")
 STORE = RESULTS / "_runs"
+
+
+class Job(NamedTuple):
+    output: str
+    inputs: dict[str, str]
+    settings: Any  # plain values, which Snakemake can compare
 
 
 class Plan:
@@ -35,8 +42,11 @@ class Plan:
             "samples": str(work / "samples" / "{item}.{digest}.npz"),
             "cell": str(work / "cells" / "{item}.{digest}.json"),
         }
-        # By stage, then by item: the job's output, its inputs and its settings.
-        self.jobs: dict[str, dict[str, dict[str, Any]]] = {stage: {} for stage in self.patterns}
+        self.jobs: dict[str, dict[str, Job]] = {stage: {} for stage in self.patterns}  # by stage, then by item
+        self.cells: dict[str, list[Cell]] = {}  # by the training job's output
+        self.dataset_folders: dict[str, Path] = {}
+        known = forms(study.plugins)
+        self.method_versions = [known[method].spec.version for method in study.methods]
         for name in study.datasets:
             self._add_dataset(name, study.entry(name))
         by_sampling = defaultdict(list)
@@ -46,11 +56,11 @@ class Plan:
             self._add_cells(sampling, group)
 
     def outputs(self, stage: str) -> list[str]:
-        return [job["output"] for job in self.jobs[stage].values()]
+        return [job.output for job in self.jobs[stage].values()]
 
     def _add(self, stage: str, item: str, inputs: dict[str, str], settings: Any, *more: Any) -> str:
         output = self.patterns[stage].format(item=item, digest=digest(inputs, settings, more)[:10])
-        self.jobs[stage][item] = {"output": output, "inputs": inputs, "settings": settings}
+        self.jobs[stage][item] = Job(output, inputs, settings)
         return output
 
     def _add_dataset(self, name: str, entry: Entry) -> None:
@@ -58,11 +68,14 @@ class Plan:
         reading = entry.model_dump(mode="json", exclude=ANNOTATIONS, exclude_defaults=True)
         places = [*(entry.path or {}).values(), *(entry.archive or {}).values(), *filter(None, [entry.hub])]
         edits = [stamps(file) for place in places if _is_local(place) for file in _sources(place)]
-        folder = cache / "datasets" / f"{name}.{digest({**reading, 'expect': None}, edits, DATASET_VERSION)}"
+        # What is expected is checked afterwards. That something is decides which cut describes the data.
+        content = digest({**reading, "expect": bool(entry.expect)}, edits, DATASET_VERSION)
+        folder = cache / "datasets" / f"{name}.{content}"
+        self.dataset_folders[name] = folder
         settings = {"name": name, "entry": reading, "folder": str(folder)}
         inputs = {"dataset": self._add("dataset", name, {}, settings)}
 
-        encoder = self.study.encoders.of(entry)
+        encoder = self.study.encoders.of(entry.kind)
         if encoder:
             edited = stamps(Path(encoder.model)) if _is_local(encoder.model) else None
             inputs["model"] = self._add("model", entry.kind, {}, {"model": encoder.model}, edited, DATASET_VERSION)
@@ -77,11 +90,14 @@ class Plan:
 
     def _add_cells(self, sampling: Sampling, group: list[Cell]) -> None:
         item = f"{sampling.dataset}_{sampling.scenario}_{sampling.c}"
-        item += f"_n{sampling.sample_size or 'all'}" * (sampling.sample_size != self.study.sample_size)
-        dataset, features = (self.jobs[stage][sampling.dataset]["output"] for stage in ("dataset", "features"))
+        if sampling.sample_size != self.study.sample_size:
+            item += f"_n{sampling.sample_size or 'all'}"
+        dataset, features = (self.jobs[stage][sampling.dataset].output for stage in ("dataset", "features"))
         samples = self._add("samples", item, {"dataset": dataset}, sampling.model_dump(), TRAINING_VERSION)
         inputs = {"features": features, "samples": samples, "runtime": self.runtime}
-        self._add("cell", item, inputs, [cell.model_dump(mode="json") for cell in group], PRIOR_VERSION)
+        settings = [cell.model_dump(mode="json") for cell in group]
+        output = self._add("cell", item, inputs, settings, PRIOR_VERSION, self.method_versions)
+        self.cells[output] = group
 
 
 def _is_local(place: str) -> bool:

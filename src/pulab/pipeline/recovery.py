@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from pulab._support.caching import is_whole
-from pulab._support.files import read_json
-from pulab.encoders.model_files import size_of
+from pulab._support.files import read_as, read_json
+from pulab.datasets.prepared import Dataset, Prepared
+from pulab.encoders.model_files import ModelFiles, size_of
 from pulab.pipeline.plan import Plan
 
 
@@ -15,24 +16,27 @@ def damaged_outputs(plan: Plan) -> Iterator[tuple[Path, str]]:
     """Each output that is damaged or points to something that is, with the damaged file."""
     outputs = [(stage, output) for stage in plan.jobs for output in plan.outputs(stage)]
     for stage, output in [*outputs, ("runtime", plan.runtime), ("collected", plan.collected)]:
-        if Path(output).exists() and (damaged := _damaged(stage, output)):
+        damaged = _damaged(stage, output) if Path(output).exists() else None
+        if damaged:
             yield Path(output), damaged
 
 
 def _damaged(stage: str, output: str) -> str | None:
     if not is_whole(output):
         return output
-    if stage in ("samples", "cell", "runtime"):
-        return None
-    content = read_json(output)
     if stage == "model":
-        return None if size_of(Path(content["folder"])) == content["size"] else content["folder"]
+        model = read_as(ModelFiles, output)
+        return None if size_of(Path(model.folder)) == model.size else model.folder
     if stage == "collected":
-        return next((f for f, size in content.items() if Path(f).exists() and Path(f).stat().st_size != size), None)
+        sizes = read_json(output)
+        return next((f for f, size in sizes.items() if Path(f).exists() and Path(f).stat().st_size != size), None)
+    files = []
     if stage == "features":  # a training job reads both
-        files = [content["features"]["path"], content["dataset"]["labels"]]
-    else:
-        files = [content["inputs"], content["labels"]]
+        data = read_as(Prepared, output)
+        files = [data.features.path, data.dataset.labels]
+    if stage == "dataset":
+        dataset = read_as(Dataset, output)
+        files = [dataset.inputs, dataset.labels]
     return next((file for file in files if not is_whole(file)), None)
 
 

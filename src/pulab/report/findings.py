@@ -4,8 +4,7 @@ import pandas as pd
 
 from pulab.core.scenarios import SCENARIO_NAMES
 from pulab.report import gaps
-from pulab.report.names import dataset_title, families, marks_of
-from pulab.report.papers.two_scenarios import comparison
+from pulab.report.names import counted, dataset_title, families, marks_of
 from pulab.report.tables import metric_table
 from pulab.study.results import Results
 
@@ -20,8 +19,8 @@ def scenario_findings(results: Results, deltas: pd.DataFrame) -> list[str]:
     setting = results.settings[0]
     paired = [title for title, forms in families(results.runs["method"].unique()).items() if len(forms) == 2]
     deltas = deltas[(deltas["setting"] == setting) & deltas["family"].isin(paired[:1])]
-    counted = [name for name in results.datasets if not marks_of(results, name)] or list(results.datasets)
-    deltas = deltas[(deltas["metric"] == "accuracy") & deltas["dataset"].isin(counted)].dropna(subset="delta")
+    real = [name for name in results.datasets if not marks_of(results, name)] or list(results.datasets)
+    deltas = deltas[(deltas["metric"] == "accuracy") & deltas["dataset"].isin(real)].dropna(subset="delta")
     if deltas.empty:
         return ["No method has results in both its forms, so there is no Δ to report."]
     sentences = []
@@ -37,7 +36,7 @@ def scenario_findings(results: Results, deltas: pd.DataFrame) -> list[str]:
         sentences.append(
             f"On {SCENARIO_NAMES[scenario]} data{setting and f' at {setting}'}, assuming the right scenario changes "
             f"{family}'s accuracy by {ends} "
-            f"(points, mean of {len(averaged)} dataset{'s' * (len(averaged) > 1)}, population test set). The highest Δ "
+            f"(points, mean of {counted(len(averaged), 'dataset')}, population test set). The highest Δ "
             f"is {largest['delta']:+z.1f}, on {dataset_title(results, largest['dataset'])} at c = {largest['c']:g}. "
             f"After Holm's correction, {(significant > 0).sum()} of {len(population)} Δ are significantly positive "
             f"and {(significant < 0).sum()} negative."
@@ -58,20 +57,6 @@ def _at_the_ends(deltas: pd.DataFrame) -> pd.DataFrame:
     table = deltas.pivot(index="dataset", columns="c", values="delta")
     ends = table[sorted({table.columns.min(), table.columns.max()})]
     return ends.dropna() if len(ends.dropna()) else ends.iloc[:, -1:].dropna()
-
-
-def agreement_findings(cells: pd.DataFrame) -> list[str]:
-    sentences = []
-    for variant, part in cells[cells["metric"] == "accuracy"].groupby("variant"):
-        if part["counts"].all():
-            sums = comparison.agreement(part)
-            how = "Under the paper's protocol" if variant == comparison.PROTOCOL else f"With {variant}"
-            signs = f" Δ has the paper's sign in {sums['same_sign']} of the {sums['clear']} cases where its |Δ| ≥ 3."
-            sentences.append(
-                f"{how}, {sums['agree']} of {sums['cells']} accuracy cells agree with the published ones, at a mean "
-                f"distance of {sums['distance']:.2f} points.{signs if sums['clear'] else ''}"
-            )
-    return sentences
 
 
 def cautions(results: Results) -> list[str]:

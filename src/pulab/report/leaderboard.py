@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from pulab._support.text_tables import Table, number
+from pulab.core.learner import split_id
 from pulab.core.scenarios import SCENARIO_NAMES
-from pulab.report.names import dataset_count, dataset_title, family_title, split_id
+from pulab.report.names import dataset_count, dataset_title, family_title
 from pulab.report.paired import CAVEAT, interval
 from pulab.report.tables import stand_in_note, with_setting
 from pulab.study.results import Results
@@ -18,13 +19,19 @@ LINE = ["setting", "scenario", "family"]
 MEASURES = ["right", "wrong", "delta", "gain"]
 
 
-def accuracies(results: Results) -> pd.DataFrame:
-    """In percent, with the right and the wrong scenario assumed. A bound assumes none, and counts as right."""
+def _forms_of(results: Results) -> pd.DataFrame:
+    """The runs, each with its method's title and whether it assumes the right scenario. A bound counts as right."""
     runs = results.runs[results.runs["test_set"] == "population"]
     names, assumed = zip(*map(split_id, runs["method"]), strict=True)
     runs = runs.assign(family=list(map(family_title, names)), assumed=assumed, accuracy=100 * runs["accuracy"])
     runs["form"] = np.where(runs["assumed"].isna() | (runs["assumed"] == runs["scenario"]), "right", "wrong")
     runs["is_bound"] = runs["assumed"].isna()
+    return runs
+
+
+def accuracies(results: Results) -> pd.DataFrame:
+    """In percent, with the right and the wrong scenario assumed."""
+    runs = _forms_of(results)
     keys = [*LINE, "is_bound", "c", "dataset", "seed"]
     wide = runs.set_index([*keys, "form"])["accuracy"].unstack("form").reindex(columns=["right", "wrong"])
     return runs[keys].drop_duplicates().merge(wide.reset_index())
@@ -43,15 +50,23 @@ def overview(results: Results) -> pd.DataFrame:
 
 
 def ranking(results: Results) -> pd.DataFrame:
-    """A row for each setting, scenario and method. Ranks are taken in each (dataset, c); a failure ranks last."""
+    """A row for each setting, scenario and method. Ranks are taken in each (dataset, c).
+
+    A method with a diverged run in such a cell ranks last in it, however well its other seeds did.
+    """
     scores = accuracies(results)
-    cells = scores.groupby([*LINE, "is_bound", "dataset", "c"], sort=False)[["right", "wrong"]].mean().reset_index()
+    cells = (
+        scores.groupby([*LINE, "is_bound", "dataset", "c"], sort=False)[["right", "wrong"]]
+        .mean(skipna=False)
+        .reset_index()
+    )
+    was_run = _forms_of(results).groupby(LINE)["form"].agg(set).reindex(pd.MultiIndex.from_frame(cells[LINE]))
     for form in ("right", "wrong"):
-        ranked = cells[cells.groupby(LINE)[form].transform("count").gt(0) & ~cells["is_bound"]]
+        ranked = cells[np.array([form in forms for forms in was_run]) & ~cells["is_bound"]]
         peers = ranked.groupby(["setting", "scenario", "dataset", "c"])[form]
         cells[f"{form}_rank"] = peers.rank(ascending=False, na_option="bottom")
     ranks = cells.groupby(LINE, sort=False)[["right_rank", "wrong_rank"]].mean().reset_index()
-    means = _by_seed(scores.assign(delta=scores["right"] - scores["wrong"]), LINE, MEASURES[:3])
+    means = _by_seed(scores.assign(delta=scores["right"] - scores["wrong"]), LINE, ["right", "wrong", "delta"])
     groups = ranks.merge(means).groupby(["setting", "scenario"], sort=False)
     return pd.concat(group.sort_values("right_rank", kind="stable") for _, group in groups)
 
@@ -67,6 +82,8 @@ def against_baseline(results: Results) -> pd.DataFrame:
 
 def tables(results: Results) -> Iterator[tuple[str, Table]]:
     notes = f"In brackets, 95% intervals. {CAVEAT}{stand_in_note(results)}"
+    if (results.runs["status"] == "diverged").any():
+        notes += " Where a run diverged, its method ranks last and has no mean."
     means = f"Population accuracy in percent, averaged over {dataset_count(results)}"
     forms = "Right and wrong say which scenario the method assumes, and Δ is their difference."
     ranks = ranking(results)
@@ -93,15 +110,17 @@ def tables(results: Results) -> Iterator[tuple[str, Table]]:
         caption = f"Points of population accuracy above {BASELINE}, both with the right scenario, averaged over c."
         yield "against_nnpu", with_setting(f"{caption} {notes}", header, rows, stubs=2)
 
-    is_swept = len(results.settings) > 1
+    differences = {"delta": "Δ"}
+    if len(results.settings) > 1:
+        differences["gain"] = "Right, less the first setting's"
     rows = [
         [
             *(row.setting, row.scenario, row.family, f"{row.c:g}", number(row.right), number(row.wrong)),
-            *(_spelled(row, measure) for measure in ["delta", "gain"][: 1 + is_swept]),
+            *(_spelled(row, measure) for measure in differences),
         ]
         for row in overview(results).itertuples()
     ]
-    header = ["Data", "Method", "c", "Right", "Wrong", "Δ", *["Right, less the first setting's"] * is_swept]
+    header = ["Data", "Method", "c", "Right", "Wrong", *differences.values()]
     yield "overview", with_setting(f"{means}. {forms} {notes}", header, rows, stubs=3)
 
 
@@ -133,9 +152,13 @@ def findings(results: Results) -> Iterator[str]:
 
 
 def _by_seed(scores: pd.DataFrame, keys: list[str], measures: list[str]) -> pd.DataFrame:
-    """Seeds are the independent units. One with a diverged run is left out, or its mean would cover other data."""
+    """Seeds are the independent units. A mean with a diverged run in it is missing, since the others' would flatter."""
     seeds = scores.groupby([*keys, "seed"], sort=False)[measures].mean(skipna=False).groupby(keys, sort=False)
-    parts = (interval(seeds[name]).add_prefix(f"{name}_").rename(columns={f"{name}_mean": name}) for name in measures)
+    parts = []
+    for name in measures:
+        part = interval(seeds[name])
+        part.loc[part["seeds"] < seeds.size()] = np.nan
+        parts.append(part.add_prefix(f"{name}_").rename(columns={f"{name}_mean": name}))
     return pd.concat(parts, axis=1).reset_index()
 
 

@@ -2,34 +2,17 @@
 
 from collections.abc import Iterable
 
-from pulab.core.scenarios import SCENARIOS
+from pulab.core.learner import split_id
+from pulab.study.forms import BUILT_IN
 from pulab.study.paper import MARKS
 from pulab.study.results import Results
 
 METRIC_NAMES = {"accuracy": "Accuracy", "f1": "F1", "precision": "Precision", "recall": "Recall", "auc": "AUC"}
 TEST_SET_NAMES = {"population": "population test set", "resampled": "resampled test set (the paper's)"}
-METHOD_NAMES = {
-    "nnpu": "nnPU",
-    "upu": "uPU",
-    "abspu": "abs-PU",
-    "imbalanced_nnpu": "Imbalanced nnPU",
-    "elkan_noto": "Elkan–Noto",
-    "vpu": "VPU",
-    "distpu": "Dist-PU",
-    "cvir": "CVIR",
-    "naive": "Naive",
-    "oracle": "Oracle",
-}
-
-
-def split_id(method_id: str) -> tuple[str, str | None]:
-    """The method's name and the scenario that it assumes. A report needs no plug-in's file to tell."""
-    name, _, assumed = method_id.rpartition("_")
-    return (name, assumed) if assumed in SCENARIOS else (method_id, None)
 
 
 def family_title(name: str) -> str:
-    return METHOD_NAMES.get(name, name)
+    return BUILT_IN[name].title if name in BUILT_IN else name
 
 
 def method_title(method_id: str) -> str:
@@ -57,7 +40,11 @@ def dataset_title(results: Results, dataset: str) -> str:
     return f"{title} ({', '.join(marks)})" if marks else str(title)
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
+
+
 def dataset_count(results: Results) -> str:
     has_gaps = any(cell["dataset"] in results.datasets for cell in results.missing)
-    count = f"{len(results.datasets)} dataset{'s' * (len(results.datasets) > 1)}"
+    count = counted(len(results.datasets), "dataset")
     return f"{count} (fewer where cells are missing)" if has_gaps else count

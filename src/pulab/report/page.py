@@ -41,7 +41,7 @@ def render(results: Results, name: str, pictures: dict[str, Path]) -> str:
             *findings.cautions(results),
             *(leaderboard.findings(results) if has_leaderboard else []),
             *findings.scenario_findings(results, deltas),
-            *findings.agreement_findings(cells[cells["setting"] == results.settings[0]]),
+            *comparison.agreement_findings(cells[cells["setting"] == results.settings[0]]),
         ],
         caveat=paired.CAVEAT,
         not_run=comparison.not_run(results) if compared else [],

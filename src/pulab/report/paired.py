@@ -42,7 +42,8 @@ def interval(groups: SeriesGroupBy) -> pd.DataFrame:
     table = groups.agg(seeds="count", mean="mean", error="sem")
     error = table.pop("error").where(lambda error: error > 1e-9)
     margin = stats.t.ppf(0.975, table["seeds"] - 1) * error
-    table["lower"], table["upper"] = table["mean"] - margin, table["mean"] + margin
+    table["lower"] = table["mean"] - margin
+    table["upper"] = table["mean"] + margin
     table["p"] = 2 * stats.t.sf((table["mean"] / error).abs(), table["seeds"] - 1)
     return table
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from pulab._support.files import replacing
-from pulab.core.scenarios import SCENARIO_NAMES
+from pulab.core.scenarios import SCENARIO_NAMES, most_labeled_share
 from pulab.inference import ApproximationWarning, power
 from pulab.inference.uncertainty import priors_of
 from pulab.report.figures.style import COLOURS, finish, panels, paper_style
@@ -21,7 +21,7 @@ def draw_curve(terms: dict[str, Any], marked: float, file: Path) -> None:
     n = terms.get("n")
     scenario = terms["scenario"]
     if n:
-        most = math.ceil(n * (priors_of(terms["prior"]).max() if scenario == "ss" else 1)) - 1
+        most = math.ceil(n * most_labeled_share(priors_of(terms["prior"]).max(), scenario)) - 1
         xs = np.linspace(1, min(most, 2 * marked), POINTS)
     else:
         xs = np.linspace(2, 2 * marked, POINTS)

@@ -10,7 +10,7 @@ import pandas as pd
 from pulab._support.text_tables import Table, number
 from pulab.core.scenarios import SCENARIO_NAMES
 from pulab.report import gaps, paired
-from pulab.report.names import METRIC_NAMES, TEST_SET_NAMES, dataset_title, families, method_title
+from pulab.report.names import METRIC_NAMES, TEST_SET_NAMES, counted, dataset_title, families, method_title
 from pulab.study.paper import LOSSY, STAND_IN
 from pulab.study.results import Results
 
@@ -45,6 +45,7 @@ def metric_table(results: Results, metric: str, scenario: str, test_set: str) ->
     groups = runs.assign(failed=runs["status"] != "ok").groupby(["setting", "c", "method", "dataset"])
     means = 100 * groups[metric].mean()
     failed = groups["failed"].any()
+    by_seed = {key: 100 * part.set_index("seed")[metric] for key, part in groups} if failed.any() else {}
 
     def cell(setting: str, c: float, ids: list[str], dataset: str) -> str:
         """One method's mean, or the difference of two."""
@@ -52,8 +53,13 @@ def metric_table(results: Results, metric: str, scenario: str, test_set: str) ->
         if keys[0] not in means.index:
             place = {"dataset": dataset, "scenario": scenario, "c": c, "setting": setting}
             return "missing" if place in missing else ""
-        text = number(means[keys[-1]] - (means[keys[0]] if len(keys) == 2 else 0))
-        return (text + gaps.MARK if text else "failed") if any(failed[key] for key in keys) else text
+        value = means[keys[-1]]
+        if not any(failed[key] for key in keys):
+            return number(value - means[keys[0]] if len(keys) == 2 else value)
+        if len(keys) == 2:  # a seed that diverged in either form is left out of both
+            wrong, right = (by_seed[key] for key in keys)
+            value = (right - wrong).mean()
+        return "failed" if np.isnan(value) else number(value) + gaps.MARK
 
     methods = families(runs["method"].unique())
     rows = []
@@ -69,7 +75,7 @@ def metric_table(results: Results, metric: str, scenario: str, test_set: str) ->
             rows.append([setting, f"{c:g}", label, *(cell(setting, c, chosen, name) for name in datasets)])
 
     fewest, most = runs.groupby("dataset")["seed"].nunique().agg(["min", "max"])
-    seeds = f"{fewest} to {most} seeds" if fewest < most else f"{most} seed{'s' * int(most > 1)}"
+    seeds = f"{fewest} to {most} seeds" if fewest < most else counted(most, "seed")
     caption = (
         f"{METRIC_NAMES[metric]} in percent on {SCENARIO_NAMES[scenario]} data, {TEST_SET_NAMES[test_set]}, mean of "
         f"{seeds}. Δ is the method that assumes this scenario less the one that assumes the other."

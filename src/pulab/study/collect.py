@@ -1,44 +1,46 @@
-"""Gather the finished cells of a study into its results."""
+"""Gather the finished jobs of a study into its results."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import product
 from typing import Any
 
 import pandas as pd
 
+from pulab.core.settings import Training
+from pulab.datasets.prepared import Prepared
 from pulab.errors import InputError
 from pulab.methods.plugins import checksum
 from pulab.study.config import Study
+from pulab.study.grid import Cell
 from pulab.study.metrics import TEST_SETS
 from pulab.study.paper import departures
 from pulab.study.results import CAN_BE_EMPTY, CELL, CURVES, FACTS, RUN, Results
+from pulab.study.runner import FinishedJob, FinishedRun
 from pulab.study.sweep import spell
 
 
-def collect(study: Study, jobs: Iterable[dict[str, Any]]) -> Results:
+def collect(study: Study, jobs: Iterable[FinishedJob]) -> Results:
     runs = []
     curves = []
     origins = {}
     datasets = {}
     shape = [key for key in ("width", "depth") if any(key in axes for axes in study.sweep)]
-    for finished in jobs:
-        dataset = finished["cells"][0]["sampling"]["dataset"]
-        datasets[dataset] = _describe_dataset(study, dataset, finished["data"])
-        cells = {cell["setting"]: cell for cell in finished["cells"]}
-        for run in finished["runs"]:
-            cell = cells[run["setting"]]
-            name = {column: {**cell["sampling"], **run}[column] for column in RUN}
-            first = {column: name[column] for column in RUN[:-1]}
-            details = _describe_run(cell, run, shape)
-            runs += [{**first, "test_set": t, **run["metrics"][t], **details} for t in TEST_SETS]
-            origins[dataset, run["key"]] = {"dataset": dataset, "key": run["key"], **run["origin"]}
-            if run["curves"]:
-                epochs = zip(*(run["curves"][curve] for curve in CURVES), strict=True)
-                curves += [(*name.values(), epoch, *values) for epoch, values in enumerate(epochs, 1)]
+    for job in jobs:
+        sampling = job.cells[0].sampling
+        datasets[sampling.dataset] = _describe_dataset(study, sampling.dataset, job.data)
+        cells = {cell.setting: cell for cell in job.cells}
+        for finished in job.runs:
+            name = {"dataset": sampling.dataset, "scenario": sampling.scenario, "c": sampling.c}
+            name |= {"method": finished.method, "seed": finished.seed}
+            details = _describe_run(cells[finished.setting], finished, shape)
+            runs += [{**name, "test_set": t, **finished.run.metrics[t], **details} for t in TEST_SETS]
+            curves += [{**name, "setting": finished.setting, **epoch} for epoch in _epochs(finished.run.curves)]
+            origins[sampling.dataset, finished.key] = {"dataset": sampling.dataset, "key": finished.key}
+            origins[sampling.dataset, finished.key] |= finished.run.origin
     if not runs:
         raise InputError("no cell of this study has finished yet, so there is nothing to report")
     places = {point.setting: place for place, point in enumerate(study.points)}
-    runs.sort(key=lambda run: places[run["setting"]])
+    runs.sort(key=lambda run: places[str(run["setting"])])
     finished_cells = {tuple(run[column] for column in CELL) for run in runs}
     grid = product(study.datasets, study.scenarios, study.label_frequencies, places)
     return Results(
@@ -51,26 +53,43 @@ def collect(study: Study, jobs: Iterable[dict[str, Any]]) -> Results:
     )
 
 
-def _describe_run(cell: dict[str, Any], run: dict[str, Any], shape: list[str]) -> dict[str, Any]:
-    training = cell["training"]
-    hidden = cell["training"]["hidden"]
-    # A run that an earlier release stored lacks these facts.
-    facts = {"used_prior": round(run["facts"]["prior"], 5), "kept_epoch": training["epochs"], **run["facts"]}
+def conditions(cell: Cell, method: str) -> dict[str, Any]:
+    """The columns of runs.csv that the config decides. Training settings are empty for a method that reads none."""
+    spec = cell.form(method).spec
+    training = {**cell.training.model_dump(), "hidden": spell(cell.training.hidden)}
+    if not spec.reads:
+        training = {**dict.fromkeys(Training.model_fields), "hidden": "", "loss": ""}
     return {
-        **{fact: facts.get(fact) for fact in FACTS},
         **training,
-        "hidden": spell(hidden),
-        "learning_rate": facts["learning_rate"] if cell["tuning"] else training["learning_rate"],
-        **{key: {"width": max(hidden), "depth": len(hidden)}[key] for key in shape},
-        "sample_size": run["identity"].get("sample_size"),
-        "given_prior": cell["given_prior"],
-        "labelling": cell["labelling"],
-        "tuning": " ".join(map(spell, cell["tuning"])),
-        "setting": run["setting"],
-        "training_precision": run["identity"]["precision"],
-        "device": run["identity"]["device"],
-        "key": run["key"],
-        "status": run["status"],
+        "given_prior": cell.given_prior,
+        "labelling": cell.labelling,
+        "tuning": " ".join(map(spell, cell.rates_for(method))),
+        "params": ", ".join(f"{key}={spell(value)}" for key, value in cell.params.get(spec.name, {}).items()),
+    }
+
+
+def _epochs(curves: dict[str, list[float]]) -> Iterator[dict[str, Any]]:
+    for epoch, values in enumerate(zip(*curves.values(), strict=True), 1):
+        yield {"epoch": epoch, **dict(zip(curves, values, strict=True))}
+
+
+def _describe_run(cell: Cell, finished: FinishedRun, shape: list[str]) -> dict[str, Any]:
+    facts: dict[str, Any] = finished.run.facts
+    # A run that an earlier release stored lacks these.
+    facts = {"used_prior": round(facts["prior"], 5), "kept_epoch": cell.training.epochs, **facts}
+    described = {fact: facts.get(fact) for fact in FACTS} | conditions(cell, finished.method)
+    if described["tuning"]:
+        described["learning_rate"] = facts["learning_rate"]
+    sizes = {"width": max(cell.training.hidden), "depth": len(cell.training.hidden)}
+    return {
+        **described,
+        **{key: sizes[key] for key in shape},
+        "sample_size": finished.identity.get("sample_size"),
+        "setting": finished.setting,
+        "training_precision": finished.identity["precision"],
+        "device": finished.identity["device"],
+        "key": finished.key,
+        "status": "diverged" if finished.run.diverged else "ok",
     }
 
 
@@ -85,26 +104,36 @@ def _describe_config(study: Study) -> dict[str, Any]:
     return config
 
 
-def _describe_dataset(study: Study, name: str, data: dict[str, Any]) -> dict[str, Any]:
+def _describe_dataset(study: Study, name: str, data: Prepared) -> dict[str, Any]:
     entry = study.entry(name)
-    dataset = data["dataset"]
-    encoder = study.encoders.of(entry)
+    dataset = data.dataset
     return {
         "title": entry.title or name,
         "kind": entry.kind,
         "positive": list(entry.positive),
-        **{key: dataset[key] for key in ("rows", "test_rows", "prior", "checksum", "revision")},
-        "features": data["features"]["width"],
-        "encoder": encoder
-        and {
-            **encoder.model_dump(),
-            "model": encoder.name,
-            "revision": data["model"]["revision"],
-            "checksum": data["model"]["checksum"],
-            "checksum_of_all": data["model"]["checksum_of_all"],
-            "precision": data["features"]["precision"],
-            "software": data["software"],
-        },
-        "warnings": dataset["warnings"],
-        "departures": departures(study, name, dataset["rows"], dataset["checksum"]),
+        "rows": dataset.rows,
+        "test_rows": dataset.test_rows,
+        "prior": dataset.prior,
+        "checksum": dataset.checksum,
+        "inputs_checksum": dataset.inputs_checksum,
+        "revision": dataset.revision,
+        "features": data.features.width,
+        "encoder": _describe_encoder(study, entry.kind, data),
+        "warnings": dataset.warnings,
+        "departures": departures(study, name, dataset.rows, dataset.checksum),
+    }
+
+
+def _describe_encoder(study: Study, kind: str, data: Prepared) -> dict[str, Any] | None:
+    encoder = study.encoders.of(kind)
+    if not (encoder and data.model):
+        return None
+    return {
+        **encoder.model_dump(),
+        "model": encoder.name,
+        "revision": data.model.revision,
+        "checksum": data.model.checksum,
+        "checksum_of_all": data.model.checksum_of_all,
+        "precision": data.features.precision,
+        "software": data.software,
     }

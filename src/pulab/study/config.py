@@ -6,20 +6,22 @@ from collections import Counter
 from functools import cache
 from itertools import product
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import Annotated, Any, Literal, Self
 
 import yaml
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, field_validator, model_validator
 
 from pulab._support import limits
 from pulab._support.resources import CONFIG
+from pulab._support.runtime import Runtime
 from pulab._support.schema import BadKey, Count, Number, OneOrMore, Section, explain
+from pulab.core.learner import Spec, split_id
 from pulab.core.scenarios import Scenario
-from pulab.core.settings import Device, Precision, Runtime, Training
-from pulab.datasets.entry import SOURCES, Encoders, Entry
+from pulab.core.settings import Training
+from pulab.datasets.entry import SOURCES, Entry
+from pulab.encoders.settings import Encoders
 from pulab.errors import InputError, suggest
-from pulab.methods import METHODS
-from pulab.methods.plugins import load_plugins
+from pulab.study.forms import forms
 from pulab.study.sweep import Conditions, GivenPrior, Labelling, Point
 
 
@@ -81,6 +83,7 @@ class Study(Section):
     given_prior: GivenPrior = "true"
     labelling: Labelling = "random"
     training: Training = Training()
+    params: dict[str, dict[str, Any]] = Field(default_factory=dict)
     tuning: Tuning | None = None
     sweep: Annotated[tuple[Axes, ...], OneOrMore] = ()
     plugins: Annotated[tuple[Location, ...], OneOrMore, Distinct] = ()
@@ -113,12 +116,13 @@ class Study(Section):
     @model_validator(mode="after")
     def _check_choices(self) -> Self:
         try:
-            methods = [*METHODS, *load_plugins(self.plugins)]
+            methods = forms(self.plugins)
         except InputError as error:
             raise BadKey("plugins", str(error)) from None
         choices: list[tuple[str, str, Any, Any]] = [
             ("datasets", "dataset", self.datasets, self.catalog),
             ("methods", "method", self.methods, methods),
+            ("params", "method", self.params, {form.spec.name for form in methods.values()}),
             ("figures.figure3", "dataset", self.figures.figure3, self.catalog),
             ("figures.figure4", "dataset", [self.figures.figure4], self.catalog),
             ("figures.others", "dataset", self.figures.others, self.catalog),
@@ -138,6 +142,19 @@ class Study(Section):
             if c not in self.label_frequencies:
                 nearest = min(self.label_frequencies, key=lambda other: abs(other - c))
                 raise BadKey("curves", f"c = {c:g} is not in label_frequencies; did you mean {nearest:g}?")
+        return self
+
+    @model_validator(mode="after")
+    def _check_params(self) -> Self:
+        for name, given in self.params.items():
+            params = self._specs[name].params
+            if given and not params.model_fields:
+                raise BadKey(f"params.{name}", "this method has no parameters of its own; see the key 'training'")
+            try:
+                params(**given)
+            except ValidationError as error:
+                key, message = explain(error)
+                raise BadKey(f"params.{name}.{key}", message) from None
         return self
 
     @model_validator(mode="after")
@@ -184,14 +201,25 @@ class Study(Section):
         return self
 
     def entry(self, dataset: str) -> Entry:
-        """The catalog's entry, pointed at `data_dir` if the dataset is there."""
-        if self.data_dir and (self.data_dir / dataset).is_dir():
+        """The catalog's entry, pointed at `data_dir` if the dataset is there and the entry names no path of its own."""
+        if self.data_dir and not self.catalog[dataset].path and (self.data_dir / dataset).is_dir():
             return self.catalog[dataset].read_from(self.data_dir / dataset)
         return self.catalog[dataset]
 
     def training_for(self, dataset: str) -> Training:
         """Defaults < the catalog entry's < the study's."""
         return self.catalog[dataset].training.model_copy(update=self.training.model_dump(exclude_unset=True))
+
+    @property
+    def changed_params(self) -> dict[str, dict[str, Any]]:
+        """By method, the parameters that are not at their default."""
+        chosen = {name: self._specs[name].params(**given) for name, given in self.params.items()}
+        changed = {name: params.model_dump(mode="json", exclude_defaults=True) for name, params in chosen.items()}
+        return {name: values for name, values in changed.items() if values}
+
+    @property
+    def _specs(self) -> dict[str, Spec]:
+        return {form.spec.name: form.spec for form in forms(self.plugins).values()}
 
     def conditions_for(self, dataset: str) -> Conditions:
         """What holds wherever the sweep does not say otherwise."""
@@ -200,12 +228,12 @@ class Study(Section):
 
     @property
     def has_leaderboard(self) -> bool:
-        return len(self.points) > 1 or len({re.sub("_(ss|cc)$", "", method) for method in self.methods}) > 1
+        return len(self.points) > 1 or len({split_id(method).name for method in self.methods}) > 1
 
     @property
     def runtimes(self) -> list[Runtime]:
         """All that `device` and `precision` can come to, on one machine or another."""
-        every = (Runtime(*pair) for pair in product(get_args(Device), get_args(Precision)))
+        every = Runtime.every()
         return [r for r in every if self.device in ("auto", r.device) and self.precision in ("auto", r.precision)]
 
     @property

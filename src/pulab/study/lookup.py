@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pulab._support.files import digest
-from pulab.core.settings import Runtime
+from pulab._support.runtime import Runtime
 from pulab.study.grid import Cell
 from pulab.study.store import Run
 
@@ -39,7 +39,7 @@ class Lookup:
                     method, seed, data=self.data, features=features, training_rows=training_rows, runtime=runtime
                 )
                 run = place.get(digest(identity))
-                if run and (run.has_test_curve or run.diverged or not cell.curves):
+                if run and (not cell.curves or run.has_test_curve or run.diverged or not run.has_epochs):
                     return Found(identity, run)
         return None
 

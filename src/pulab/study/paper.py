@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from pulab.datasets.entry import ANNOTATIONS, Encoders, Entry
+from pulab.datasets.entry import ANNOTATIONS, Entry
+from pulab.encoders.settings import Encoders
 from pulab.study.config import Study, built_in
 
 STAND_IN = "stand-in encoder"
@@ -19,8 +20,8 @@ def marks(departures: Iterable[str]) -> set[str]:
 def has_stand_in(study: Study, name: str) -> bool:
     if name not in built_in("paper")["datasets"]:
         return False
-    ours = study.encoders.of(study.catalog[name])
-    papers = Encoders().of(Entry(**built_in("catalog")[name]))
+    ours = study.encoders.of(study.catalog[name].kind)
+    papers = Encoders().of(built_in("catalog")[name]["kind"])
     if not (ours and papers):
         return False
     # A copy in a folder of the same name counts as the paper's model.

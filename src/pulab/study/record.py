@@ -7,19 +7,23 @@ from typing import Any
 import pandas as pd
 
 from pulab.core.settings import Training
-from pulab.errors import InputError
+from pulab.errors import InputError, Key
 from pulab.study.config import Study
 from pulab.study.grid import Cell, cells
 from pulab.study.paper import STAND_IN, has_stand_in, marks
+from pulab.study.record_keys import check_keys
 from pulab.study.results import CELL, RUN, Results
 
 # Not the training's precision: it moves a mean by about a tenth of a point, and each run states its own.
 CONDITIONS = [*Training.model_fields, "sample_size", "given_prior", "labelling", "tuning"]
 
 
-def add_to_record(new: Results, folder: Path) -> Results:
-    """Write `new` into the record. It replaces the runs that both have and the stand-ins for its datasets."""
-    merged = _merge(Results.read(folder), new, folder) if (folder / "study.json").exists() else new
+def add_to_record(new: Results, folder: Path, study: Study | None = None) -> Results:
+    """Write `new` into the record. It replaces the runs that both have and the stand-ins for its datasets.
+
+    Given the `study` that made `new`, the record's runs are held to its keys.
+    """
+    merged = _merge(Results.read(folder), new, folder, study) if (folder / "study.json").exists() else new
     merged.write(folder)
     return merged
 
@@ -29,11 +33,14 @@ def unrecorded(study: Study) -> list[str]:
     if not (study.record and (study.record / "study.json").exists()):
         return list(study.datasets)
     record = Results.read(study.record)
+    # Keys cannot be computed from what pulab 0.1.0 wrote of a dataset, until a run of the study has completed that.
+    described = {name: dataset for name, dataset in record.datasets.items() if "inputs_checksum" in dataset}
+    check_keys(record, study, study.record, described)
     lacking = (
         cell.sampling.dataset
         for cell in cells(study)
         for method, seed in product(study.methods, range(study.seeds))
-        if not holds(record, study, cell, method, seed)
+        if cell.sampling.dataset not in described or not holds(record, study, cell, method, seed)
     )
     return list(dict.fromkeys(lacking))
 
@@ -53,28 +60,41 @@ def _is_superseded(old: Results, new: Results, name: str) -> bool:
     return is_nearer and _conditions(old, name) == _conditions(new, name)
 
 
-def _has_same_inputs(old: dict[str, Any], new: dict[str, Any]) -> bool:
+def _check_inputs(old: dict[str, Any], new: dict[str, Any], holding: str) -> None:
     before = old["encoder"] or {}
     now = new["encoder"] or {}
     is_same_model = before.get("checksum") in (now.get("checksum"), now.get("checksum_of_all", ""))
-    is_same_use = all(before.get(key) == now.get(key) for key in ("size", "pooling"))
-    return old["checksum"] == new["checksum"] and is_same_model and is_same_use
+    if old["checksum"] != new["checksum"]:
+        raise InputError(f"{holding} with other data; name another folder", key="record")
+    if not is_same_model or any(before.get(key) != now.get(key) for key in ("size", "pooling")):
+        raise InputError(f"{holding} with another encoder; name another folder", key="record")
+    if before.get("precision") != now.get("precision"):
+        raise InputError(
+            f"{holding} with features in {before['precision']}, and these are in {now['precision']}; ",
+            Key("precision", before["precision"]),
+            ", or name another folder",
+            key="record",
+        )
 
 
-def _merge(old: Results, new: Results, folder: Path) -> Results:
+def _check_conditions(before: dict[Any, Any], now: dict[Any, Any], holding: str) -> None:
+    for group in before.keys() & now.keys():
+        for key, value in before[group].items():
+            if value != now[group][key]:
+                raise InputError(
+                    f"{holding} with {key} {value!r}, not {now[group][key]!r}; name another folder", key="record"
+                )
+
+
+def _merge(old: Results, new: Results, folder: Path, study: Study | None) -> Results:
     old = old.without([name for name in old.datasets.keys() & new.datasets.keys() if _is_superseded(old, new, name)])
-    for name in old.datasets.keys() & new.datasets.keys():
-        before = _conditions(old, name)
-        now = _conditions(new, name)
-        has_same_settings = all(before[setting] == now[setting] for setting in before.keys() & now.keys())
-        if not (has_same_settings and _has_same_inputs(old.datasets[name], new.datasets[name])):
-            raise InputError(f"record: {folder} holds {name} with other data or settings; name another folder")
-        earlier, later = ((results.datasets[name]["encoder"] or {}).get("precision") for results in (old, new))
-        if earlier != later:
-            raise InputError(
-                f"record: {folder} holds {name} with features in {earlier}, and these are in {later}; "
-                f"set precision: {earlier}, or name another folder"
-            )
+    shared = {name: new.datasets[name] for name in new.datasets if name in old.datasets}
+    for name in shared:
+        _check_inputs(old.datasets[name], new.datasets[name], f"{folder} holds {name}")
+    if study:
+        check_keys(old, study, folder, shared)
+    for name in shared:  # for the methods that only one of them has
+        _check_conditions(_conditions(old, name), _conditions(new, name), f"{folder} holds {name}")
 
     def joined(kept: pd.DataFrame, added: pd.DataFrame) -> pd.DataFrame:
         is_replaced = pd.MultiIndex.from_frame(kept[RUN]).isin(pd.MultiIndex.from_frame(new.runs[RUN]))
@@ -87,7 +107,7 @@ def _merge(old: Results, new: Results, folder: Path) -> Results:
     datasets = {**old.datasets, **new.datasets}
     runs = joined(old.runs, new.runs)
     if (runs.reindex(columns=["width", "depth"]).isna().nunique() > 1).any():
-        raise InputError(f"record: {folder} holds a study with another sweep; name another folder")
+        raise InputError(f"{folder} holds a study with another sweep; name another folder", key="record")
     origins = pd.concat([old.origins, new.origins]).drop_duplicates(["dataset", "key"], keep="last")
     configs = dict(old.configs)
     for name, config in new.configs.items():
@@ -105,8 +125,10 @@ def _lacking(runs: pd.DataFrame, *parts: Results) -> list[dict[str, Any]]:
 
 
 def _conditions(results: Results, dataset: str) -> dict[Any, Any]:
-    """By setting: what must be equal for runs to share a cell of a table."""
-    runs = results.runs[results.runs["dataset"] == dataset].drop_duplicates("setting").set_index("setting")
+    """By setting, for networks and for other methods: what must be equal for runs to share a cell of a table."""
+    runs = results.runs[results.runs["dataset"] == dataset]
+    runs = runs.assign(is_network=runs["epochs"].notna())
+    runs = runs.drop_duplicates(["setting", "is_network"]).set_index(["setting", "is_network"])
     # A tuned learning rate is an outcome.
     runs = runs.assign(learning_rate=runs["learning_rate"].where(runs["tuning"] == "", 0))
     return runs[CONDITIONS].astype(object).where(runs[CONDITIONS].notna(), None).to_dict("index")

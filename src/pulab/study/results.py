@@ -13,7 +13,8 @@ from pulab._support.files import check_format, read_json, replacing, write_json
 from pulab.core.scoring import METRICS
 from pulab.study.store import Run
 
-FORMAT = 2
+FORMAT = 3
+NO_SETTING = "default"  # in a file, where an empty cell would make pandas drop the row from a group
 CELL = ["dataset", "scenario", "c", "setting"]
 RUN = ["dataset", "scenario", "c", "method", "seed", "setting"]
 FACTS = ["prior", "n_labeled", "n_unlabeled", "surrogate_share", "used_prior", "kept_epoch", "validation_accuracy"]
@@ -28,8 +29,10 @@ LATER_SETTINGS: dict[str, Any] = {
     "tuning": "",
 }
 CAN_BE_EMPTY = {
-    **dict.fromkeys([*METRICS, "validation_accuracy"], "float64"),
-    **dict.fromkeys(["sample_size", "labeled_per_batch"], "Int64"),
+    **dict.fromkeys([*METRICS, "validation_accuracy", "surrogate_share"], "float64"),
+    **dict.fromkeys(["learning_rate", "weight_decay", "beta", "gamma"], "float64"),
+    **dict.fromkeys(["sample_size", "labeled_per_batch", "epochs", "batch_size", "patience", "kept_epoch"], "Int64"),
+    **dict.fromkeys(["early_stopping", "compress_tails"], "boolean"),
 }
 CURVES = [
     "risk_labeled",
@@ -60,12 +63,16 @@ class Results:
             runs = from_format_1(runs)
             curves = curves.assign(setting="")
             study["missing"] = [{**cell, "setting": ""} for cell in study["missing"]]
+        if study["format"] == 2:
+            runs = from_format_2(runs)
+        runs, curves = (table.replace({"setting": {NO_SETTING: ""}}) for table in (runs, curves))
         return cls(runs, curves, origins, study["configs"], study["datasets"], study["missing"])
 
     def write(self, folder: str | Path) -> None:
         for table in TABLES:
             with replacing(Path(folder) / f"{table}.csv") as temporary:
-                getattr(self, table).to_csv(temporary, index=False, lineterminator="\n")
+                written = getattr(self, table).replace({"setting": {"": NO_SETTING}})
+                written.to_csv(temporary, index=False, lineterminator="\n")
         study = {"format": FORMAT, "configs": self.configs, "datasets": self.datasets, "missing": self.missing}
         write_json(Path(folder) / "study.json", study, indent=2)
 
@@ -97,11 +104,11 @@ class Results:
         )
 
     def without(self, datasets: Collection[str]) -> Self:
-        configs = {
-            name: {**config, "datasets": kept}
-            for name, config in self.configs.items()
-            if (kept := [dataset for dataset in config["datasets"] if dataset not in datasets])
-        }
+        configs = {}
+        for name, config in self.configs.items():
+            kept = [dataset for dataset in config["datasets"] if dataset not in datasets]
+            if kept:
+                configs[name] = {**config, "datasets": kept}
         return replace(
             self,
             runs=self.runs[~self.runs["dataset"].isin(datasets)],
@@ -135,11 +142,17 @@ class Results:
 
 def from_format_1(runs: pd.DataFrame) -> pd.DataFrame:
     facts = {"used_prior": runs["prior"].round(5), "kept_epoch": runs["epochs"], "validation_accuracy": None}
-    return runs.assign(**facts, **LATER_SETTINGS, setting="").astype(CAN_BE_EMPTY)
+    return from_format_2(runs.assign(**facts, **LATER_SETTINGS, setting=""))
+
+
+def from_format_2(runs: pd.DataFrame) -> pd.DataFrame:
+    return runs.assign(compress_tails=False, params="").astype(CAN_BE_EMPTY)
 
 
 def _read_table(path: Path) -> pd.DataFrame:
     # A dataset called "NA" or "2024", or a key of digits alone, stays text.
-    text = dict.fromkeys(["dataset", "key", "hidden", "commit", "setting", "given_prior", "tuning"], str)
-    missing = dict.fromkeys(CAN_BE_EMPTY, ("",))
+    text = dict.fromkeys(
+        ["dataset", "key", "hidden", "commit", "setting", "given_prior", "tuning", "loss", "params"], str
+    )
+    missing = dict.fromkeys([*CAN_BE_EMPTY, *CURVES], ("",))
     return pd.read_csv(path, dtype={**text, **CAN_BE_EMPTY}, keep_default_na=False, na_values=missing)

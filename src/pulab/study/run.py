@@ -1,128 +1,116 @@
-"""One run: train one method on one sample, and score it."""
+"""One run: fit one learner to one sample, and score it."""
 
 import time
-from collections.abc import Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
-from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from pulab._support import hardware
-from pulab.core.scenarios import Scenario, population_rows, prior_from_share
+from pulab._support.runtime import Runtime
+from pulab.core.data import PUData
+from pulab.core.learner import VALIDATION_FOLDS, Context, Learner, Scorer, Seeds, Trained
 from pulab.core.scoring import METRICS
-from pulab.core.settings import Runtime
-from pulab.methods import ORACLE
-from pulab.methods.plugins import blaming, find_method
+from pulab.errors import InputError
+from pulab.methods.plugins import blaming
 from pulab.study import origin
 from pulab.study.grid import Cell
-from pulab.study.labelling import relabel
 from pulab.study.metrics import evaluate
-from pulab.study.samples import Sample, Stream
+from pulab.study.problem import Problem
+from pulab.study.samples import Stream
 from pulab.study.store import Run
-from pulab.study.sweep import HIGHEST_PRIOR, Labelling, scaled_prior
-from pulab.tables.preprocessing import Preprocessor
-from pulab.training.fitting import Scorer, Task, fit
 
-CURVE_DECIMALS = 5
+DECIMALS = 5
 
 
-class Problem:
-    """What the runs of one seed and one labelling share.
-
-    `x` holds a table's columns, of which some are `categorical`, or embeddings if that is None.
-    Embeddings may be a mapped file: on a CPU, batches are read from it and no copy is made.
-    """
-
-    def __init__(
-        self,
-        x: np.ndarray,
-        y: np.ndarray,
-        categorical: Sequence[int] | None,
-        sample: Sample,
-        scenario: Scenario,
-        labelling: Labelling,
-        seed: int,
-    ) -> None:
-        self.columns = x
-        self.categorical = categorical
-        self.x = x if categorical is None else Preprocessor.fit(x[sample.train], categorical).transform(x)
-        if labelling != "random":
-            sample = relabel(sample, self.x, y, scenario, labelling, Stream.LABELLING.generator(seed))
-        self.y = y
-        self.sample = sample
-        self.scenario = scenario
-        self.seed = seed
-        self.prior = float(y[sample.train].mean())
-
-    def task(self, assumed: Scenario, given_prior: str) -> Task:
-        rows = self.sample.rows
-        labeled = self.sample.labeled
-        if given_prior == "estimated":
-            prior = min(HIGHEST_PRIOR, float(prior_from_share(self._positive_share, labeled.mean(), assumed)))
-        else:
-            prior = scaled_prior(self.prior, given_prior)
-        return Task(rows, labeled, rows, assumed, prior)
-
-    def supervised_task(self) -> Task:
-        """The sample of the population with its true classes, which is ss data at c = 1."""
-        rows = self.sample.rows[population_rows(self.sample.labeled, self.scenario)]
-        return Task(rows, self.y[rows] == 1, rows, "ss", self.prior)
-
-    @cached_property
-    def _positive_share(self) -> float:
-        from pulab.estimation.crossfit import Inputs
-        from pulab.estimation.priors import estimate_from_inputs
-
-        columns = self.columns[self.sample.rows]
-        inputs = Inputs.fit(columns, self.categorical or ())
-        data = inputs.sample(columns, self.sample.labeled, Stream.PRIOR.torch_seed(self.seed))
-        return estimate_from_inputs(data, self.scenario).unlabeled_positive_share
-
-
-def train_run(cell: Cell, method_id: str, problem: Problem, runtime: Runtime, is_trial: bool = False) -> Run:
+def train_run(cell: Cell, method: str, problem: Problem, runtime: Runtime, is_trial: bool = False) -> Run:
     """A trial holds rows out for its validation score, and never sees the test split."""
-    method, assumed = find_method(method_id, cell.plugins)
-    sample = problem.sample
-    is_positive = problem.y[problem.sample.test] == 1
-    task = (
-        problem.supervised_task() if method is ORACLE else problem.task(assumed or problem.scenario, cell.given_prior)
-    )
-    seeds = Stream.WEIGHTS.torch_seed(problem.seed), Stream.BATCHES.torch_seed(problem.seed)
+    data = _data_for(cell, method, problem)
+    test = problem.test_rows(data.x)
+    is_positive = problem.y[problem.draw.test] == 1
+    seeds = Seeds(problem.seed, Stream.WEIGHTS.torch_seed(problem.seed), Stream.BATCHES.torch_seed(problem.seed))
+    context = Context(seeds=seeds, runtime=cell.runtime_of(method, runtime))
 
-    def watch(score: Scorer) -> dict[str, float]:
-        return {"test_accuracy": float(((score(sample.test) >= 0) == is_positive).mean())}
+    def test_accuracy(score: Scorer) -> dict[str, float]:
+        return {"test_accuracy": float(((score(test) >= 0) == is_positive).mean())}
+
+    if is_trial:
+        data, validation = data.split(VALIDATION_FOLDS, seeds.batches)
+        context = replace(context, validation=validation)
+    elif cell.curves:
+        context = replace(context, callback=test_accuracy)
 
     started = time.process_time()  # of the core: other work on the machine does not count
-    with hardware.one_thread(), hardware.flushing_denormals(), blaming(cell.plugins):
-        watcher = watch if cell.curves and not is_trial else None
-        result = fit(problem.x, task, method, cell.training, runtime, seeds, is_trial, watcher)
-        scores = np.zeros(0) if is_trial else result.score(sample.test)
-    diverged = result.diverged or not np.isfinite(scores).all()
-    curves = {name: [round(value, CURVE_DECIMALS) for value in curve] for name, curve in result.curves.items()}
-    test_sets: dict[str, Any] = {} if is_trial else {"population": slice(None), "resampled": sample.resampled}
-    validation = None if diverged else result.validation_accuracy
+    with hardware.one_thread(), blaming(cell.plugins):
+        trained = _learner_for(cell, method, problem.seed).fit(data, context)
+        scored = data.x[context.validation.rows] if context.validation else test
+        scores = _checked_scores(trained, scored, method)
+    seconds = time.process_time() - started
+    diverged = trained.diverged or not np.isfinite(scores).all()
+
+    curves = {name: [round(value, DECIMALS) for value in curve] for name, curve in trained.curves.items()}
+    validation_accuracy = trained.facts.get("validation_accuracy")
+    if context.validation:
+        validation_accuracy = context.validation.accuracy(scores)
     return Run(
-        metrics={
-            name: dict.fromkeys(METRICS) if diverged else evaluate(scores[chosen], is_positive[chosen])
-            for name, chosen in test_sets.items()
-        },
+        metrics={} if is_trial else _metrics(scores, is_positive, problem.draw.resampled, diverged),
         facts={
             "prior": problem.prior,
-            "n_labeled": int(sample.labeled.sum()),
-            "n_unlabeled": int((~sample.labeled).sum()),
-            "surrogate_share": round(float(np.mean(curves["surrogate_share"])), CURVE_DECIMALS),
-            "used_prior": round(task.prior, CURVE_DECIMALS),
-            "kept_epoch": result.epoch,
-            "validation_accuracy": validation and round(float(validation), CURVE_DECIMALS),
+            "n_labeled": int(problem.draw.labeled.sum()),
+            "n_unlabeled": int((~problem.draw.labeled).sum()),
+            "surrogate_share": _rounded(np.mean(curves["surrogate_share"]) if "surrogate_share" in curves else None),
+            "used_prior": _rounded(data.prior),
+            "kept_epoch": trained.facts.get("kept_epoch"),
+            "validation_accuracy": None if diverged else _rounded(validation_accuracy),
             "learning_rate": cell.training.learning_rate,
         },
         curves={} if diverged else curves,
         origin={
-            "hardware": hardware.describe(runtime.device),
+            "hardware": hardware.describe(context.runtime.device),
             "software": origin.versions("pulab", "torch", "numba", "numpy"),
             "commit": origin.commit(),
             "finished": datetime.now(UTC).isoformat(timespec="seconds"),
-            "seconds": round(time.process_time() - started, 2),
+            "seconds": round(seconds, 2),
         },
     )
+
+
+def _data_for(cell: Cell, method: str, problem: Problem) -> PUData:
+    form = cell.form(method)
+    x = problem.columns if "raw_columns" in form.spec.needs else problem.features(cell.training.compress_tails)
+    if "true_classes" in form.spec.needs:
+        return problem.supervised_data(x)
+    return problem.data(x, form.assumed or problem.scenario, cell.given_prior)
+
+
+def _learner_for(cell: Cell, method: str, seed: int) -> Learner:
+    form = cell.form(method)
+    spec = form.plugin.afresh(seed).specs[form.spec.name] if form.plugin else form.spec
+    return spec.learner(spec.params(**cell.params.get(spec.name, {})), spec.settings(cell.training))
+
+
+def _checked_scores(trained: Trained, x: np.ndarray, method: str) -> np.ndarray:
+    if not isinstance(trained, Trained):
+        raise InputError(f"the learner of {method} must return a Trained from fit, such as Trained(score=function)")
+    scores = np.asarray(trained.score(x))
+    if scores.shape != (len(x),) or scores.dtype.kind != "f":
+        raise InputError(
+            f"the score of {method} must be one float for each row, positive from 0; "
+            f"got {scores.dtype} of shape {scores.shape} for {len(x)} rows"
+        )
+    return scores
+
+
+def _metrics(
+    scores: np.ndarray, is_positive: np.ndarray, resampled: np.ndarray, diverged: bool
+) -> dict[str, dict[str, float | None]]:
+    if diverged:
+        return {"population": dict.fromkeys(METRICS), "resampled": dict.fromkeys(METRICS)}
+    return {
+        "population": evaluate(scores, is_positive),
+        "resampled": evaluate(scores[resampled], is_positive[resampled]),
+    }
+
+
+def _rounded(value: float | np.floating | None) -> float | None:
+    return None if value is None else round(float(value), DECIMALS)

@@ -31,7 +31,9 @@ class Stream(IntEnum):
         return int(self.generator(seed).integers(2**32))
 
 
-class Sample(NamedTuple):
+class Draw(NamedTuple):
+    """One seed's rows of a dataset."""
+
     train: np.ndarray  # the training split
     rows: np.ndarray  # the PU sample drawn from it
     labeled: np.ndarray  # for each of `rows`
@@ -39,7 +41,7 @@ class Sample(NamedTuple):
     resampled: np.ndarray  # the paper's test set, as positions in `test`
 
 
-def draw(labels: Labels, sampling: Sampling, seed: int) -> Sample:
+def draw(labels: Labels, sampling: Sampling, seed: int) -> Draw:
     scenario = sampling.scenario
     c = sampling.c
     train, test = labels.split(Stream.SPLIT.generator(seed).permutation(len(labels.y)))
@@ -55,16 +57,16 @@ def draw(labels: Labels, sampling: Sampling, seed: int) -> Sample:
             f"as only {labels.y[train[chosen]].sum()} of its {n} rows are positive"
         )
     resampled, _ = sample_pu(labels.y[test], scenario=scenario, c=c, random_state=Stream.TEST.generator(seed))
-    return Sample(train, train[chosen], s == 1, test, resampled)
+    return Draw(train=train, rows=train[chosen], labeled=s == 1, test=test, resampled=resampled)
 
 
-def write_samples(labels: Labels, sampling: Sampling, path: str | Path) -> None:
-    samples = [draw(labels, sampling, seed) for seed in range(sampling.seeds)]
-    arrays = {f"{name}_{seed}": rows for seed, sample in enumerate(samples) for name, rows in sample._asdict().items()}
+def write_draws(labels: Labels, sampling: Sampling, path: str | Path) -> None:
+    draws = [draw(labels, sampling, seed) for seed in range(sampling.seeds)]
+    arrays = {f"{name}_{seed}": rows for seed, drawn in enumerate(draws) for name, rows in drawn._asdict().items()}
     with replacing(Path(path)) as temporary:
         np.savez_compressed(temporary, allow_pickle=False, **arrays)
 
 
-def read_sample(path: str | Path, seed: int) -> Sample:
+def read_draw(path: str | Path, seed: int) -> Draw:
     with np.load(path) as arrays:
-        return Sample(*(arrays[f"{name}_{seed}"] for name in Sample._fields))
+        return Draw(**{name: arrays[f"{name}_{seed}"] for name in Draw._fields})

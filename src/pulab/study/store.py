@@ -13,7 +13,7 @@ FORMAT = 1
 @dataclass(frozen=True)
 class Run:
     metrics: dict[str, dict[str, float | None]]  # by test set; all None if the run diverged; none for a tuning trial
-    facts: dict[str, float | None]  # `FACTS` of results.py. An older run lacks the later ones.
+    facts: dict[str, int | float | None]  # `FACTS` of results.py. An older run lacks the later ones.
     curves: dict[str, list[float]]  # a value an epoch
     origin: dict[str, Any]  # hardware, software and time
 
@@ -24,6 +24,10 @@ class Run:
     @property
     def has_test_curve(self) -> bool:
         return "test_accuracy" in self.curves
+
+    @property
+    def has_epochs(self) -> bool:
+        return self.facts.get("kept_epoch", 1) is not None  # a run that an earlier release stored lacks the fact
 
 
 class RunStore:

@@ -1,32 +1,41 @@
 """What scikit-learn calls X and y: arrays, and data frames with any kind of column."""
 
-import re
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 from scipy import sparse
-from sklearn.utils import check_array, check_consistent_length, check_random_state
+from sklearn.utils import check_array
 
 from pulab._support.limits import check_memory
-from pulab.core.checks import as_labeled
-from pulab.errors import InputError
-from pulab.estimation.crossfit import Inputs, Sample
+from pulab.errors import InputError, Key, Spelling
 from pulab.tables.columns import tabular
-from pulab.tables.columns.audit import looks_like_id
+from pulab.tables.columns.audit import column_warnings, looks_like_id
 from pulab.tables.columns.layout import Field, Layout, LayoutReader, as_matrix
 from pulab.tables.readers import RawTable, Reading
 from pulab.tables.readers.raw import as_text, to_column
 
-# The reader names its remedies by the catalog's keys.
-FOR_FRAMES = [
-    (r"set types: \{.*: category\}", "give the column the dtype 'category'"),
-    (r"set (decimal|date_order): .*", "convert the column to numbers or dates"),
-    (r"list it under 'ignore'", "drop it"),
-]
+MOST_AUDITED_COLUMNS = 200  # more are embeddings, in which no column stands alone
+
+
+class InPython(Spelling):
+    """A data frame is mended itself, where a file is given settings."""
+
+    def advice(self, key: Key) -> str:
+        remedies = {
+            "types": "give the column the dtype 'category'",
+            "decimal": "convert the column to numbers",
+            "date_order": "convert the column to dates",
+            "ignore": "drop it",
+            "kind": "turn them into numbers first",
+        }
+        return remedies.get(key.name) or super().advice(key)
 
 
 def read_columns(X: Any) -> tuple[np.ndarray, Layout | None]:
@@ -35,7 +44,7 @@ def read_columns(X: Any) -> tuple[np.ndarray, Layout | None]:
         return as_numbers(X), None
     if is_numeric(X):
         return as_numbers(X), Layout(tuple(Field(str(name)) for name in X.columns))
-    with _worded_for_frames():
+    with in_python_terms():
         table = _as_table(X)
         columns = tabular.read_columns(table, table.names, Reading())
     if all(column.kind == "category" and looks_like_id(column) for column in columns):
@@ -48,15 +57,26 @@ def read_as_fitted(X: Any, reader: LayoutReader) -> np.ndarray:
         raise InputError(
             "the model was fitted on a data frame with categories or dates; pass one with the same columns"
         )
-    with _worded_for_frames():
+    with in_python_terms():
         return reader.read(_as_table(X))
 
 
-def read_sample(X: Any, s: Any, random_state: Any) -> Sample:
-    (columns, layout) = read_columns(X)
-    labeled = as_labeled(s)
-    check_consistent_length(columns, labeled)
-    return Inputs.fit(columns, layout.categorical if layout else ()).sample(columns, labeled, as_seed(random_state))
+def warn_of_columns(matrix: np.ndarray, layout: Layout | None, labeled: np.ndarray) -> None:
+    """The warnings that the commands give of a file's columns."""
+    if layout and len(layout.fields) <= MOST_AUDITED_COLUMNS:
+        for warning in column_warnings(layout.columns(matrix), labeled, np.arange(len(labeled))):
+            warnings.warn(warning.spell(InPython()), stacklevel=3)
+
+
+def as_values(X: Any, column: str, kind: str) -> RawTable:
+    """Texts or the paths of images, alone or in their column of a data frame."""
+    if isinstance(X, str | Path):
+        raise InputError(f"X must hold a {kind} for each row; put a single one in a list")
+    table = _as_table(X if is_frame(X) else pd.DataFrame({column: [str(x) if isinstance(x, Path) else x for x in X]}))
+    if kind == "image" and tabular.is_text(table[column].type):
+        files = [{"bytes": None, "path": path} for path in table[column].to_pylist()]
+        return replace(table, cells=pa.table({column: files}))
+    return table
 
 
 def as_numbers(X: Any) -> np.ndarray:
@@ -66,12 +86,6 @@ def as_numbers(X: Any) -> np.ndarray:
         check_memory(8 * X.shape[0] * X.shape[1], "X, as a dense matrix,")
         return X.toarray()
     return X
-
-
-def as_seed(random_state: Any) -> int:
-    if isinstance(random_state, np.random.Generator):
-        return int(random_state.integers(2**31))
-    return int(check_random_state(random_state).randint(2**31))
 
 
 def is_frame(X: Any) -> bool:
@@ -100,11 +114,8 @@ def _as_table(X: Any) -> RawTable:
 
 
 @contextmanager
-def _worded_for_frames() -> Iterator[None]:
+def in_python_terms() -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        message = str(error)
-        for key, remedy in FOR_FRAMES:
-            message = re.sub(key, remedy, message)
-        raise InputError(message) from None
+        raise error.spelled(InPython()) from None

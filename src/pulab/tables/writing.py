@@ -2,7 +2,6 @@
 
 import csv
 import json
-import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
@@ -12,12 +11,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from pulab._support.files import replacing
+from pulab._support.text_tables import looks_like_formula
 from pulab.errors import InputError
 from pulab.tables.readers.raw import as_text
 
 SUFFIXES = (".csv", ".tsv", ".parquet", ".jsonl")
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-SIGNED_NUMBER = re.compile(r"[+-][$€£]?[\d.,]*(e[+-]?\d+)? ?[%$€£]?|-+|[+-]inf", re.IGNORECASE)
 
 
 class Written(NamedTuple):
@@ -25,9 +23,9 @@ class Written(NamedTuple):
     guarded: int  # the cells that got an apostrophe, so that a spreadsheet takes them for text
 
 
-def check_suffix(path: Path, flag: str) -> None:
+def check_suffix(path: Path, key: str) -> None:
     if path.suffix.lower() not in SUFFIXES:
-        raise InputError(f"{flag}: {path} must end in {', '.join(SUFFIXES[:-1])} or {SUFFIXES[-1]}")
+        raise InputError(f"{path} must end in {', '.join(SUFFIXES[:-1])} or {SUFFIXES[-1]}", key=key, value=path)
 
 
 def write_chunks(chunks: Iterable[pa.Table], path: Path, semicolons: bool = False) -> Written:
@@ -71,7 +69,7 @@ def _write_delimited(names: list[str], chunks: Iterable[pa.Table], path: Path, d
 
     def inert(text: str | None) -> str | None:
         nonlocal guarded
-        if not (text and text.startswith(FORMULA_STARTS)) or SIGNED_NUMBER.fullmatch(text):
+        if not (text and looks_like_formula(text)):
             return text
         guarded += 1
         return "'" + text

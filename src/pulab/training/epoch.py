@@ -1,6 +1,7 @@
 """One shuffled pass over the data: its minibatches, and their risk terms afterwards."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -27,12 +28,20 @@ class Epoch:
         self.population = {name: self._mean_weights(weight * population_rows(is_labeled, name)) for name in SCENARIOS}
 
     def batches(self, assumed: Scenario, progress: float = 0) -> Iterator[tuple[Tensor, Batch]]:
-        population = self.population[assumed]
         positive = self.prior * self.labeled
-        groups = self.labeled, self.population["cc"], self.population["ss"], population
-        columns = self.rows, self.is_labeled, *groups, positive, population - positive
-        for rows, *weights in zip(*(column.split(self.batch_size) for column in columns), strict=True):
-            yield rows, Batch._make([*weights, self.prior, progress, None])
+        weights = {
+            "is_labeled": self.is_labeled,
+            "labeled": self.labeled,
+            "unlabeled": self.population["cc"],  # cc takes the unlabeled rows for the population, and ss all rows
+            "pooled": self.population["ss"],
+            "population": self.population[assumed],
+            "positive": positive,
+            "negative": self.population[assumed] - positive,
+        }
+        by_batch = {name: column.split(self.batch_size) for name, column in weights.items()}
+        for i, rows in enumerate(self.rows.split(self.batch_size)):
+            own: dict[str, Any] = {name: parts[i] for name, parts in by_batch.items()}
+            yield rows, Batch(**own, prior=self.prior, progress=progress)
 
     def risk_terms(self, scores: Tensor, settings: Training) -> dict[str, Tensor]:
         """R^L, R^corr, and R^D as either scenario computes it, for each minibatch."""

@@ -2,123 +2,134 @@
 
 import copy
 from collections import defaultdict
-from collections.abc import Callable
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from pulab._support import hardware
-from pulab.core.folds import hold_out
-from pulab.core.scenarios import Scenario
-from pulab.core.scoring import Rates
-from pulab.core.settings import Runtime, Training
+from pulab.core.data import PUData
+from pulab.core.learner import VALIDATION_FOLDS, Context, Scorer, Trained
+from pulab.core.settings import Training
+from pulab.networks.mlp import build_mlp
 from pulab.training import loop
-from pulab.training.engines.autograd import build_mlp
 from pulab.training.method import Method
 
-VALIDATION_FOLDS = 5  # one of them is held out
 THRESHOLD_FOLDS = 10
 
-# The scores of rows of the features, shifted so that a row is called positive from 0.
-Scorer = Callable[[np.ndarray], np.ndarray]
 
-
-class Task(NamedTuple):
-    rows: np.ndarray  # of the features
-    labeled: np.ndarray  # for each of `rows`
-    groups: np.ndarray  # for each of `rows`: copies share a number, and are never parted
-    assumed: Scenario
-    prior: float
-
-    def split(self, folds: int, seed: int) -> tuple["Task", "Task"]:
-        is_held = hold_out(self.groups, self.labeled, folds, np.random.default_rng([seed, folds]))
-        rest, held = (Task(self.rows[p], self.labeled[p], self.groups[p], *self[3:]) for p in (~is_held, is_held))
-        return rest, held
-
-
-class Fit(NamedTuple):
+@dataclass(frozen=True, kw_only=True)
+class TrainedNetwork(Trained):
     module: nn.Sequential
     threshold: float
-    score: Scorer
-    curves: dict[str, list[float]]  # a value an epoch
-    epoch: int  # the one that was kept
-    validation_accuracy: float | None  # its PU estimate, under the assumed scenario
 
-    @property
-    def diverged(self) -> bool:
-        return not np.isfinite([self.threshold, *(curve[-1] for curve in self.curves.values())]).all()
+
+class Checkpoint(NamedTuple):
+    accuracy: float
+    epoch: int
+    state: dict[str, Any]
 
 
 @hardware.one_thread()
 @hardware.flushing_denormals()
-def fit(
-    x: np.ndarray,
-    task: Task,
-    method: Method,
-    settings: Training,
-    runtime: Runtime,
-    seeds: tuple[int, int],
-    validates: bool = False,
-    watch: Callable[[Scorer], dict[str, float]] | None = None,
-) -> Fit:
-    """`seeds` are those of the weights and of the batches. What `watch` returns after an epoch joins the curves."""
-    features = torch.from_numpy(x).to(runtime.device)
-    settings = method.reads(settings)
-    validation = None
-    if validates or settings.early_stopping:
-        task, validation = task.split(VALIDATION_FOLDS, seeds[1])
-    task, reference = task.split(THRESHOLD_FOLDS, seeds[1]) if method.holds_out else (task, task)
-    module = build_mlp(x.shape[1], settings.hidden, seeds[0]).to(runtime.device)
-    network = loop.prepare(module, settings, runtime.precision)
+def fit(data: PUData, method: Method, settings: Training, context: Context) -> TrainedNetwork:
+    return Fitting(data, method, method.reads(settings), context).run()
 
-    def raw_scores(rows: np.ndarray) -> Tensor:
-        return loop.predict(network, features, torch.from_numpy(rows).to(runtime.device)).cpu()
 
-    def current() -> tuple[float, Scorer]:
-        threshold = 0.0
-        if method.threshold:
-            is_labeled = torch.from_numpy(reference.labeled)
-            threshold = float(method.threshold(raw_scores(reference.rows), is_labeled, task.assumed))
-        return threshold, lambda rows: raw_scores(rows).numpy() - threshold
+class Fitting:
+    """The state of one network's training."""
 
-    def accuracy(score: Scorer, held: Task) -> float:
-        return Rates.of(held.labeled, score(held.rows) >= 0, held.assumed, held.prior).accuracy
+    def __init__(self, data: PUData, method: Method, settings: Training, context: Context) -> None:
+        self.method = method
+        self.settings = settings
+        self.context = context
+        self.validation = context.validation
+        if settings.early_stopping and not self.validation:
+            data, self.validation = data.split(VALIDATION_FOLDS, context.seeds.batches)
+        self.for_threshold = data
+        if method.holds_out:
+            data, self.for_threshold = data.split(THRESHOLD_FOLDS, context.seeds.batches)
+        self.data = data
+        self.features = self._on_device(data.x)
+        self.module = build_mlp(data.x.shape[1], settings.hidden, context.seeds.weights).to(context.runtime.device)
+        self.engine = loop.engine_for(self.module, settings, context.runtime.precision)
+        self.curves: dict[str, list[float]] = defaultdict(list)
+        self.best: Checkpoint | None = None
 
-    curves: dict[str, list[float]] = defaultdict(list)
-    best_accuracy = -np.inf
-    best_epoch = 0
-    best_state = None
-    sample = torch.from_numpy(task.rows), torch.from_numpy(task.labeled)
-    epochs = loop.train(
-        network,
-        features,
-        *sample,
-        method=method,
-        assumed=task.assumed,
-        prior=task.prior,
-        settings=settings,
-        seed=seeds[1],
-    )
-    for epoch, terms in enumerate(epochs, 1):
-        values = {name: term.item() for name, term in terms.items()} | (watch(current()[1]) if watch else {})
-        for name, value in values.items():
-            curves[name].append(value)
-        if not np.isfinite(list(values.values())).all():
-            break
-        if validation and settings.early_stopping:
-            latest = accuracy(current()[1], validation)
-            if latest >= best_accuracy:
-                best_accuracy = latest
-                best_epoch = epoch
-                best_state = copy.deepcopy(module.state_dict())
-            elif epoch - best_epoch >= settings.patience:
+    def run(self) -> TrainedNetwork:
+        epochs = loop.train(
+            self.engine,
+            self.features,
+            torch.from_numpy(self.data.rows),
+            torch.from_numpy(self.data.labeled),
+            method=self.method,
+            assumed=self.data.scenario,
+            prior=self.data.prior,
+            settings=self.settings,
+            seed=self.context.seeds.batches,
+        )
+        for epoch, terms in enumerate(epochs, 1):
+            self._record(terms)
+            if self._has_diverged() or self._stops_early(epoch):
                 break
+        if self.best:
+            self.module.load_state_dict(self.best.state)
+            self.engine = loop.engine_for(self.module, self.settings, self.context.runtime.precision)
+            epoch = self.best.epoch
+        threshold = self._threshold()
+        return TrainedNetwork(
+            score=self._scorer(threshold),
+            curves=dict(self.curves),
+            facts={"kept_epoch": epoch, "validation_accuracy": self._validation_accuracy(threshold)},
+            diverged=self._has_diverged() or not np.isfinite(threshold),
+            module=self.module,
+            threshold=threshold,
+        )
 
-    if best_state:
-        module.load_state_dict(best_state)
-        network = loop.prepare(module, settings, runtime.precision)
-        epoch = best_epoch
-    threshold, score = current()
-    return Fit(module, threshold, score, dict(curves), epoch, accuracy(score, validation) if validation else None)
+    def _record(self, terms: dict[str, Tensor]) -> None:
+        values = {name: term.item() for name, term in terms.items()}
+        if self.context.callback:
+            values |= self.context.callback(self._scorer(self._threshold()))
+        for name, value in values.items():
+            self.curves[name].append(value)
+
+    def _has_diverged(self) -> bool:
+        return not np.isfinite([curve[-1] for curve in self.curves.values()]).all()
+
+    def _stops_early(self, epoch: int) -> bool:
+        """Keeps the best epoch so far on the way."""
+        if not self.settings.early_stopping:
+            return False
+        accuracy = self._validation_accuracy(self._threshold())
+        assert accuracy is not None
+        if not self.best or accuracy >= self.best.accuracy:
+            self.best = Checkpoint(accuracy, epoch, copy.deepcopy(self.module.state_dict()))
+        return epoch - self.best.epoch >= self.settings.patience
+
+    def _threshold(self) -> float:
+        if not self.method.threshold:
+            return 0.0
+        scores = self._raw_scores(self.for_threshold)
+        return float(self.method.threshold(scores, torch.from_numpy(self.for_threshold.labeled), self.data.scenario))
+
+    def _validation_accuracy(self, threshold: float) -> float | None:
+        if not self.validation:
+            return None
+        return self.validation.accuracy(self._raw_scores(self.validation).numpy() - threshold)
+
+    def _raw_scores(self, part: PUData) -> Tensor:
+        return loop.predict(self.engine, self.features, self._on_device(part.rows)).cpu()
+
+    def _scorer(self, threshold: float) -> Scorer:
+        def score(x: np.ndarray) -> np.ndarray:
+            features = self._on_device(np.ascontiguousarray(x, np.float32))
+            rows = torch.arange(len(x), device=features.device)
+            with hardware.one_thread(), hardware.flushing_denormals():
+                return loop.predict(self.engine, features, rows).cpu().numpy() - threshold
+
+        return score
+
+    def _on_device(self, array: np.ndarray) -> Tensor:
+        return torch.from_numpy(array).to(self.context.runtime.device)

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
+
+from pulab.core.settings import Training
 
 if TYPE_CHECKING:
     from numpy.random import Generator
     from torch import Tensor
 
     from pulab.core.scenarios import Scenario
-    from pulab.core.settings import Training
 
 OPTIONAL_SETTINGS = ("loss", "beta", "gamma")
 
@@ -19,7 +20,7 @@ class Mixture(NamedTuple):
     """A made-up row for each row i of a batch: share · x[i] + (1 − share) · x[partner[i]]."""
 
     partner: Tensor
-    share: float
+    share: float  # mixup's λ
     scores: Tensor | None = None  # of the made-up rows; the training loop fills them in
 
 
@@ -41,9 +42,7 @@ class Batch(NamedTuple):
     mixture: Mixture | None = None
 
 
-class Method(NamedTuple):
-    """A loss on a network's scores, with optional steps around it. docs/methods.md shows how to write one."""
-
+class _MethodFields(NamedTuple):
     name: str
     loss: Callable[[Tensor, Batch, Training], Tensor]
     # The gradient by the scores in closed form, under the sigmoid loss. Autograd gives the same, more slowly.
@@ -52,21 +51,41 @@ class Method(NamedTuple):
     settings: tuple[str, ...] = OPTIONAL_SETTINGS
     # Which steps descend on a surrogate, given their R^D − R^corr and the prior.
     takes_surrogate: Callable[[Tensor, float, Training], Tensor] | None = None
-    # The positions of the unlabeled rows to train on in an epoch, given their scores and their share of positives.
+    # Sample selection: the positions of the unlabeled rows to train on in an epoch, given their scores and α.
     choose: Callable[[Tensor, float], Tensor] | None = None
-    # Made-up rows to score with a batch.
+    # Mixup: made-up rows to score with a batch.
     mix: Callable[[Batch, Generator], Mixture | None] | None = None
-    # A factor on the learning rate, given the share of the epochs that is done.
+    # A schedule: the factor on the learning rate, given the share of the epochs that is done.
     pace: Callable[[float], float] | None = None
     # The score from which a row is called positive, if not 0, given rows' scores and which of them are labeled.
     threshold: Callable[[Tensor, Tensor, Scenario], Tensor] | None = None
     # Whether `threshold` gets a held-out tenth of the rows instead of the training rows.
     holds_out: bool = False
 
+
+class Method(_MethodFields):
+    """A loss on a network's scores, with optional steps around it. docs/methods.md shows how to write one."""
+
+    has_lost_gradient = False
+
+    def _replace(self, **changes: Any) -> Self:
+        """A closed-form gradient belongs to its loss, and goes with it."""
+        loses = bool(self.gradient) and changes.get("loss", self.loss) is not self.loss and "gradient" not in changes
+        if loses:
+            changes["gradient"] = None
+        replaced = super()._replace(**changes)
+        replaced.has_lost_gradient = loses or self.has_lost_gradient
+        return replaced
+
+    __replace__ = _replace
+
+    @property
+    def read_settings(self) -> frozenset[str]:
+        return frozenset(Training.model_fields.keys() - ({*OPTIONAL_SETTINGS} - {*self.settings}))
+
     def reads(self, settings: Training) -> Training:
         """These settings, with the default for each that cannot change this method's training."""
-        unread = {*OPTIONAL_SETTINGS} - {*self.settings} | (set() if settings.early_stopping else {"patience"})
-        return settings.model_copy(update={name: type(settings).model_fields[name].default for name in unread})
+        return settings.keeping(self.read_settings)
 
 
 def logistic_loss(margins: Tensor) -> Tensor:

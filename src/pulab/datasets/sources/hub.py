@@ -1,7 +1,7 @@
 """Datasets of the Hugging Face hub, or of the mirror that HF_ENDPOINT names."""
 
+from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +20,10 @@ def read(name: str, entry: Entry, downloads: Path) -> Fetched:
     import datasets
 
     repository = str(entry.hub)
-    fetch = partial(download, subject=repository, remedy=REMEDY.format(name))
+
+    def fetch(attempt: Callable[[bool], Any]) -> Any:
+        return download(attempt, repository, REMEDY.format(name))
+
     # Every file comes from one commit, even if the branch moves meanwhile.
     commit = None if Path(repository).is_dir() else commit_of(name, repository, entry.revision)
     builder = fetch(

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from pulab.core.scenarios import label_probability
 from pulab.methods.baselines import naive
+from pulab.training.learner import loss_spec
 from pulab.training.method import Method
 
 if TYPE_CHECKING:
@@ -19,7 +21,8 @@ def threshold(scores: Tensor, is_labeled: Tensor, assumed: Scenario) -> Tensor:
     p = h / c in ss, and p = (1 − c) / c · h / (1 − h) in cc.
     """
     c = scores[is_labeled].double().sigmoid().mean().clamp(1e-9, 1 - 1e-9)
-    return (c / 2).logit() if assumed == "ss" else (c / (1 - c) / 2).log()
+    return label_probability(0.5, c, assumed).logit()
 
 
 ELKAN_NOTO = Method("elkan_noto", naive.loss, settings=(), threshold=threshold, holds_out=True)
+SPEC = loss_spec(ELKAN_NOTO, title="Elkan–Noto", citation="Elkan & Noto (2008)", native=("ss",), needs=())

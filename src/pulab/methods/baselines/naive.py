@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from pulab.training.learner import loss_spec
 from pulab.training.method import Batch, Method, cross_entropy
 
 if TYPE_CHECKING:
@@ -17,3 +18,4 @@ def loss(scores: Tensor, batch: Batch, settings: Training) -> Tensor:
 
 
 NAIVE = Method("naive", loss, settings=())
+SPEC = loss_spec(NAIVE, title="Naive", needs=(), has_forms=False)

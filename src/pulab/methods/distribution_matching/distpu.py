@@ -3,8 +3,14 @@
 from __future__ import annotations
 
 import math
+from functools import partial
 from typing import TYPE_CHECKING
 
+from pydantic import Field
+
+from pulab._support.schema import Number
+from pulab.core.learner import Params, Range
+from pulab.training.learner import loss_spec
 from pulab.training.method import Batch, Method, Mixture, cross_entropy
 
 if TYPE_CHECKING:
@@ -15,47 +21,70 @@ if TYPE_CHECKING:
 
 WARM_UP = 0.5  # of the epochs
 LARGEST_SCORE = 10
-MIXING = 6
-WARM_UP_ENTROPY_WEIGHT = 0.002
-FINAL_ENTROPY_WEIGHT = 0.004
-MIXED_ENTROPY_WEIGHT = 0.04
-MIXUP_WEIGHT = 5
 
 
-def mix(batch: Batch, rng: Generator) -> Mixture | None:
+class Distribution(Params):
+    warm_up_entropy_weight: Number = Field(default=0.002, ge=0)
+    final_entropy_weight: Number = Field(default=0.004, ge=0)
+    mixed_entropy_weight: Number = Field(default=0.04, ge=0)
+    mixup_weight: Number = Field(default=5, ge=0)
+    mixup_alpha: Number = Field(default=6, gt=0)  # mixup's λ follows Beta(α, α)
+
+
+def mixup(batch: Batch, rng: Generator, params: Distribution) -> Mixture | None:
     if batch.progress < WARM_UP:
         return None
     partner = batch.labeled.new_tensor(rng.random(len(batch.labeled))).argsort()
-    return Mixture(partner, float(rng.beta(MIXING, MIXING)))
+    return Mixture(partner, float(rng.beta(params.mixup_alpha, params.mixup_alpha)))
 
 
-def pace(progress: float) -> float:
+def schedule(progress: float) -> float:
     """A cosine schedule in each phase, the second from a tenth of the rate."""
-    start, done = (1, progress / WARM_UP) if progress < WARM_UP else (0.1, (progress - WARM_UP) / (1 - WARM_UP))
-    return start * (1 + math.cos(math.pi * done)) / 2
+    if progress < WARM_UP:
+        return (1 + math.cos(math.pi * (progress / WARM_UP))) / 2
+    return 0.1 * (1 + math.cos(math.pi * ((progress - WARM_UP) / (1 - WARM_UP)))) / 2
 
 
-def loss(scores: Tensor, batch: Batch, settings: Training) -> Tensor:
+def loss(scores: Tensor, batch: Batch, settings: Training, params: Distribution) -> Tensor:
     """mean_L (1 − s) + |mean_M s − π| / 2π with s = σ(g), plus the entropy of U, and after the warm-up mixup."""
     scores = scores.clamp(-LARGEST_SCORE, LARGEST_SCORE)
     s = scores.sigmoid()
     distribution = (1 - s).dot(batch.labeled) + (s - batch.prior).dot(batch.population).abs() / (2 * batch.prior)
     entropy = _entropy(scores).dot(batch.unlabeled)
     if not batch.mixture:
-        return distribution + WARM_UP_ENTROPY_WEIGHT * entropy
+        return distribution + params.warm_up_entropy_weight * entropy
 
-    partner, share, mixed = batch.mixture
-    assert mixed is not None
-    mixed = mixed.clamp(-LARGEST_SCORE, LARGEST_SCORE)
+    mixture = batch.mixture
+    assert mixture.scores is not None
+    mixed = mixture.scores.clamp(-LARGEST_SCORE, LARGEST_SCORE)
     targets = s.detach().masked_fill(batch.is_labeled, 1)
-    mixup = cross_entropy(mixed, share * targets + (1 - share) * targets[partner]).mean()
+    mixed_targets = mixture.share * targets + (1 - mixture.share) * targets[mixture.partner]
+    consistency = cross_entropy(mixed, mixed_targets).mean()
     ramp = 1 - math.cos(math.pi / 2 * (batch.progress - WARM_UP) / (1 - WARM_UP))
-    entropies = FINAL_ENTROPY_WEIGHT * ramp * entropy + MIXED_ENTROPY_WEIGHT * _entropy(mixed).mean()
-    return distribution + entropies + MIXUP_WEIGHT * mixup
+    entropies = params.final_entropy_weight * ramp * entropy + params.mixed_entropy_weight * _entropy(mixed).mean()
+    return distribution + entropies + params.mixup_weight * consistency
 
 
 def _entropy(scores: Tensor) -> Tensor:
     return cross_entropy(scores, scores.sigmoid())
 
 
-DISTPU = Method("distpu", loss, settings=(), mix=mix, pace=pace)
+def method(params: Distribution) -> Method:
+    mix = partial(mixup, params=params)
+    return Method("distpu", partial(loss, params=params), settings=(), mix=mix, pace=schedule)
+
+
+SPEC = loss_spec(
+    method,
+    title="Dist-PU",
+    citation="Zhao, Xu, Jiang, Wen & Huang (2022)",
+    native=("cc",),
+    params=Distribution,
+    search={
+        "final_entropy_weight": Range(1e-3, 0.1),
+        "mixed_entropy_weight": Range(3e-3, 0.3),
+        "mixup_weight": Range(0.5, 10),
+        "mixup_alpha": Range(0.1, 10),
+    },
+    cost=2,
+)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from pulab.training.learner import loss_spec
 from pulab.training.method import Batch, Method, class_risks
 
 if TYPE_CHECKING:
@@ -19,3 +20,4 @@ def loss(scores: Tensor, batch: Batch, settings: Training) -> Tensor:
 
 
 ABSPU = Method("abspu", loss, settings=("loss",))
+SPEC = loss_spec(ABSPU, title="abs-PU", citation="Hammoudeh & Lowd (2020)", native=("cc",))

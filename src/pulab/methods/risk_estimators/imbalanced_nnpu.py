@@ -2,8 +2,14 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import TYPE_CHECKING
 
+from pydantic import Field
+
+from pulab._support.schema import Number
+from pulab.core.learner import Params, Range
+from pulab.training.learner import loss_spec
 from pulab.training.method import Batch, Method, class_risks
 
 if TYPE_CHECKING:
@@ -11,23 +17,38 @@ if TYPE_CHECKING:
 
     from pulab.core.settings import Training
 
-TARGET_PRIOR = 0.5
+
+class Imbalanced(Params):
+    target_prior: Number = Field(default=0.5, gt=0, lt=1)  # π′
 
 
-def _reweighted(negative: Tensor, prior: float) -> Tensor:
-    return negative * (1 - TARGET_PRIOR) / (1 - prior)
+def _reweighted(negative: Tensor, prior: float, params: Imbalanced) -> Tensor:
+    return negative * (1 - params.target_prior) / (1 - prior)
 
 
-def takes_surrogate(negative: Tensor, prior: float, settings: Training) -> Tensor:
-    return _reweighted(negative, prior) < -settings.beta
+def takes_surrogate(negative: Tensor, prior: float, settings: Training, params: Imbalanced) -> Tensor:
+    return _reweighted(negative, prior, params) < -settings.beta
 
 
-def loss(scores: Tensor, batch: Batch, settings: Training) -> Tensor:
+def loss(scores: Tensor, batch: Batch, settings: Training, params: Imbalanced) -> Tensor:
     """nnPU's step on (π′/π) R^L and (1 − π′)/(1 − π) · (R^D − R^corr)."""
     positive, negative = class_risks(scores, batch, settings)
-    surrogate = takes_surrogate(negative, batch.prior, settings)
-    negative = _reweighted(negative, batch.prior)
-    return (-settings.gamma * negative).where(surrogate, positive * TARGET_PRIOR / batch.prior + negative)
+    surrogate = takes_surrogate(negative, batch.prior, settings, params)
+    positive = positive * params.target_prior / batch.prior
+    negative = _reweighted(negative, batch.prior, params)
+    return (-settings.gamma * negative).where(surrogate, positive + negative)
 
 
-IMBALANCED_NNPU = Method("imbalanced_nnpu", loss, takes_surrogate=takes_surrogate)
+def method(params: Imbalanced) -> Method:
+    surrogate = partial(takes_surrogate, params=params)
+    return Method("imbalanced_nnpu", partial(loss, params=params), takes_surrogate=surrogate)
+
+
+SPEC = loss_spec(
+    method,
+    title="Imbalanced nnPU",
+    citation="Su, Chen & Xu (2021)",
+    native=("cc",),
+    params=Imbalanced,
+    search={"target_prior": Range(0.3, 0.7)},
+)

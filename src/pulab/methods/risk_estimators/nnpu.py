@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from pulab.training.learner import loss_spec
 from pulab.training.method import Batch, Method, class_risks
 
 if TYPE_CHECKING:
@@ -31,3 +32,4 @@ def gradient(scores: Tensor, batch: Batch, settings: Training) -> Tensor:
 
 
 NNPU = Method("nnpu", loss, gradient, takes_surrogate=takes_surrogate)
+SPEC = loss_spec(NNPU, title="nnPU", citation="Kiryo, Niu, du Plessis & Sugiyama (2017)", native=("ss", "cc"))

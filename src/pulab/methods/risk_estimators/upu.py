@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from pulab.training.learner import loss_spec
 from pulab.training.method import Batch, Method, class_risks
 
 if TYPE_CHECKING:
@@ -23,3 +24,4 @@ def gradient(scores: Tensor, batch: Batch, settings: Training) -> Tensor:
 
 
 UPU = Method("upu", loss, gradient, settings=("loss",))
+SPEC = loss_spec(UPU, title="uPU", citation="du Plessis, Niu & Sugiyama (2014)", native=("ss", "cc"))

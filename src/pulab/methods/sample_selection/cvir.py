@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from pulab.training.learner import loss_spec
 from pulab.training.method import Batch, Method, logistic_loss
 
 if TYPE_CHECKING:
@@ -22,3 +23,4 @@ def loss(scores: Tensor, batch: Batch, settings: Training) -> Tensor:
 
 
 CVIR = Method("cvir", loss, settings=(), choose=choose)
+SPEC = loss_spec(CVIR, title="CVIR", citation="Garg, Wu, Smola, Balakrishnan & Lipton (2021)", native=("cc",), cost=2)

@@ -1,11 +1,11 @@
-"""The paper's Figures 1–4, and the plot of our means against its own."""
+"""The figures of any study. Figures 1–4 keep the paper's numbers."""
 
 from pathlib import Path
 
 from pulab.report.figures.accuracy import accuracy_by_epoch, accuracy_by_frequency
+from pulab.report.figures.densities import densities_by_frequency
 from pulab.report.figures.risks import risks_by_epoch
 from pulab.report.figures.style import paper_style, save
-from pulab.report.papers.two_scenarios.densities import densities_by_frequency
 from pulab.study.results import Results
 
 

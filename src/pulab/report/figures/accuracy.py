@@ -6,10 +6,11 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from pulab.core.learner import split_id
 from pulab.core.scenarios import SCENARIO_NAMES
 from pulab.report.figures.selection import NO_CURVES, plotted_curves, with_fallback
 from pulab.report.figures.style import finish, method_colours, method_label, notice, panels, plain
-from pulab.report.names import dataset_title, split_id
+from pulab.report.names import dataset_title
 from pulab.study.results import Results
 
 AXIS = "Test accuracy, % (mean ± SE)"
@@ -53,7 +54,7 @@ def _draw(results: Results, rows: pd.DataFrame, datasets: Sequence[str], x: str,
         for method, part in rows[rows["dataset"] == dataset].groupby("method", sort=False):
             mean, error = (100 * part.groupby(x)[y].agg(statistic) for statistic in ("mean", "sem"))
             colour = colours[method]
-            assumes_ss = split_id(method)[1] != "cc"
+            assumes_ss = split_id(method).assumed != "cc"
             marker = ("o" if assumes_ss else "s") if len(mean) < 10 else ""
             panel.plot(mean, marker + ("-" if assumes_ss else "--"), color=colour, label=method_label(method), ms=3.5)
             panel.fill_between(mean.index, mean - error, mean + error, color=colour, alpha=0.2, linewidth=0)

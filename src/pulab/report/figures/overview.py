@@ -20,7 +20,8 @@ def right_beside_wrong(results: Results) -> Figure:
     lines["name"] = lines[varied].agg(", ".join, axis=1)
     names = list(lines["name"].unique())
     title = f"Mean of {dataset_count(results)}, with 95% intervals over seeds"
-    title += f" (the first {MOST_LINES} of {len(names)} lines)" * (len(names) > MOST_LINES)
+    if len(names) > MOST_LINES:
+        title += f" (the first {MOST_LINES} of {len(names)} lines)"
     places = {name: place for place, name in enumerate(names[:MOST_LINES])}
     frequencies = sorted(lines["c"].unique())
     scenarios = lines["scenario"].unique()

@@ -11,7 +11,8 @@ from matplotlib import rc_context, rcParams
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from pulab.report.names import families, family_title, split_id
+from pulab.core.learner import split_id
+from pulab.report.names import families, family_title
 
 COLOURS = sns.color_palette("colorblind")
 WIDTH = 7.0  # inches: the text width of a paper

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from pulab.errors import listing
+from pulab.errors import Key, Message, listing
 from pulab.tables.columns.classes import Classes
 from pulab.tables.columns.tabular import MISSING, Column
 from pulab.tables.preprocessing import MOST_LEVELS
@@ -15,30 +15,38 @@ AUDIT_ROWS = 20_000
 FEWEST_ROWS = 20
 GIVES_AWAY = 0.99  # balanced accuracy from the column alone
 ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|key|index|no|nr|number)\.?$)|[a-z]I[Dd]$")
-REMEDY = "to leave it out, list it under 'ignore'"
 
 
-def column_warnings(columns: Sequence[Column], is_positive: np.ndarray, rows: np.ndarray) -> Iterator[str]:
+def column_warnings(columns: Sequence[Column], is_positive: np.ndarray, rows: np.ndarray) -> Iterator[Message]:
+    if len(rows) < FEWEST_ROWS:
+        return
     if len(rows) > AUDIT_ROWS:
         rows = np.sort(np.random.default_rng(0).choice(rows, AUDIT_ROWS, replace=False))
     for column in columns:
-        if column.kind == "vector" or len(rows) < FEWEST_ROWS:
-            continue
-        name = f"column {column.name!r}"
-        levels = column.levels
-        if np.isnan(column.values).all():
-            yield f"{name} has no values"
-        elif looks_like_id(column):
-            yield f"{name} looks like an id or free text, as nearly every row has its own value; {REMEDY}"
-        elif word := _word_among_numbers(levels):
-            yield f"{name} is read as categories, since it has values such as {word!r}; make them numbers or empty"
-        elif len(levels) > MOST_LEVELS:
-            yield f"{name} has {len(levels)} categories; only the {MOST_LEVELS} most frequent are told apart"
-        twins = _twins(levels)
-        if twins:
-            yield f"{name} has categories that differ only in letter case or punctuation, kept apart: {listing(twins)}"
-        if _best_accuracy(column, rows, is_positive[rows]) >= GIVES_AWAY:
-            yield f"{name} gives the label away: alone it tells the classes apart; {REMEDY}"
+        if column.kind != "vector":
+            yield from _warnings_of(column, rows, is_positive[rows])
+
+
+def _warnings_of(column: Column, rows: np.ndarray, is_positive: np.ndarray) -> Iterator[Message]:
+    name = f"column {column.name!r}"
+    remedy = "; to leave it out, ", Key("ignore", column.name)
+    word = _word_among_numbers(column.levels)
+    twins = _twins(column.levels)
+    if np.isnan(column.values).all():
+        yield Message(f"{name} has no values")
+    elif looks_like_id(column):
+        yield Message(f"{name} looks like an id or free text, as nearly every row has its own value", *remedy)
+    elif word:
+        yield Message(f"{name} is read as categories, since it has values such as {word!r}; make them numbers or empty")
+    elif len(column.levels) > MOST_LEVELS:
+        count = len(column.levels)
+        yield Message(f"{name} has {count} categories; only the {MOST_LEVELS} most frequent are told apart")
+    if twins:
+        yield Message(
+            f"{name} has categories that differ only in letter case or punctuation, kept apart: {listing(twins)}"
+        )
+    if _best_accuracy(column, rows, is_positive) >= GIVES_AWAY:
+        yield Message(f"{name} gives the label away: alone it tells the classes apart", *remedy)
 
 
 def class_warnings(classes: Classes, is_negative: np.ndarray) -> Iterator[str]:

@@ -34,7 +34,8 @@ class Classes:
 
     @classmethod
     def read(cls, table: RawTable, label: str, numbered: Sequence[str] = ()) -> Self:
-        label, cells = table.find(label), table[label]
+        label = table.find(label)
+        cells = table[label]
         place = f"{table}, column {label!r}"
         if pa.types.is_dictionary(cells.type):
             cells = cells.cast(cells.type.value_type)
@@ -73,11 +74,15 @@ class Classes:
             meanings = {class_key(name), by_number.get(name, class_key(name))} & places.keys()
             if len(meanings) > 1:
                 raise InputError(
-                    f"{key}: in {self.place}, {name} is the name of one class and the number of another; "
-                    "name them in words under 'classes'"
+                    f"in {self.place}, {name} is the name of one class and the number of another; "
+                    "name them in words under 'classes'",
+                    key=key,
+                    value=name,
                 )
             if not meanings:
-                raise InputError(f"{key}: {self.place} has no class {name!r}; it holds {listing(self.names)}")
+                raise InputError(
+                    f"{self.place} has no class {name!r}; it holds {listing(self.names)}", key=key, value=name
+                )
             chosen.append(places[meanings.pop()])
         return np.isin(self.codes, chosen)
 

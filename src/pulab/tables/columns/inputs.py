@@ -8,7 +8,7 @@ from typing import Any
 import pyarrow as pa
 from pyarrow import types
 
-from pulab.errors import InputError, listing
+from pulab.errors import InputError, Key, listing
 from pulab.tables.columns.tabular import is_text
 from pulab.tables.readers import RawTable
 
@@ -23,7 +23,7 @@ def feature_names(
     left_out = {label, *map(table.find, ignore), *([] if features else [ROW_NUMBERS])}
     chosen = [table.find(name) for name in features or ()]
     if label in chosen:
-        raise InputError(f"features: holds the label column {label!r}; remove it")
+        raise InputError(f"holds the label column {label!r}; remove it", key="features", value=label)
     names = [name for name in dict.fromkeys(chosen) or table.names if name not in left_out]
     if not names:
         raise InputError(f"{table} has no column " + (f"but the label {label!r}" if label else "to learn from"))
@@ -35,7 +35,7 @@ def single_name(table: RawTable, names: Sequence[str], kind: str) -> str:
         return names[0]
     if table.has(kind) and table.find(kind) in names:
         return table.find(kind)
-    raise InputError(f"{table} has the columns {listing(names)}; name the {kind} column under 'features'")
+    raise InputError(f"{table} has the columns {listing(names)}; name the {kind} column under ", Key("features"))
 
 
 def read_values(table: RawTable, name: str, kind: str) -> pa.ChunkedArray:
@@ -46,7 +46,9 @@ def read_texts(table: RawTable, name: str) -> pa.ChunkedArray:
     cells = table[name]
     kind = cells.type.value_type if types.is_dictionary(cells.type) else cells.type
     if not (is_text(kind) or types.is_null(kind)):
-        raise InputError(f"{table}, column {name!r}: it holds {cells.type}; name the text column under 'features'")
+        raise InputError(
+            f"{table}, column {name!r}: it holds {cells.type}; name the text column under ", Key("features")
+        )
     return cells.cast(pa.large_string()).fill_null("")
 
 
@@ -57,8 +59,9 @@ def read_images(table: RawTable, name: str) -> pa.Array:
     cells = table[name]
     if not (types.is_struct(cells.type) or types.is_binary(cells.type) or types.is_large_binary(cells.type)):
         raise InputError(
-            f"{table}, column {name!r}: it holds {cells.type}; name the image column under 'features', "
-            "or give a folder with a folder of images for each class"
+            f"{table}, column {name!r}: it holds {cells.type}; name the image column under ",
+            Key("features"),
+            ", or give a folder with a folder of images for each class",
         )
 
     def content_of(row: int, value: Any) -> bytes:

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from pulab.errors import InputError, listing
+from pulab.errors import InputError, Key, listing
 from pulab.tables.columns import tabular
 from pulab.tables.columns.tabular import Column
 from pulab.tables.readers import RawTable, Reading
@@ -31,6 +31,14 @@ class Layout(NamedTuple):
     @classmethod
     def of(cls, columns: Sequence[Column]) -> Self:
         return cls(tuple(Field(c.name, c.kind, c.levels, c.spelling, c.width) for c in columns))
+
+    def columns(self, matrix: np.ndarray) -> list[Column]:
+        """The reverse of `as_matrix`."""
+        parts = np.split(matrix, np.cumsum([field.width for field in self.fields])[:-1], axis=1)
+        return [
+            Column(field.name, field.kind, part if field.kind == "vector" else part[:, 0], list(field.levels))
+            for field, part in zip(self.fields, parts, strict=True)
+        ]
 
     @property
     def names(self) -> list[str]:
@@ -74,8 +82,11 @@ class LayoutReader:
         usual = {name: field.spelling for name, field in fields.items()} | self.spellings
         try:
             columns = tabular.read_columns(table, list(fields), self.options.model_copy(update={"types": types}), usual)
-        except InputError as error:  # a column's type can no longer be chosen
-            raise InputError(str(error).partition(", or set types:")[0]) from None
+        except InputError as error:
+            if error.key != "types":
+                raise
+            fault, *_ = error.message.parts  # a column's type can no longer be chosen
+            raise InputError(fault) from None
         return [replace(c, values=self._as_fitted(table, c, fields[c.name])) for c in columns]
 
     def warnings(self) -> Iterator[str]:
@@ -91,11 +102,11 @@ class LayoutReader:
         if is_missing.all():
             return np.full((len(table), fitted.width) if fitted.kind == "vector" else len(table), np.nan)
         if not (column.kind == fitted.kind or {column.kind, fitted.kind} <= NUMERIC) or column.width != fitted.width:
-            found, wanted = (f"a {c.kind}" + f" of {c.width}" * (c.width > 1) for c in (column, fitted))
+            found, wanted = (f"a {c.kind} of {c.width}" if c.width > 1 else f"a {c.kind}" for c in (column, fitted))
             raise InputError(f"{place} holds {found} in each row, but held {wanted} when the model was fitted; mend it")
         if column.spelling and self.spellings.setdefault(column.name, column.spelling) != column.spelling:
             key = "date_order" if column.kind == "date" else "decimal"
-            raise InputError(f"{place} is written in two ways; mend it, or set {key}: {column.spelling}")
+            raise InputError(f"{place} is written in two ways; mend it, or ", Key(key, column.spelling))
         if column.kind != "category":
             return column.values
         places = {level: code for code, level in enumerate(fitted.levels)}

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import types
 
-from pulab.errors import InputError, listing
+from pulab.errors import InputError, Key, listing
 from pulab.tables.columns import dates, numbers
 from pulab.tables.readers import RawTable, Reading
 from pulab.tables.readers.options import ColumnType
@@ -77,7 +77,7 @@ def _read(table: RawTable, name: str, forced: ColumnType | None, options: Readin
     if types.is_list(kind) or types.is_large_list(kind) or types.is_fixed_size_list(kind):
         return _vectors(table, name)
     if not (is_text(kind) or types.is_primitive(kind) or types.is_decimal(kind) or types.is_null(kind)):
-        raise InputError(f"{table}, column {name!r}: it holds {kind}, which is no table cell; list it under 'ignore'")
+        raise InputError(f"{table}, column {name!r}: it holds {kind}, which is no table cell; ", Key("ignore", name))
     if forced == "category":
         return _categories(name, cells)
     if is_text(kind) or types.is_null(kind):
@@ -143,8 +143,9 @@ def _whole_readings(
         raise table.fault(
             name,
             row,
-            f"{table[name][row].as_py()[:50]!r} is not a {kind} like the others; mend it, "
-            f"or set types: {{{name!r}: category}}",
+            f"{table[name][row].as_py()[:50]!r} is not a {kind} like the others; mend it",
+            ", or ",
+            Key("types", name),
         )
     (spelling, values), *others = whole.items()
     if all(np.array_equal(values, other, equal_nan=True) for _, other in others):
@@ -163,9 +164,9 @@ def _settle(table: RawTable, doubt: Doubt, clear: list[Column], usual: Mapping[s
         return Column(doubt.name, doubt.kind, doubt.readings[spelling], spelling=spelling)
     first, *others = doubt.readings.values()
     row = np.flatnonzero((first != others).any(axis=0) & ~np.isnan(first))[0]
-    choices = " or ".join(f"{'decimal' if doubt.kind == 'number' else 'date_order'}: {s}" for s in doubt.readings)
-    problem = f"{table[doubt.name][row].as_py()!r} can be read as more than one {doubt.kind}; set {choices}"
-    raise table.fault(doubt.name, row, problem)
+    key = Key("decimal" if doubt.kind == "number" else "date_order", list(doubt.readings))
+    problem = f"{table[doubt.name][row].as_py()!r} can be read as more than one {doubt.kind}; "
+    raise table.fault(doubt.name, row, problem, key)
 
 
 def _categories(name: str, cells: pa.ChunkedArray) -> Column:
@@ -181,7 +182,7 @@ def _vectors(table: RawTable, name: str) -> Column:
     cells = table[name]
     kind = cells.type.value_type
     if not (types.is_integer(kind) or types.is_floating(kind) or types.is_boolean(kind)):
-        raise InputError(f"{table}, column {name!r}: it holds lists of {kind}, not of numbers; list it under 'ignore'")
+        raise InputError(f"{table}, column {name!r}: it holds lists of {kind}, not of numbers; ", Key("ignore", name))
     lengths = pc.list_value_length(cells).fill_null(0).to_numpy()
     usual = np.bincount(lengths).argmax()
     rows = np.flatnonzero(lengths != usual)

@@ -1,4 +1,7 @@
-"""A text file in any common encoding, as UTF-8."""
+"""A text file in any common encoding, as UTF-8.
+
+No detecting library is used: charset-normalizer takes some valid UTF-8 for Windows-1252, and garbles it silently.
+"""
 
 import codecs
 import io
@@ -9,7 +12,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from pulab._support.limits import check_memory
-from pulab.errors import InputError
+from pulab.errors import InputError, Key
 
 # UTF-32's marks begin with UTF-16's, so they come first.
 MARKS = {
@@ -19,73 +22,61 @@ MARKS = {
     codecs.BOM_UTF16_BE: "utf-16",
     codecs.BOM_UTF8: "utf-8",
 }
-BLOCK = 2**26
-PROBE = 2**23
-# No decoder gives this character. Marking a fault instead of raising it lets the error name its line.
-UNDECODED = "\udcff"
-codecs.register_error("pulab_mark", lambda error: (UNDECODED, getattr(error, "end", 0)))
+BLOCK = 2**23
+HEAD = 1000
+DOS_END = "\x1a"
 
 
-def read_utf8(path: Path, encoding: str | None) -> tuple[bytes, str]:
+def read_utf8(path: Path, given: str | None) -> tuple[bytes, str]:
     """The file's content, and the encoding that it had."""
     check_memory(path.stat().st_size, path)
+    encoding = _encoding_of(path, given)
     blocks: list[bytes] = []
-    with pa.input_stream(str(path)) as stream:  # unpacks .gz
-        while block := stream.read(BLOCK):
-            blocks.append(block)
-            check_memory(sum(map(len, blocks)), path)
-    content = b"".join(blocks)
-    del blocks
-    encoding = _marked(content) or encoding or _guess(content)
-    if not (encoding == "utf-8" and content.isascii()):
-        try:
-            content = content.decode(encoding).lstrip("\ufeff").encode()
-        except UnicodeDecodeError as error:
-            line = content[: error.start].decode(encoding, "replace").count("\n") + 1
-            raise _not_in(encoding, path, line) from None
-    if b"\0" in content:
-        raise _not_text(path)
-    return content.removesuffix(b"\x1a"), encoding  # the end mark of DOS
+    for text in _decoded(path, encoding, whole_lines=False):
+        blocks.append(text.encode())
+        check_memory(sum(map(len, blocks)), path)
+    return b"".join(blocks), encoding
 
 
-def read_lines(path: Path, encoding: str | None) -> Iterator[str]:
+def read_lines(path: Path, given: str | None) -> Iterator[str]:
     """What `read_utf8` gives, a line at a time."""
+    return _decoded(path, _encoding_of(path, given), whole_lines=True)
+
+
+def _decoded(path: Path, encoding: str, whole_lines: bool) -> Iterator[str]:
+    try:
+        # Arrow unpacks .gz.
+        with io.TextIOWrapper(pa.input_stream(str(path)), encoding, newline=None if whole_lines else "") as file:
+            for number, text in enumerate(file if whole_lines else iter(lambda: file.read(BLOCK), "")):
+                if "\0" in text:
+                    raise InputError(f"{path} holds zero bytes, so it is damaged or not text; export it again")
+                yield (text if number else text.lstrip("\ufeff")).removesuffix(DOS_END)
+    except UnicodeError:
+        with io.TextIOWrapper(pa.input_stream(str(path)), encoding, "replace") as file:
+            line = next((number for number, text in enumerate(file, 1) if "\ufffd" in text), 1)
+        advice = "save the file as UTF-8, or name its ", Key("encoding")
+        raise InputError(f"{path}, line {line}: not {encoding} text; ", *advice) from None
+
+
+def _encoding_of(path: Path, given: str | None) -> str:
+    """A byte order mark counts for more than the encoding that is given."""
     with pa.input_stream(str(path)) as stream:
-        block = stream.read(PROBE)
-        encoding = _marked(block) or encoding
-        while not encoding and block.isascii() and b"\0" not in block and (more := stream.read(PROBE)):
-            block = more
-    encoding = encoding or _guess(block)
-    with io.TextIOWrapper(pa.input_stream(str(path)), encoding, "pulab_mark") as lines:
-        for number, line in enumerate(lines, 1):
-            if UNDECODED in line:
-                raise _not_in(encoding, path, number)
-            if "\0" in line:
-                raise _not_text(path)
-            yield (line.lstrip("\ufeff") if number == 1 else line).removesuffix("\x1a")
-
-
-def _marked(content: bytes) -> str | None:
-    return next((name for mark, name in MARKS.items() if content.startswith(mark)), None)
-
-
-def _not_in(encoding: str, path: Path, line: int) -> InputError:
-    return InputError(f"{path}, line {line}: not {encoding} text; save the file as UTF-8, or name its 'encoding'")
-
-
-def _not_text(path: Path) -> InputError:
-    return InputError(f"{path} holds zero bytes, so it is damaged or not text; export it again")
-
-
-def _guess(content: bytes) -> str:
-    head = content[:1000]
-    for zeros, encoding in ((head[1::2], "utf-16-le"), (head[::2], "utf-16-be")):
-        if zeros.count(0) > len(head) / 4:
+        head = stream.read(HEAD)
+    marked = next((name for mark, name in MARKS.items() if head.startswith(mark)), given)
+    if marked:
+        return marked
+    for high_bytes, encoding in ((head[1::2], "utf-16-le"), (head[::2], "utf-16-be")):
+        if high_bytes.count(0) > len(head) / 4:
             return encoding
-    if content.isascii():
-        return "utf-8"
-    # A file that is mostly UTF-8 is damaged UTF-8: reading it as Windows-1252 would garble the rest.
-    text = content.decode("utf-8", "surrogateescape")
-    invalid = len(text) - len(re.sub("[\udc80-\udcff]+", "", text))
-    valid = len(text) - len(text.encode("ascii", "ignore")) - invalid
-    return "utf-8" if valid >= invalid else "cp1252"
+    return "utf-8" if _is_mostly_utf8(path) else "cp1252"
+
+
+def _is_mostly_utf8(path: Path) -> bool:
+    """Such a file is UTF-8, or damaged UTF-8: reading it as Windows-1252 would garble the rest."""
+    with pa.input_stream(str(path)) as stream:
+        for block in iter(lambda: stream.read(BLOCK), b""):
+            if not block.isascii():
+                text = (block + stream.read(BLOCK)).decode("utf-8", "surrogateescape")
+                invalid = len(text) - len(re.sub("[\udc80-\udcff]+", "", text))
+                return len(text) - len(text.encode("ascii", "ignore")) - invalid >= invalid
+    return True

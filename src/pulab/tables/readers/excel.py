@@ -9,7 +9,7 @@ from typing import Any
 from python_calamine import CalamineError, CalamineWorkbook
 
 from pulab._support.limits import check_memory
-from pulab.errors import InputError, first_line, listing, suggest
+from pulab.errors import InputError, Key, first_line, listing, suggest
 from pulab.tables.readers import grid
 from pulab.tables.readers.options import Reading
 from pulab.tables.readers.raw import RawTable, as_text, fold, to_column
@@ -25,7 +25,9 @@ def read(path: Path, label: Sequence[str], options: Reading) -> RawTable:
     headers = {name: grid.find_header(_texts(rows[: grid.HEADER_SEARCH_ROWS]), label) for name, rows in sheets.items()}
     with_label = [name for name, (_, names_label) in headers.items() if names_label]
     if len(with_label) > 1:
-        raise InputError(f"{path} has a table on each of the sheets {listing(with_label)}; choose one with 'sheet'")
+        raise InputError(
+            f"{path} has a table on each of the sheets {listing(with_label)}; choose one with ", Key("sheet")
+        )
 
     name = with_label[0] if with_label else max(sheets, key=lambda name: len(sheets[name]))
     position = headers[name][0]
@@ -43,7 +45,9 @@ def _read_sheets(path: Path, wanted: str | None) -> dict[str, list[list[Any]]]:
         book = CalamineWorkbook.from_filelike(file)
     names = [name for name in book.sheet_names if wanted is None or fold(name) == fold(wanted)]
     if not names:
-        raise InputError(f"sheet: {path} has no sheet {wanted!r}; {suggest(wanted, book.sheet_names)}")
+        raise InputError(
+            f"{path} has no sheet {wanted!r}; {suggest(wanted, book.sheet_names)}", key="sheet", value=wanted
+        )
     sheets = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in names}
     return {name: rows for name, rows in sheets.items() if rows}
 

@@ -11,7 +11,7 @@ from typing import Any, Self
 import numpy as np
 import pyarrow as pa
 
-from pulab.errors import InputError, first_line, suggest
+from pulab.errors import InputError, Key, first_line, suggest
 
 INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f"))
 
@@ -91,8 +91,8 @@ class RawTable:
         )
         return replace(self, cells=self.cells.slice(start, rows), files=files)
 
-    def fault(self, name: str, index: int, problem: str) -> InputError:
-        return InputError(f"{self.place(name, index)}: {problem}")
+    def fault(self, name: str, index: int, problem: str, *advice: str | Key) -> InputError:
+        return InputError(f"{self.place(name, index)}: {problem}", *advice)
 
     def place(self, name: str, index: int) -> str:
         for file, numbers in self.files:

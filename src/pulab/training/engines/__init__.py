@@ -1,1 +1,24 @@
 """Two ways to take a step: autograd, which is the reference, and a fast one for CPUs."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Protocol
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+
+class Engine(Protocol):
+    """A module with its optimiser. It knows nothing of the loss."""
+
+    def forward(self, features: Tensor, rows: Tensor) -> Tensor:
+        """Score `features[rows]` as one training batch. The scores carry no autograd history."""
+
+    def backward(self, score_gradient: Tensor) -> None:
+        """Turn the loss's gradient by the last batch's scores into gradients by the parameters."""
+
+    def step(self, factor: float = 1) -> None:
+        """Take one Adam step, at `factor` times the learning rate."""
+
+    def predict(self, features: Tensor, rows: Tensor) -> Tensor:
+        """Score `features[rows]` with BatchNorm's running statistics."""

@@ -1,46 +1,17 @@
-"""The paper's network, and the plain way to train it: the reference, and the path for CUDA."""
-
-from collections.abc import Sequence
-from itertools import pairwise
-from typing import Protocol
+"""The plain way to train a network: the reference, and the path for CUDA."""
 
 import torch
 from torch import Tensor, nn
 
-from pulab.core.settings import Precision, Training
+from pulab._support.runtime import Precision
+from pulab.core.settings import Training
 
 # Inputs up to this wide enter the first layer in fp32 under bf16 too. Each of a few tabular columns
 # matters, and 8 bits cannot tell the ordinary values of a heavy-tailed column apart.
 NARROW_INPUT = 128
 
 
-def build_mlp(features: int, hidden: Sequence[int], seed: int) -> nn.Sequential:
-    """(Linear without bias, BatchNorm, ReLU) for each hidden width, then Linear to one score."""
-    with torch.random.fork_rng(devices=[]):
-        torch.default_generator.manual_seed(seed)
-        layers: list[nn.Module] = []
-        for inputs, outputs in pairwise([features, *hidden]):
-            layers += [nn.Linear(inputs, outputs, bias=False), nn.BatchNorm1d(outputs), nn.ReLU()]
-        return nn.Sequential(*layers, nn.Linear(hidden[-1], 1))
-
-
-class Network(Protocol):
-    """A module with its optimiser. It knows nothing of the loss."""
-
-    def forward(self, features: Tensor, rows: Tensor) -> Tensor:
-        """Score `features[rows]` as one training batch. The scores carry no autograd history."""
-
-    def backward(self, score_gradient: Tensor) -> None:
-        """Turn the loss's gradient by the last batch's scores into gradients by the parameters."""
-
-    def step(self, pace: float = 1) -> None:
-        """Take one Adam step, at `pace` times the learning rate."""
-
-    def predict(self, features: Tensor, rows: Tensor) -> Tensor:
-        """Score `features[rows]` with BatchNorm's running statistics."""
-
-
-class AutogradNetwork:
+class AutogradEngine:
     """Trains any `nn.Sequential` on any device."""
 
     def __init__(self, module: nn.Sequential, settings: Training, precision: Precision) -> None:
@@ -63,8 +34,8 @@ class AutogradNetwork:
         self.optimizer.zero_grad()
         self.scores.backward(score_gradient)
 
-    def step(self, pace: float = 1) -> None:
-        self.optimizer.param_groups[0]["lr"] = pace * self.optimizer.defaults["lr"]
+    def step(self, factor: float = 1) -> None:
+        self.optimizer.param_groups[0]["lr"] = factor * self.optimizer.defaults["lr"]
         self.optimizer.step()
 
     @torch.no_grad()

@@ -1,6 +1,6 @@
 """The fast path on a CPU: an explicit backward pass over reused buffers.
 
-It trains the module of `build_mlp` in place, and computes what `AutogradNetwork` does.
+It trains the module of `build_mlp` in place, and computes what `AutogradEngine` does.
 Weights, Adam's state, BatchNorm's arithmetic and the last layer are fp32 in either precision.
 """
 
@@ -10,7 +10,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from pulab.core.settings import Precision, Training
+from pulab._support.runtime import Precision
+from pulab.core.settings import Training
 from pulab.training.engines import kernels
 from pulab.training.engines.autograd import NARROW_INPUT
 from pulab.training.engines.matrix import Matrix
@@ -59,20 +60,21 @@ class Block:
         return Buffers(*(Matrix(torch.empty(units, rows, dtype=dtype)) for dtype in self.dtypes))
 
     def forward(self, x: Tensor, buffers: Buffers, training: bool) -> None:
-        z, _, out, _ = buffers
-        z.set_product(self.weight.value.tensor, x)
-        kernels.activate(z.array, self.norm.value.array, self._statistics, training, *self._smoothing, out.array)
+        buffers.z.set_product(self.weight.value.tensor, x)
+        z = buffers.z.array
+        out = buffers.out.array
+        kernels.activate(z, self.norm.value.array, self._statistics, training, *self._smoothing, out)
 
     def backward(self, x_transposed: Tensor, buffers: Buffers, x_gradient: Matrix | None) -> None:
-        z, z_gradient, out, out_gradient = buffers
-        seen = out.array, z.array, self.norm.value.array, self._statistics
-        kernels.activate_backward(out_gradient.array, *seen, self.norm.gradient.array, z_gradient.array)
+        z_gradient = buffers.z_gradient
+        seen = buffers.out.array, buffers.z.array, self.norm.value.array, self._statistics
+        kernels.activate_backward(buffers.out_gradient.array, *seen, self.norm.gradient.array, z_gradient.array)
         self.weight.gradient.set_product(z_gradient.tensor, x_transposed)
         if x_gradient is not None:
             x_gradient.set_product(self.weight.value.transposed, z_gradient.tensor)
 
 
-class FastNetwork:
+class FastEngine:
     def __init__(self, module: nn.Sequential, settings: Training, precision: Precision) -> None:
         layers: list[Any] = list(module)
         linears = layers[:-1:3]
@@ -124,10 +126,10 @@ class FastNetwork:
             self.blocks[i].backward(buffers[i - 1].out.transposed, buffers[i], buffers[i - 1].out_gradient)
         self.blocks[0].backward(inputs.tensor, buffers[0], None)
 
-    def step(self, pace: float = 1) -> None:
+    def step(self, factor: float = 1) -> None:
         self._steps += 1
         for parameter in self.parameters:
-            parameter.update(self._steps, pace * self._learning_rate, self._weight_decay)
+            parameter.update(self._steps, factor * self._learning_rate, self._weight_decay)
 
     def predict(self, features: Tensor, rows: Tensor) -> Tensor:
         return self._score(features, rows, training=False)

@@ -19,7 +19,8 @@ class Matrix:
         self.array = (tensor.view(torch.uint16) if tensor.dtype == torch.bfloat16 else tensor).numpy()
 
     def set_product(self, left: Tensor, right: Tensor) -> None:
-        if left.dtype == torch.float32 and (product := onednn_product()):
+        product = onednn_product() if left.dtype == torch.float32 else None
+        if product:
             self._hold(product(left, right))
         else:
             torch.mm(left, right, out=self.tensor)

@@ -39,7 +39,8 @@ def type_two(corrected: bool = False) -> Figure:
     figure, axes = panels(2, 2, height=2.2, share=True)
     sizes = np.array([50, 100, 150, 200, 300, 400, 600, 800, 1000, 1300, 1600, 2000])
     tests = [("$G(X;Y)$", "o-", None, 1), ("$G(X;S)$", "s--", LABELED_SHARE, 1)]
-    tests += [(r"$G(X;S)$ on $N/\kappa$ rows", "^:", LABELED_SHARE, kappa(PRIOR, LABELED_SHARE, "ss"))] * corrected
+    if corrected:
+        tests.append((r"$G(X;S)$ on $N/\kappa$ rows", "^:", LABELED_SHARE, kappa(PRIOR, LABELED_SHARE, "ss")))
     for panel, letter, alpha in zip(axes, "ab", (0.01, 0.1), strict=True):
         panel.set_title(rf"({letter}) $\alpha$ = {alpha}")
         for colour, (label, style, share, factor) in zip(COLOURS, tests, strict=False):

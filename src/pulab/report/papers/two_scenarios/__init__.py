@@ -1,1 +1,1 @@
-"""Mielniczuk & Wawrzeńczyk: their published means beside ours, and their Figure 1."""
+"""Mielniczuk & Wawrzeńczyk: their published means beside ours."""

@@ -99,3 +99,17 @@ def write_comparison(results: Results, cells: pd.DataFrame, folder: Path) -> Non
     for metric in METRICS:
         agreement_table(results, cells, metric).write(folder / f"agreement_{metric}")
         cell_table(results, cells, metric).write(folder / f"cells_{metric}")
+
+
+def agreement_findings(cells: pd.DataFrame) -> list[str]:
+    sentences = []
+    for variant, part in cells[cells["metric"] == "accuracy"].groupby("variant"):
+        if part["counts"].all():
+            sums = agreement(part)
+            how = "Under the paper's protocol" if variant == PROTOCOL else f"With {variant}"
+            signs = f" Δ has the paper's sign in {sums['same_sign']} of the {sums['clear']} cases where its |Δ| ≥ 3."
+            sentences.append(
+                f"{how}, {sums['agree']} of {sums['cells']} accuracy cells agree with the published ones, at a mean "
+                f"distance of {sums['distance']:.2f} points.{signs if sums['clear'] else ''}"
+            )
+    return sentences

@@ -1,0 +1,16 @@
+"""Where and in which precision to compute. hardware.py, which needs torch, resolves `auto`."""
+
+from typing import Literal, NamedTuple, Self, get_args
+
+Precision = Literal["fp32", "bf16"]
+Device = Literal["cpu", "cuda"]
+
+
+class Runtime(NamedTuple):
+    # It enters the keys of runs and of features whole, so it must get no new field.
+    device: Device = "cpu"
+    precision: Precision = "fp32"
+
+    @classmethod
+    def every(cls) -> list[Self]:
+        return [cls(device, precision) for device in get_args(Device) for precision in get_args(Precision)]

@@ -1,0 +1,35 @@
+"""PUClassifier as a learner."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from pulab.core.data import PUData
+from pulab.core.learner import Context, Trained
+
+
+@dataclass(frozen=True)
+class ClassifierLearner:
+    method: str
+    parameters: dict[str, Any] = field(default_factory=dict)
+
+    def fit(self, data: PUData, context: Context) -> Trained:
+        """As `PUClassifier(random_state=seed).fit` on the sample, with one thread as every run has."""
+        from threadpoolctl import threadpool_limits
+
+        from pulab.classifier.learning import Diverged, learn  # scikit-learn takes a second to import
+        from pulab.classifier.options import Options
+        from pulab.estimation.crossfit import as_seed
+        from pulab.estimation.ensemble import load_threaded_libraries
+
+        terms = {"scenario": data.scenario, "prior": data.prior, "method": self.method}
+        options = Options.checked(**terms, **self.parameters, **context.runtime._asdict())
+        seed = as_seed(context.seeds.run)
+        load_threaded_libraries()
+        try:
+            with threadpool_limits(1):
+                outcome = learn(data.x[data.rows], data.labeled, data.categorical, options, seed)
+        except Diverged:
+            return Trained(score=lambda x: np.full(len(x), np.nan), diverged=True)
+        return Trained(score=outcome.model.logits)

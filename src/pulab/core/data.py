@@ -1,0 +1,52 @@
+"""The one type of a PU sample."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from pulab.core.folds import hold_out
+from pulab.core.scenarios import Scenario, check_scenario, population_rows
+from pulab.core.scoring import Rates
+
+
+@dataclass(frozen=True, kw_only=True)
+class PUData:
+    """The sample is `x[rows]`. `x` can be a mapped file of gigabytes, which many samples share."""
+
+    x: np.ndarray
+    rows: np.ndarray
+    labeled: np.ndarray  # for each of `rows`
+    groups: np.ndarray  # for each of `rows`: copies share a number, and are never parted
+    categorical: Sequence[int] = ()  # the columns of `x` that hold codes of categories
+    # A learner is given both. They are unknown while the prior is estimated or the scenario diagnosed.
+    assumed: Scenario | None = None
+    prior: float = math.nan
+
+    def __post_init__(self) -> None:
+        if self.assumed is not None:
+            check_scenario(self.assumed)
+
+    @property
+    def scenario(self) -> Scenario:
+        """The assumed one, for code that cannot do without."""
+        return check_scenario(self.assumed)
+
+    @property
+    def population(self) -> np.ndarray:
+        """Those of `rows` that the assumed scenario takes for a sample of the population."""
+        return self.rows[population_rows(self.labeled, self.scenario)]
+
+    def take(self, chosen: np.ndarray) -> Self:
+        return replace(self, rows=self.rows[chosen], labeled=self.labeled[chosen], groups=self.groups[chosen])
+
+    def split(self, folds: int, seed: int) -> tuple[Self, Self]:
+        """All but one of `folds` folds, and that one."""
+        is_held = hold_out(self.groups, self.labeled, folds, np.random.default_rng([seed, folds]))
+        return self.take(~is_held), self.take(is_held)
+
+    def accuracy(self, scores: np.ndarray) -> float:
+        """The PU estimate of the accuracy of these rows' scores, which call a row positive from 0."""
+        return Rates.of(self.labeled, scores >= 0, self.scenario, self.prior).accuracy

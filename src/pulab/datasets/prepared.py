@@ -1,0 +1,52 @@
+"""What the workflow's jobs hand on about a dataset: where its files lie, and what names them."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from pulab.encoders.model_files import ModelFiles
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+
+@dataclass(frozen=True)
+class Dataset:
+    inputs: str  # an Arrow file
+    labels: str  # a file of `Labels`
+    inputs_checksum: str
+    checksum: str
+    rows: int  # of the training split
+    test_rows: int
+    prior: float
+    has_test_split: bool
+    categorical: list[int]  # the positions of the columns that hold codes of categories
+    notes: list[str]  # how it was read
+    warnings: list[str]
+    revision: str | None  # of a remote source
+
+    def read_inputs(self) -> "pa.Table":
+        import pyarrow as pa  # a training job does without it
+
+        return pa.ipc.open_file(pa.memory_map(self.inputs)).read_all()
+
+
+@dataclass(frozen=True)
+class Features:
+    path: str  # a .npy file with a row for each of the dataset's
+    key: str
+    former_key: str  # what pulab 0.1.0 called them: runs stored under it still count
+    width: int
+    precision: str | None  # of the encoder; None for a table
+
+
+@dataclass(frozen=True)
+class Prepared:
+    dataset: Dataset
+    features: Features
+    model: ModelFiles | None = None
+    software: str | None = None  # that encoded it
+
+    @property
+    def is_table(self) -> bool:
+        """Each run preprocesses a table itself. Embeddings are used as they are."""
+        return self.model is None

@@ -1,0 +1,40 @@
+"""Which models turn texts and images into features, and how."""
+
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import model_validator
+
+from pulab._support.schema import Count, Section
+
+
+class Encoder(Section):
+    model: str
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_name(cls, given: Any) -> Any:
+        return {"model": given} if isinstance(given, str) else given
+
+    @property
+    def name(self) -> str:
+        """The hub id, or a folder's own name: records hold no paths."""
+        return Path(self.model).resolve().name if Path(self.model).is_dir() else self.model
+
+
+class TextEncoder(Encoder):
+    model: str = "sentence-transformers/all-MiniLM-L6-v2"
+
+
+class ImageEncoder(Encoder):
+    model: str = "MBZUAI/swiftformer-xs"
+    size: Count | None = None
+    pooling: Literal["flatten", "mean"] = "flatten"
+
+
+class Encoders(Section):
+    text: TextEncoder = TextEncoder()
+    image: ImageEncoder = ImageEncoder()
+
+    def of(self, kind: str) -> Encoder | None:
+        return {"text": self.text, "image": self.image}.get(kind)

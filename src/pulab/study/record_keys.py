@@ -1,0 +1,69 @@
+"""Compute a record's keys again from a study's config, to tell whether the two hold the same experiment."""
+
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from pulab._support.files import digest
+from pulab._support.runtime import Runtime
+from pulab.datasets.features import embedding_key
+from pulab.encoders.settings import Encoders
+from pulab.errors import InputError
+from pulab.study.collect import conditions
+from pulab.study.config import Study
+from pulab.study.grid import Cell, cells
+from pulab.study.results import Results
+
+
+def check_keys(record: Results, study: Study, folder: Path, datasets: dict[str, dict[str, Any]]) -> None:
+    """Refuse a record in which a run of one of the study's methods and settings is not the run that it would make.
+
+    `datasets` are the descriptions of those to check.
+    """
+    by_setting = {(cell.sampling.dataset, cell.setting): cell for cell in cells(study)}
+    runs = record.runs.drop_duplicates(["dataset", "key", "setting"])
+    for run in runs[runs["dataset"].isin(datasets) & runs["method"].isin(study.methods)].to_dict("records"):
+        cell = by_setting.get((run["dataset"], run["setting"]))
+        if cell and run["key"] not in _keys(cell, run, datasets[run["dataset"]]):
+            raise InputError(
+                f"{folder} holds {run['method']} on {run['dataset']} {_difference(cell, run)}; name another folder",
+                key="record",
+                value=folder,
+            )
+
+
+def _keys(cell: Cell, run: dict[Any, Any], dataset: dict[str, Any]) -> list[str]:
+    """Those that the study would give the run, on the machine that made it."""
+    sampling = cell.sampling.model_copy(update={"scenario": run["scenario"], "c": run["c"]})
+    cell = cell.model_copy(update={"sampling": sampling})
+    terms: dict[str, Any] = {
+        "data": dataset["checksum"],
+        "training_rows": dataset["rows"],
+        "runtime": Runtime(run["device"], run["training_precision"]),
+    }
+    return [digest(cell.identity(run["method"], run["seed"], features=key, **terms)) for key in _feature_keys(dataset)]
+
+
+def _feature_keys(dataset: dict[str, Any]) -> list[str]:
+    about = dataset["encoder"]
+    if not about:
+        return [dataset["inputs_checksum"]]
+    settings = {key: about[key] for key in ("size", "pooling") if key in about}
+    encoder = getattr(Encoders.model_validate({dataset["kind"]: settings}), dataset["kind"])
+    checksums = {about["checksum"], about.get("checksum_of_all", about["checksum"])}
+    inputs = dataset["inputs_checksum"]
+    return [embedding_key(inputs, encoder, checksum, runtime) for checksum in checksums for runtime in Runtime.every()]
+
+
+def _difference(cell: Cell, run: dict[Any, Any]) -> str:
+    wanted = conditions(cell, run["method"])
+    if wanted["tuning"] or run["tuning"]:
+        del wanted["learning_rate"]  # it is an outcome then
+    wanted["sample_size"] = cell.sampling.sample_size
+    recorded = {key: None if pd.isna(run[key]) else run[key] for key in wanted}
+    differences = [f"{key} {recorded[key]!r}, not {value!r}" for key, value in wanted.items() if recorded[key] != value]
+    if differences:
+        return f"with {'; '.join(differences)}"
+    plugin = cell.form(run["method"]).plugin
+    return f"from before {plugin.file} was edited" if plugin else "from another version of that method or of training"

@@ -1,0 +1,29 @@
+"""G-test every column of a user's file."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pulab.inference.screening import Feature, Finding, examine, strongest_first
+from pulab.tables.columns import tabular
+from pulab.tables.columns.audit import looks_like_id
+from pulab.tables.pu_file import PUFile
+
+
+class Screened(NamedTuple):
+    findings: list[Finding]  # the strongest first
+    kinds: dict[str, str]  # how each column was read
+    labeled: np.ndarray
+
+
+def screen_file(file: PUFile, bins: int, fdr: float) -> Screened:
+    # Known negatives among the unlabeled rows leave the test valid.
+    table = file.read(minds_negatives=False)
+    features = []
+    kinds = {}
+    for column, i, values in tabular.flatten(tabular.read_columns(table.pool, table.names, file.reading)):
+        name = f"{column.name}[{i}]" if column.kind == "vector" else column.name
+        features.append(Feature(name, values, column.kind == "category"))
+        kinds[name] = f"{column.kind} (an id?)" if looks_like_id(column) else column.kind
+    findings = examine(features, len(features), table.labeled, bins, fdr, random_state=0)
+    return Screened(strongest_first(findings), kinds, table.labeled)

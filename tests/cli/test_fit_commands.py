@@ -1,0 +1,255 @@
+"""pulab fit, predict and diagnose."""
+
+import gzip
+import json
+import shutil
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+from sentence_transformers import SentenceTransformer
+from sklearn.metrics import roc_auc_score
+from support import png, write_files
+
+from pulab import PUClassifier
+from pulab.cli import main
+from pulab.errors import InputError
+from pulab.tables.readers import Reading, delimited, json_lines
+from pulab.tables.readers.chunks import read_chunks, read_whole
+
+FIT = "--scenario ss --prior 0.333 --method linear"
+LABEL = "--label bought --positive yes"
+
+
+def leads(rows=600):
+    rng, y = np.random.default_rng(0), np.arange(rows) % 3 == 0
+    table = {
+        "id": [f"{i:05}" for i in range(rows)],
+        "spend": (1000 * np.exp(rng.normal(3 * y))).round(2),
+        "plan": np.where(y ^ (rng.random(rows) < 0.1), "pro", "free"),
+        "joined": pd.to_datetime(rng.integers(19000, 20000, rows), unit="D"),
+        "bought": np.where(y & (rng.random(rows) < 0.5), "yes", None),
+    }
+    return pd.DataFrame(table), y
+
+
+@pytest.fixture
+def pulab(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    leads()[0].to_csv("leads.csv", index=False)
+
+    def run(command, succeeds=True):
+        try:
+            main(command.split())
+        except SystemExit as stop:
+            assert not succeeds, stop.code
+            return str(stop.code)
+        assert succeeds
+        return "".join(capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def model(pulab):
+    pulab(f"fit leads.csv {LABEL} {FIT} --out model")
+    return PUClassifier.load("model").predict_proba(leads()[0][["spend", "plan", "joined"]])[:, 1]
+
+
+def test_fit_reports_and_ranks_the_unlabeled_rows(pulab):
+    printed = pulab(f"fit leads.csv {LABEL} --scenario ss --scores ranked.csv")
+    table, y = leads()
+    ranked = pd.read_csv("ranked.csv")
+    assert list(ranked) == [*table, "score", "prediction"]
+    assert sorted(ranked["id"]) == np.flatnonzero(table["bought"].isna()).tolist()
+    assert ranked["score"].is_monotonic_decreasing and roc_auc_score(y[ranked["id"]], ranked["score"]) > 0.97
+    assert ranked["score"].sum() == pytest.approx(y[ranked["id"]].sum(), rel=0.3)
+    for part in ("left out as ids or free text: 'id'", "fold 5 of 5", "estimated (95% interval", "stayed unlabeled"):
+        assert part in printed
+
+
+def test_predict_keeps_rows_and_cells_and_says_which_probability_it_gives(pulab, model, monkeypatch):
+    monkeypatch.setattr(delimited, "CELLS_PER_CHUNK", 1500)
+    table = leads()[0].assign(note=["=1+1", "-1,5", 'a "b"\nc', "+44 20"] * 150).iloc[:, ::-1]
+    table.to_csv("new.csv", index=False)
+    assert "that a new row is positive" in pulab("predict model new.csv --out out.csv")
+    given, out = (pd.read_csv(file, dtype=str) for file in ("new.csv", "out.csv"))
+    assert out["note"][:4].tolist() == ["'=1+1", "-1,5", 'a "b"\nc', "'+44 20"]
+    pd.testing.assert_frame_equal(out.iloc[:, 1:-2], given.iloc[:, 1:])
+    assert out["score"].astype(float).to_numpy() == pytest.approx(model)
+    assert ((out["prediction"] == "1") == (model > 0.5)).all()
+
+    assert "given that it stayed unlabeled" in pulab("predict model new.csv --rows unlabeled --out out.parquet")
+    c, out = table["bought"].notna().mean() / 0.333, pd.read_parquet("out.parquet")
+    assert (out["note"][0], out["score"].tolist()) == ("=1+1", pytest.approx((1 - c) * model / (1 - c * model)))
+
+
+@pytest.mark.parametrize(
+    "name, write",
+    [
+        ("new.xlsx", lambda t, f: t.to_excel(f, index=False, startrow=2)),
+        ("new.parquet", lambda t, f: t.set_index("id").to_parquet(f, row_group_size=250)),
+        ("new.jsonl", lambda t, f: t.to_json(f, orient="records", lines=True, date_format="iso")),
+        ("new.csv", lambda t, f: t.to_csv(f, index=False, sep=";", decimal=",", date_format="%d.%m.%Y")),
+        ("new.tsv.gz", lambda t, f: t.rename(columns=str.upper).to_csv(f, index=False, sep="\t", encoding="utf-16")),
+    ],
+)
+def test_another_format_gives_the_same_scores(pulab, model, name, write):
+    write(leads()[0], name)
+    pulab(f"predict model {name} --out out.jsonl")
+    out = pd.read_json("out.jsonl", lines=True).rename(columns=str.lower)
+    assert (out["id"].tolist(), out["score"].tolist()) == (list(range(600)), pytest.approx(model))
+
+
+def test_a_doubtful_date_is_read_as_at_the_fit_unless_the_file_shows_otherwise(pulab, monkeypatch, tmp_path):
+    table = leads()[0]
+    table.to_csv("leads.csv", index=False, date_format="%d/%m/%Y")
+    pulab(f"fit leads.csv {LABEL} {FIT} --out model")
+
+    def scores(*dates, flags="", succeeds=True):
+        pd.DataFrame({"spend": 5000.5, "plan": "pro", "joined": dates}).to_csv("new.csv", index=False)
+        printed = pulab(f"predict model new.csv --out out.csv {flags}", succeeds)
+        return round(pd.read_csv("out.csv")["score"][0], 6) if succeeds else printed
+
+    assert scores("01/12/2023") == scores("2023-12-01") != scores("2023-01-12")
+    assert scores("01/12/2023", "01/13/2023") == scores("01/12/2023", flags="--date-order mdy") == scores("2023-01-12")
+    before = (tmp_path / "out.csv").read_bytes()
+    monkeypatch.setattr(delimited, "CELLS_PER_CHUNK", 1)
+    assert "two ways; mend it, or set --date-order mdy" in scores("01/12/2023", "01/13/2023", succeeds=False)
+    assert (tmp_path / "out.csv").read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    "name, content",
+    [
+        ("a.csv", 'Title\n\nx;y\n1;"a\nb"\n\nx;y\n2;é\r\n3; c \n'.encode("cp1252")),
+        ("a.csv.gz", gzip.compress("\ufeffx,y\n1,ü\n2,\n3,d".encode(), mtime=0)),
+        ("a.tsv", b'x\ty\n1\t"open\n2\tclosed"\n3\tc\n'),
+        ("a.jsonl", b'{"x": 1}\n\n{"x": 2.5, "y": 1}\n{"y": "a"}\n'),
+        ("a.json", b'\n[{"x": 1},\n {"x": 2, "y": true}]'),
+    ],
+)
+def test_chunks_add_up_to_the_whole_file(tmp_path, monkeypatch, name, content):
+    whole = read_whole(write_files(tmp_path, {name: content}) / name, ["x"], Reading())
+    monkeypatch.setattr(delimited, "CELLS_PER_CHUNK", 1)
+    monkeypatch.setattr(json_lines, "ROWS_PER_CHUNK", 1)
+    chunks = list(read_chunks(tmp_path / name, ["x"], Reading()))
+    assert len(chunks) > 1
+    assert pa.concat_tables(chunk.cells for chunk in chunks).to_pylist() == whole.cells.to_pylist()
+    assert [chunk.place("x", 0) for chunk in chunks if len(chunk)] == [whole.place("x", i) for i in range(len(whole))]
+
+
+def test_a_fault_late_in_a_stream_names_its_line(tmp_path):
+    (file := tmp_path / "a.csv").write_bytes("x,y\n1,éé\n".encode() + b"2,a\n" * 5000 + b"3,\xff\n")
+    with pytest.raises(InputError, match="line 5003: not utf-8"):
+        list(read_chunks(file, ["x"], Reading()))
+
+
+def test_two_files_are_read_each_in_its_own_way_and_imply_no_scenario(pulab):
+    table, y = leads()
+    is_labeled = table.pop("bought").notna()
+    table.loc[is_labeled & (table.index % 2 == 0), "plan"] = "gold"
+    table[is_labeled].iloc[:, ::-1].to_csv("known.csv", index=False, sep=";", decimal=",")
+    table[~is_labeled].to_parquet("rest.parquet")
+    table.to_parquet("all.parquet")
+    assert "taken out of the unlabeled pool" in pulab("fit known.csv --unlabeled rest.parquet", succeeds=False)
+    assert "in the pool too" in pulab(f"fit known.csv --unlabeled all.parquet {FIT}")
+    printed = pulab(f"fit known.csv --unlabeled rest.parquet {FIT} --scores ranked.csv")
+    assert "in the pool too" not in printed and "'free', 'pro', 'gold'" in printed
+    ranked = pd.read_csv("ranked.csv")
+    assert len(ranked) == (~is_labeled).sum() and roc_auc_score(y[ranked["id"]], ranked["score"]) > 0.97
+
+
+def test_ones_zeros_and_blanks_need_an_answer(pulab):
+    table, y = leads()
+    table.assign(bought=np.where(table["bought"].notna(), 1, np.where(~y & (table.index < 99), 0, np.nan))).to_csv(
+        "t.csv"
+    )
+    command = f"fit t.csv --label bought --positive 1 {FIT}"
+    assert "What does '0.0' mean?" in pulab(command, succeeds=False)
+    assert f"{table['bought'].count()} labeled" in pulab(f"{command} --also-unlabeled 0")
+
+
+@pytest.mark.parametrize(
+    "command, message",
+    [
+        (
+            f"fit leads.csv --label plan {FIT}",
+            "holds 'free', 'pro'. Name the value that marks a labeled row with --positive",
+        ),
+        (f"fit leads.csv {FIT}", "with --label, or their pool with --unlabeled"),
+        (f"fit leads.csv {LABEL} --scenario ss --prior 0.01", "below the labeled share"),
+        (f"fit leads.csv {LABEL} --scenario ss --prior 20", "--prior: the prior is a share of the population"),
+        (f"fit leads.csv {LABEL} --scenario ss --method npu", "--method: unknown method 'npu'"),
+        (f"fit leads.csv {LABEL} {FIT} --out leads.csv", "would overwrite"),
+        (f"fit leads.csv {LABEL} {FIT} --out less.csv", "less.csv, which is not a model"),
+        (f"fit leads.csv {LABEL} {FIT} --scores ranked.xlsx", "must end in .csv"),
+        (f"fit leads.csv {LABEL} {FIT} --ignore spend plan joined", "set --kind text"),
+        ("fit less.csv --unlabeled leads.csv --scenario cc --ignore bought", "less.csv lacks 'plan'"),
+        ("predict model less.csv --out out.csv --prefix pu_", "less.csv lacks 'plan', which the model was fitted on"),
+        ("predict model less.csv --out out.csv", "has a column 'score' already; add a --prefix"),
+        ("predict leads.csv model --out out.csv", "leads.csv is not a model"),
+        ("predict model absent.csv --out out.csv", "cannot read absent.csv"),
+        ("predict model leads.csv --out leads.csv", "would overwrite"),
+        (f"diagnose leads.csv {LABEL} --prior auto", "estimated from the same data"),
+    ],
+)
+def test_bad_input(pulab, model, command, message):
+    leads()[0].drop(columns="plan").assign(score=1).to_csv("less.csv", index=False)
+    assert message in pulab(command, succeeds=False)
+
+
+def test_diagnose(pulab):
+    leads(3000)[0].to_csv("leads.csv", index=False)
+    assert "Verdict: undecided. Without a prior" in pulab(f"diagnose leads.csv {LABEL}")
+    printed = pulab(f"diagnose leads.csv {LABEL} --prior 33.3% --json")
+    assert json.loads(printed.splitlines()[0])["verdict"] == "ss"
+
+
+def test_texts_and_an_encoder_that_moves_or_changes(pulab, text_model, tmp_path):
+    rng, (table, y) = np.random.default_rng(0), leads(300)
+    table["body"] = ["".join(rng.choice(list("abc" if positive else "xyz"), 12)) for positive in y]
+    table.to_csv("mail.csv", index=False)
+    shutil.copytree(text_model, "encoder")
+    pulab(f"fit mail.csv {LABEL} {FIT} --kind text --features body --encoder encoder --out model")
+    (tmp_path / "encoder").rename("moved")
+    assert "name its new place with --encoder" in pulab("predict model mail.csv --out out.csv", succeeds=False)
+    pulab("predict model mail.csv --out out.csv --encoder moved")
+    assert (pd.read_csv("out.csv")["prediction"] == y).mean() > 0.95
+    (tmp_path / "encoder").symlink_to("moved")
+    in_python = PUClassifier.load("model").predict_proba(table["body"].tolist())[:, 1]
+    assert in_python == pytest.approx(pd.read_csv("out.csv")["score"].to_numpy())
+    encoder = SentenceTransformer("moved", device="cpu")
+    encoder.save("saved")
+    pulab("predict model mail.csv --out again.csv --encoder saved")
+    pd.testing.assert_frame_equal(pd.read_csv("again.csv"), pd.read_csv("out.csv"))
+    encoder.max_seq_length -= 1
+    encoder.save("edited")
+    assert "is not the encoder" in pulab("predict model mail.csv --out out.csv --encoder edited", succeeds=False)
+
+
+def test_images(pulab, image_model, tmp_path):
+    folders = ["cracked" if i % 6 == 0 else "unsorted" for i in range(90)]
+    write_files(tmp_path / "photos", {f"{f}/{i}.png": png(i // 3 + 180 * (i % 3 == 0)) for i, f in enumerate(folders)})
+    write_files(tmp_path / "new", {"dark.png": png(5), "light.png": png(200)})
+    pulab(
+        f"fit photos --positive cracked {FIT} --encoder {image_model} --image-size 32 --out model --scores ranked.csv"
+    )
+    assert {int(path[16:-4]) % 3 for path in pd.read_csv("ranked.csv")["image"][:15]} == {0}
+    pulab("predict model new --out out.csv")
+    assert pd.read_csv("out.csv")[["image", "prediction"]].values.tolist() == [
+        ["new/dark.png", 0],
+        ["new/light.png", 1],
+    ]
+    assert PUClassifier.load("model").predict([tmp_path / "new/dark.png", "new/light.png"]).tolist() == [0, 1]
+
+
+@pytest.mark.parametrize("marks", [("1", "0"), ("yes", ""), ("TRUE", "no"), ("1", "-1"), ("x", "")])
+def test_every_command_reads_a_label_column_by_one_rule(pulab, marks):
+    table = leads()[0]
+    table.assign(bought=np.where(table["bought"].notna(), *marks)).to_csv("t.csv", index=False)
+    count = table["bought"].count()
+    assert f"{count} labeled and" in pulab(f"fit t.csv --label bought {FIT}")
+    assert f"of which {count} are labeled" in pulab("diagnose t.csv --label bought")
+    assert f"({count} of 600 rows are labeled)" in pulab("test t.csv --label bought")

@@ -1,0 +1,80 @@
+"""What every method of the registry must do. A new method's file is tested here without a line more."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from sklearn.metrics import roc_auc_score
+from support import ROOT, pu_gaussians
+
+from pulab import PUClassifier
+from pulab.core.learner import Seeds
+from pulab.core.settings import Training
+from pulab.methods import Context, PUData
+from pulab.study.forms import BUILT_IN
+
+SETTINGS = Training(hidden=(16,), epochs=8, batch_size=100, learning_rate=0.01)
+# Another value for every training setting.
+OTHERS = {"hidden": (5,), "epochs": 3, "batch_size": 50, "learning_rate": 0.1, "weight_decay": 0.1, "beta": 1.0}
+OTHERS |= {"gamma": 0.5, "loss": "logistic", "early_stopping": True, "patience": 1, "labeled_per_batch": 40}
+every_method = pytest.mark.parametrize("spec", BUILT_IN.values(), ids=BUILT_IN)
+
+
+def sample(scenario="ss"):
+    """The sample is every other row of x, and the others would ruin a learner that read them."""
+    drawn = pu_gaussians(scenario, rows=800, test_rows=1000)
+    x = np.full((2 * len(drawn.x), 3), np.nan, np.float32)
+    rows = 2 * np.arange(len(drawn.x))
+    x[rows] = drawn.x
+    groups = np.unique(drawn.x[:, 0], return_inverse=True)[1]
+    return PUData(x=x, rows=rows, labeled=drawn.s == 1, groups=groups, assumed=scenario, prior=0.3), drawn
+
+
+def scores(spec, data, drawn, settings=SETTINGS, params=None, seed=0):
+    small = {"hidden": (8,), "epochs": 4, "cv": 2} if "cv" in spec.params.model_fields else {}
+    learner = spec.learner(spec.params(**small, **params or {}), settings)
+    trained = learner.fit(data, Context(seeds=Seeds(seed, seed, seed)))
+    assert not trained.diverged
+    return trained.score(drawn.test.astype(np.float32))
+
+
+@every_method
+def test_it_is_declared_and_in_the_manual(spec):
+    assert spec.title and (spec.citation or not spec.has_forms) and spec.cost > 0
+    manual = (ROOT / "docs/methods.md").read_text(encoding="utf-8")
+    assert [name for name in [spec.name, *spec.params.model_fields] if f"`{name}`" not in manual] == []
+    assert spec.search.keys() <= spec.params.model_fields.keys() | spec.reads
+    for name in spec.search.keys() & spec.params.model_fields.keys():
+        default = getattr(spec.params(), name)
+        assert default == "auto" or spec.search[name].low <= default <= spec.search[name].high
+
+
+@every_method
+@pytest.mark.parametrize("scenario", ["ss", "cc"])
+def test_it_ranks_new_rows_and_leaves_its_data_alone(spec, scenario):
+    data, drawn = sample(scenario)
+    assert roc_auc_score(drawn.test_y, scores(spec, data, drawn)) > 0.9
+    untouched, _ = sample(scenario)
+    np.testing.assert_array_equal(data.x, untouched.x)
+    np.testing.assert_array_equal(data.labeled, untouched.labeled)
+
+
+@every_method
+def test_its_numbers_follow_from_what_it_declares(spec):
+    data, drawn = sample()
+    usual = scores(spec, data, drawn)
+    assert OTHERS.keys() == Training.model_fields.keys() - {"compress_tails"}
+    unread = SETTINGS.model_copy(update={name: value for name, value in OTHERS.items() if name not in spec.reads})
+    assert np.array_equal(scores(spec, data, drawn, unread), usual)
+    assert not np.array_equal(scores(spec, data, drawn, seed=1), usual)
+    assert np.array_equal(scores(spec, replace(data, prior=0.4), drawn), usual) == ("prior" not in spec.needs)
+    for name in spec.search.keys() & spec.params.model_fields.keys():
+        assert not np.array_equal(scores(spec, data, drawn, params={name: spec.search[name].high}), usual), name
+
+
+@pytest.mark.parametrize("name", ["linear", "trees"])
+def test_a_studys_model_is_the_classifiers(name):
+    data, drawn = sample("cc")
+    classifier = PUClassifier(scenario="cc", prior=0.3, method=name, random_state=3).fit(data.x[data.rows], drawn.s)
+    expected = classifier.decision_function(drawn.test.astype(np.float32))
+    assert scores(BUILT_IN[name], data, drawn, seed=3) == pytest.approx(expected)

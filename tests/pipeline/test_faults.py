@@ -1,0 +1,147 @@
+"""Whatever goes wrong, the next invocation gives the same results and repeats only what was lost."""
+
+import hashlib
+import os
+import resource
+import shutil
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import faults
+import pandas as pd
+import pytest
+import small_study
+from small_study import NARROW
+from support import gaussians, snakemake
+
+from pulab._support.caching import is_whole
+from pulab.datasets.prepared import Dataset, Features, Prepared
+from pulab.encoders import model_files
+from pulab.pipeline import demands
+from pulab.study.config import Study
+from pulab.study.grid import cells
+from pulab.study.results import Results
+
+
+@pytest.fixture(scope="module")
+def undisturbed(tmp_path_factory):
+    small_study.run(folder := small_study.prepare(tmp_path_factory.mktemp("undisturbed"), NARROW), "collect")
+    return folder
+
+
+def test_kills_lose_nothing(tmp_path, undisturbed):
+    folder = small_study.prepare(tmp_path / "a folder's name", NARROW)
+    for seconds in (1.5, 3):
+        assert faults.kill_after(folder, seconds)
+        small_study.run(folder, "--unlock")
+    with subprocess.Popen(small_study.command("--cores", "1"), cwd=folder, start_new_session=True) as workflow:
+        runs = len(small_study.stored(folder))
+        while len(small_study.stored(folder)) < max(3, runs + 1) and workflow.poll() is None:
+            time.sleep(0.05)
+        os.killpg(workflow.pid, 9)
+    before = small_study.stored(folder)
+    assert faults.resume(folder, "collect"), "the lock was not reported"
+    assert small_study.runs_csv(folder) == small_study.runs_csv(undisturbed)
+    assert before.items() <= small_study.stored(folder).items()
+
+
+@pytest.mark.parametrize("cached", [["*.npy", "*.arrow"], ["labels.npz"]], ids=["features", "labels"])
+def test_truncated_files_are_made_again(tmp_path, undisturbed, cached):
+    folder = shutil.copytree(undisturbed, tmp_path / "copy")
+    run = next(folder.glob("results/_runs/*/*.json"))
+    patterns = [*(f"cache/*/*/{name}" for name in cached), "results/small/work/cells/*"]
+    patterns += ["results/small/work/samples/*_cc_*"] * ("*.npy" in cached)
+    for file in {run, folder / "results/small/runs.csv", *(file for p in patterns for file in folder.glob(p))}:
+        os.truncate(file, file.stat().st_size // 2)
+    before = small_study.stored(folder)
+    assert "is damaged" in small_study.run(folder, "collect").stderr
+    assert small_study.runs_csv(folder) == small_study.runs_csv(undisturbed)
+    assert [file for file, _ in before.items() - small_study.stored(folder).items() if "_runs" in file.parts] == [run]
+
+
+@pytest.mark.parametrize("pattern", ["*.npy", "*.npz", "*.arrow", "summary.json"])
+def test_a_file_cut_anywhere_is_not_whole(tmp_path, undisturbed, pattern):
+    content = (file := next((undisturbed / "cache").rglob(pattern))).read_bytes()
+    verdicts = []
+    for size in (0, 5, len(content) // 2, len(content) - 2, len(content)):
+        (tmp_path / file.name).write_bytes(content[:size])
+        verdicts.append(is_whole(tmp_path / file.name))
+    assert verdicts == [False] * 4 + [True]
+
+
+def with_little_space(command, folder):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
+
+    return subprocess.run(command, cwd=folder, capture_output=True, text=True, preexec_fn=limit)
+
+
+def test_a_failed_write_is_named_and_leaves_nothing_behind(tmp_path, undisturbed):
+    folder = small_study.prepare(tmp_path, NARROW)
+    done = with_little_space(small_study.command("download"), folder)
+    assert "free some space and run again" in done.stderr
+    assert "Traceback" not in done.stderr
+    small_study.run(folder, "collect")
+    assert small_study.runs_csv(folder) == small_study.runs_csv(undisturbed)
+
+
+def test_numpys_short_write_counts_as_a_full_disk(tmp_path):
+    script = "import numpy; from pulab.pipeline.job import job\nwith job('log'): numpy.save('a', numpy.zeros(10**5))"
+    assert "free some space" in with_little_space([sys.executable, "-c", script], tmp_path).stderr
+
+
+def test_two_studies_share_a_cache_at_once(tmp_path, undisturbed):
+    cache = tmp_path / "{odd} $(name); 'x'"
+    folders = [small_study.prepare(tmp_path / name, NARROW + f'cache_dir: "{cache}"\n') for name in "ab"]
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(lambda folder: small_study.run(folder, "collect"), folders))
+    assert {small_study.runs_csv(folder) for folder in folders} == {small_study.runs_csv(undisturbed)}
+    assert len(list(cache.glob("features/*/features.npy"))) == 1
+    logs = [log.read_text() for log in tmp_path.glob("?/results/small/logs/features/*.log")]
+    assert sorted("Found in the cache" in log for log in logs) == [False, True]
+
+
+def test_a_broken_dataset_and_diverged_runs_are_marked_beside_the_others(tmp_path):
+    gaussians().to_csv(tmp_path / "t.csv", index=False)
+    good = {"path": "t.csv", "kind": "tabular", "positive": 1}
+    catalog = {"good": good, "wild": {**good, "training": {"learning_rate": 1e30}}, "bad": {**good, "positive": 7}}
+    grid = {"scenarios": "ss", "label_frequencies": 0.5, "seeds": 2, "training": {"hidden": 8, "epochs": 3}}
+    config = {"catalog": catalog, "datasets": list(catalog), "record": "kept", **grid}
+    assert "'partial'" in snakemake(tmp_path, config, "--keep-going", succeeds=False)
+    printed = snakemake(tmp_path, config, "partial", "record_partial")
+    assert "4 of 8 runs diverged" in printed
+    assert "1 cells of 'bad' failed" in printed
+    table = pd.read_csv(tmp_path / "results/study/partial/tables/accuracy_ss_population.csv")
+    assert (table["good"].dtype, set(table["wild"]), set(table["bad"])) == (float, {"failed"}, {"missing"})
+    runs = pd.read_csv(tmp_path / "results/study/partial/runs.csv").query("dataset == 'wild'")
+    assert (set(runs["status"]), runs["accuracy"].count()) == ({"diverged"}, 0)
+    record = Results.read(tmp_path / "kept")
+    assert (list(record.datasets), [cell["dataset"] for cell in record.missing]) == (["good", "wild"], ["bad"])
+
+
+@pytest.mark.parametrize("hashed", [hashlib.sha256(b"whole"), hashlib.sha1(b"blob 5\0whole")], ids=["lfs", "git"])
+def test_a_damaged_model_file_is_downloaded_again(tmp_path, monkeypatch, hashed):
+    blob = tmp_path / hashed.hexdigest()
+    blob.write_bytes(b"who")
+    (tmp_path / "model.safetensors").symlink_to(blob)
+
+    def snapshot_download(*_, force_download, **__):
+        if force_download:
+            blob.write_bytes(b"whole")
+        return tmp_path
+
+    monkeypatch.setattr("huggingface_hub.snapshot_download", snapshot_download)
+    assert model_files.fetch_model("owner/name", "text").size == 5
+
+
+def test_a_jobs_demands_cover_what_mnist_was_measured_to_need():
+    dataset = Dataset("", "", "", "", 60_000, 10_000, 0.5, True, [], [], [], None)
+    data = Prepared(dataset, Features("", "", "", 10_780, "fp32"), model_files.ModelFiles("", "", "", None, 0))
+    cell = next(cells(Study(name="t", datasets="mnist")))
+    # From docs/performance.md: the features and 0.5 GB, and 55 ms for a step in fp32.
+    memory, minutes = 70_000 * 10_780 * 4 / 1e6 + 500, 20 * 50 * 118 * 0.055 / 60
+    demand = demands.for_training(data, [cell])
+    assert memory < demand.mem_mb < 2 * memory
+    assert 2 * minutes < demand.runtime < 10 * minutes

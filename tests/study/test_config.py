@@ -1,0 +1,127 @@
+import re
+import subprocess
+import sys
+
+import pytest
+import yaml
+from support import ROOT, write_files
+
+from pulab.core.settings import Training
+from pulab.datasets.entry import Entry
+from pulab.encoders.settings import ImageEncoder
+from pulab.errors import InputError
+from pulab.pipeline.loading import load_study
+from pulab.study.config import Study
+from pulab.study.grid import cells
+
+
+def from_text(folder, text):
+    (folder / "mine.yaml").write_text(text, encoding="utf-8")
+    return load_study(yaml.safe_load(text), [folder / "mine.yaml"])
+
+
+@pytest.mark.parametrize(
+    "text, message",
+    [
+        ("dataset: [wine]", "dataset: unknown key; did you mean 'datasets'?"),
+        ("datasets: [wien]", "datasets: unknown dataset 'wien'; did you mean 'wine'?"),
+        ("datasets: []", "datasets: needs at least one value"),
+        ("datasets: [wine, wine]", "datasets: 'wine' is listed twice"),
+        ("methods: [nnPU-ss]", "methods: unknown method 'nnPU-ss'; did you mean 'nnpu_ss'?"),
+        ("scenarios: [SS]", "scenarios: unknown value 'SS'; did you mean 'ss'?"),
+        ("label_frequencies: [50]", "label_frequencies: c = 50 is outside (0, 1]; did you mean 0.5?"),
+        ("label_frequencies: [0]", "label_frequencies: c = 0 is outside (0, 1]; did you mean 0.1?"),
+        ("label_frequencies: [.nan]", "label_frequencies: must be a finite number"),
+        ("label_frequencies: [1]", "label_frequencies: c = 1 leaves cc data with no unlabeled rows; use 0.9"),
+        ("curves: [0.8]", "curves: c = 0.8 is not in label_frequencies; did you mean"),
+        ("seeds: 0", "seeds: must be greater than or equal to 1"),
+        ("seeds: yes", "seeds: expected a number, got true"),
+        ("training: {epoch: 3}", "training.epoch: unknown key; did you mean 'epochs'?"),
+        ("training: 3", "training: expected keys with values"),
+        ("precision: bf-16", "precision: unknown value 'bf-16'; did you mean 'bf16'?"),
+        ("name: ../up", "name: '../up' names a folder"),
+        ("name: reference", "name: results/reference holds the committed record"),
+        ("data_dir: nowhere", "data_dir: nowhere is not a folder"),
+        ("catalog: {new: {kind: text, positive: 1}}", "catalog.new: give exactly one source"),
+        ("catalog: {new: {kind: text, hub: a/b}}", "catalog.new.positive: this key is required"),
+        ("catalog: {wine: {postive: 1}}", "catalog.wine.postive: unknown key; did you mean 'positive'?"),
+        ("seeds: 1000000", "seeds: the study has 360000000 runs, above the limit of 200000"),
+        (f"label_frequencies: {[i / 1000 for i in range(1, 999)]}", "above the limit of 10000"),
+        ("training: {hidden: [100000, 100000]}", "training.hidden: these widths make"),
+        ("catalog: {wine: {label: no}}", "catalog.wine.label: YAML reads this name as False; put it in quotes"),
+        ("catalog: {wine: {positive: [null]}}", "catalog.wine.positive: YAML reads this class as nothing"),
+        ("seeds: 2\nname: a\nseeds: 3", 'line 3: found duplicate key "seeds"'),
+        (
+            "training:\n  epochs: 2\n  epochs: 3",
+            'line 3: found duplicate key "epochs" with value "3" (original value: "2")',
+        ),
+        ("params: {vup: {}}", "params: unknown method 'vup'; did you mean 'vpu'?"),
+        ("params: {vpu: {mixup_alfa: 1}}", "params.vpu.mixup_alfa: unknown key; did you mean 'mixup_alpha'?"),
+        ("params: {vpu: {mixup_alpha: 0}}", "params.vpu.mixup_alpha: must be greater than 0"),
+        ("params: {nnpu: {beta: 1}}", "params.nnpu: this method has no parameters of its own"),
+        ("catalog: {wine: {revision: v1}}", "catalog.wine.revision: applies only to a 'hub' source"),
+    ],
+)
+def test_a_fault_is_one_line_that_names_the_key(tmp_path, text, message):
+    with pytest.raises(InputError, match=re.escape(message)) as error:
+        from_text(tmp_path, text)
+    assert "\n" not in str(error.value)
+
+
+def test_the_quick_study_does_not_leak_into_a_config_file(tmp_path):
+    assert (load_study({}).name, load_study({}).seeds) == ("quick", 2)
+    study = from_text(tmp_path, "datasets: wine")
+    assert (study.name, study.seeds, study.datasets) == ("mine", 10, ("wine",))
+
+
+def test_the_studys_training_overrides_the_entrys_which_overrides_the_defaults(tmp_path):
+    study = from_text(tmp_path, "training: {epochs: 50, learning_rate: 1e-3}\ncatalog: {wine: {training: {beta: 1}}}")
+    assert study.training_for("wine") == Training(epochs=50, learning_rate=0.001, batch_size=64, beta=1)
+
+
+def test_an_entrys_own_path_wins_over_data_dir(tmp_path):
+    write_files(tmp_path, {"wine/train.csv": b"", "credit/train.csv": b"", "mine.csv": b""})
+    mine = {"path": str(tmp_path / "mine.csv"), "kind": "tabular", "positive": 1}
+    study = Study(name="t", data_dir=tmp_path, datasets=["wine", "credit"], catalog={"wine": mine})
+    assert [study.entry(name).path["train"] for name in study.datasets] == [mine["path"], str(tmp_path / "credit")]
+
+
+def test_c_of_one_is_allowed_for_single_sample_data(tmp_path):
+    assert from_text(tmp_path, "label_frequencies: 1\nscenarios: ss").label_frequencies == (1,)
+
+
+def test_the_papers_study_has_3600_runs_with_the_papers_settings(tmp_path):
+    study = from_text(tmp_path, (ROOT / "config/paper.yaml").read_text(encoding="utf-8"))
+    assert sum(len(cell.methods) * cell.sampling.seeds for cell in cells(study)) == 3600
+    special = {
+        "20news": (50, 512, 5e-5),
+        "hate_speech": (50, 64, 1e-5),
+        "beans": (50, 64, 1e-5),
+        **dict.fromkeys(["sms_spam", "wine"], (100, 64, 1e-5)),
+        "poem_sentiment": (150, 64, 1e-5),
+        **dict.fromkeys(["credit", "california"], (100, 128, 2e-5)),
+        "electricity": (200, 512, 5e-5),
+    }
+    for name in study.datasets:
+        t = study.training_for(name)
+        assert (t.epochs, t.batch_size, t.learning_rate) == special.get(name, (50, 512, 1e-5))
+        assert (t.weight_decay, t.beta, t.gamma) == (0.005, 0, 1)
+
+
+@pytest.mark.parametrize("file", sorted({*ROOT.glob("config/*.yaml")} - {ROOT / "config/catalog.yaml"}))
+def test_every_shipped_study_is_valid(file):
+    config = yaml.safe_load(file.read_text(encoding="utf-8"))
+    assert list(load_study(config, [file]).datasets) == config["datasets"]
+
+
+def test_the_manual_names_every_key():
+    manual = (ROOT / "config/README.md").read_text(encoding="utf-8")
+    keys = {key for section in (Study, Entry, Training, ImageEncoder) for key in section.model_fields}
+    assert {key for key in keys if not re.search(rf"[`.]{key}`", manual)} == set()
+
+
+def test_planning_and_reporting_import_no_torch():
+    modules = (
+        "pulab.pipeline.loading, pulab.pipeline.forecast, pulab.study.runner, pulab.report.page, pulab.report.figures"
+    )
+    subprocess.run([sys.executable, "-c", f"import sys, {modules}; assert 'torch' not in sys.modules"], check=True)

@@ -1,0 +1,73 @@
+"""The committed records, held to the keys that their configs give today."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from support import ROOT
+
+from pulab.datasets.dataset import fetch
+from pulab.errors import InputError
+from pulab.study import grid
+from pulab.study.config import Study, built_in
+from pulab.study.record import unrecorded
+from pulab.study.results import Results
+
+STUDIES = ["replication", "stand_in", "stand_in_photos", "n1000", "methods", "capacity", "mistakes", "oracle"]
+
+
+def study(file, **changes):
+    return Study(**{**built_in(file), "record": ROOT / built_in(file)["record"], **changes})
+
+
+@pytest.mark.parametrize("name", STUDIES)
+def test_a_record_has_every_run_of_its_config_under_todays_key(name):
+    assert unrecorded(study(name)) == []
+
+
+@pytest.mark.parametrize(
+    "name, changes, message",
+    [
+        ("n1000", {"training": {"epochs": 7}}, "holds nnpu_ss on poem_sentiment with epochs 150, not 7"),
+        ("oracle", {"tuning": {"learning_rate": [1, 2]}}, "with tuning '0.0002 0.001 0.005', not '1 2'"),
+        ("methods", {"params": {"vpu": {"mixup_alpha": 1}}}, "vpu_ss on 20news with params '', not 'mixup_alpha=1'"),
+    ],
+)
+def test_other_settings_are_refused_with_what_differs(name, changes, message):
+    with pytest.raises(InputError, match=message):
+        unrecorded(study(name, **changes))
+
+
+def test_another_version_of_training_is_refused(monkeypatch):
+    monkeypatch.setattr(grid, "TRAINING_VERSION", 2)
+    with pytest.raises(InputError, match="from another version"):
+        unrecorded(study("oracle"))
+
+
+def test_a_dataset_is_unrecorded_until_the_record_has_all_its_runs():
+    assert unrecorded(study("n1000", datasets=["wine", "digits"])) == ["digits"]
+    assert unrecorded(study("n1000", datasets=["wine", "imdb"], seeds=11)) == ["wine", "imdb"]
+    assert unrecorded(study("images", seeds=3, label_frequencies=0.9)) == built_in("images")["datasets"]
+
+
+@pytest.mark.parametrize("name", ["sms_spam", "credit", "beans"])
+def test_the_records_checksums_are_those_of_the_real_data(tmp_path, shared_data, name):
+    dataset = fetch(name, Study(name="t", data_dir=shared_data).entry(name), tmp_path)
+    recorded = Results.read(ROOT / "results/reference/paper").datasets[name]
+    assert (dataset.checksum, dataset.inputs_checksum) == (recorded["checksum"], recorded["inputs_checksum"])
+
+
+def test_the_command_adds_only_the_datasets_that_a_record_lacks(tmp_path):
+    def record(*keys):
+        command = [Path(sys.executable).with_name("pulab"), "record", "mine.yaml", "--cores", "2", "--config", *keys]
+        return subprocess.check_output(command, cwd=tmp_path, text=True, stderr=subprocess.STDOUT)
+
+    config = "datasets: breast_cancer\nscenarios: ss\nlabel_frequencies: 0.5\nseeds: 1\nmethods: [linear_ss, naive]\n"
+    (tmp_path / "mine.yaml").write_text(config + "record: kept\ntraining: {hidden: 4, epochs: 2}")
+    assert "kept now holds 2 runs of breast_cancer" in record()
+    assert record() == "kept has every run of this study.\n"
+    printed = record("datasets=[breast_cancer,digits]")
+    assert "kept now holds 4 runs of breast_cancer, digits" in printed and "Runs of breast_cancer" not in printed
+    runs = Results.read(tmp_path / "kept").runs.query("method == 'linear_ss'")
+    assert runs["auc"].min() > 0.85 and runs["epochs"].isna().all()
