@@ -3,9 +3,9 @@ import re
 import sys
 from pathlib import Path
 
+from pulab._support.files import read_as
 from pulab.datasets.prepared import Dataset, Prepared
 from pulab.errors import InputError
-from pulab._support.files import read_as
 from pulab.pipeline import demands, environment
 from pulab.pipeline.invocation import Invocation
 from pulab.pipeline.loading import load_study

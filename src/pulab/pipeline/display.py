@@ -55,7 +55,8 @@ class Display(LogHandlerBase):
     def __post_init__(self) -> None:
         common: Any = self.common_settings
         asks_for_details = getattr(self.settings, "details", False) or common.printshellcmds or common.debug_dag
-        self.shows_details = bool(asks_for_details or common.verbose or common.dryrun)
+        # With --quiet it is Snakemake's output that the user has asked for less of.
+        self.shows_details = bool(asks_for_details or common.verbose or common.dryrun or common.quiet)
         self.stream = sys.stdout if common.stdout else sys.stderr
         self.progress: Progress | None = None  # the workflow sets it
         self.is_interrupted = False
@@ -99,10 +100,8 @@ class Display(LogHandlerBase):
             self._jobs = record.stats["total"]
         elif event == LogEvent.JOB_INFO and record.output:
             log = Path(record.log[0]) if record.log else None
-            # A file's time can lag behind the clock by a tick.
-            self._running[record.jobid] = Job(
-                record.rule_msg or record.rule_name, record.output[0], log, record.created - 1
-            )
+            started = record.created - 1  # a file's time can lag behind the clock
+            self._running[record.jobid] = Job(record.rule_msg or record.rule_name, record.output[0], log, started)
         elif event == LogEvent.JOB_FINISHED:
             self._finish(self._running.pop(record.job_id, None))
         elif event == LogEvent.JOB_ERROR and record.jobid in self._running:
