@@ -112,9 +112,10 @@ def _with_scores(cells: pa.Table, probabilities: np.ndarray, prefix: str) -> pa.
 
 
 def _write(chunks: Iterable[pa.Table], path: Path, semicolons: bool) -> int:
-    rows, guarded = write_chunks(chunks, path, semicolons)
-    if guarded:
+    written = write_chunks(chunks, path, semicolons)
+    if written.guarded:
         log.info(
-            "Cells that start like a formula got an apostrophe in front (%d). A .parquet file needs none.", guarded
+            "Cells that start like a formula got an apostrophe in front (%d). A .parquet file needs none.",
+            written.guarded,
         )
-    return rows
+    return written.rows

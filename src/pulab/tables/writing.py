@@ -2,10 +2,11 @@
 
 import csv
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -18,9 +19,21 @@ from pulab.tables.readers.raw import as_text
 SUFFIXES = (".csv", ".tsv", ".parquet", ".jsonl")
 
 
-class Written(NamedTuple):
-    rows: int
-    guarded: int  # the cells that got an apostrophe, so that a spreadsheet takes them for text
+@dataclass
+class Written:
+    rows: int = 0
+    guarded: int = 0  # the cells that got an apostrophe, so that a spreadsheet takes them for text
+
+    def counting(self, chunks: Iterable[pa.Table]) -> Iterator[pa.Table]:
+        for chunk in chunks:
+            self.rows += len(chunk)
+            yield chunk
+
+    def inert(self, text: str | None) -> str | None:
+        if not (text and looks_like_formula(text)):
+            return text
+        self.guarded += 1
+        return "'" + text
 
 
 def check_suffix(path: Path, key: str) -> None:
@@ -30,28 +43,22 @@ def check_suffix(path: Path, key: str) -> None:
 
 def write_chunks(chunks: Iterable[pa.Table], path: Path, semicolons: bool = False) -> Written:
     """With `semicolons`, a CSV file is written as where the comma is the decimal mark."""
-    rows = guarded = 0
-
-    def counted() -> Iterator[pa.Table]:
-        nonlocal rows
-        for chunk in chunks:
-            rows += len(chunk)
-            yield chunk
-
-    source = counted()
-    first = next(source)
+    written = Written()
+    rest = written.counting(chunks)
+    first = next(rest)
+    chunks = chain([first], rest)
     suffix = path.suffix.lower()
     with replacing(path) as temporary:
         if suffix == ".parquet":
             with pq.ParquetWriter(temporary, first.schema) as writer:
-                for chunk in chain([first], source):
+                for chunk in chunks:
                     writer.write_table(chunk)
         elif suffix == ".jsonl":
-            _write_json_lines(chain([first], source), temporary)
+            _write_json_lines(chunks, temporary)
         else:
             delimiter = "\t" if suffix == ".tsv" else ";" if semicolons else ","
-            guarded = _write_delimited(first.column_names, chain([first], source), temporary, delimiter)
-    return Written(rows, guarded)
+            _write_delimited(first.column_names, chunks, temporary, delimiter, written.inert)
+    return written
 
 
 def _write_json_lines(chunks: Iterable[pa.Table], path: Path) -> None:
@@ -64,16 +71,9 @@ def _write_json_lines(chunks: Iterable[pa.Table], path: Path) -> None:
                 file.write(json.dumps(values, ensure_ascii=False, default=_as_cell) + "\n")
 
 
-def _write_delimited(names: list[str], chunks: Iterable[pa.Table], path: Path, delimiter: str) -> int:
-    guarded = 0
-
-    def inert(text: str | None) -> str | None:
-        nonlocal guarded
-        if not (text and looks_like_formula(text)):
-            return text
-        guarded += 1
-        return "'" + text
-
+def _write_delimited(
+    names: list[str], chunks: Iterable[pa.Table], path: Path, delimiter: str, inert: Callable[[str | None], str | None]
+) -> None:
     def texts(column: pa.ChunkedArray) -> Iterable[str | None]:
         if pa.types.is_string(column.type):
             return map(inert, column.to_pylist())
@@ -86,7 +86,6 @@ def _write_delimited(names: list[str], chunks: Iterable[pa.Table], path: Path, d
         writer.writerow(map(inert, names))
         for chunk in chunks:
             writer.writerows(zip(*map(texts, chunk.columns), strict=True))
-    return guarded
 
 
 def _as_cell(value: Any) -> str:
