@@ -3,7 +3,7 @@
 import errno
 import hashlib
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
@@ -71,11 +71,13 @@ def write_as(value: Any, path: str | Path) -> None:
     write_json(path, _adapter(type(value)).dump_python(value, mode="json"))
 
 
-@cache
-def _adapter(kind: Any) -> Any:
+def _new_adapter(kind: Any) -> Any:
     from pydantic import TypeAdapter  # the quickest commands do without it
 
     return TypeAdapter(kind)
+
+
+_adapter: Callable[[Any], Any] = cache(_new_adapter)
 
 
 def check_output(path: Path, key: str, *inputs: Path | None) -> None:

@@ -34,10 +34,10 @@ def marks_of(results: Results, dataset: str) -> list[str]:
     return [mark for departure, mark in MARKS.items() if departure in results.datasets[dataset]["departures"]]
 
 
-def dataset_title(results: Results, dataset: str) -> str:
+def dataset_title(results: Results, dataset: str, between: str = " ") -> str:
     title = results.datasets[dataset]["title"]
     marks = marks_of(results, dataset)
-    return f"{title} ({', '.join(marks)})" if marks else str(title)
+    return f"{title}{between}({', '.join(marks)})" if marks else str(title)
 
 
 def counted(number: int, noun: str) -> str:

@@ -50,7 +50,7 @@ def _draw(results: Results, rows: pd.DataFrame, datasets: Sequence[str], x: str,
     columns = 2 if len(datasets) == 4 else 3 if len(datasets) <= 9 else 4
     figure, axes = panels(len(datasets), columns, height=(1.5 if is_many else 2.1) + 0.06 * max(0, len(colours) - 4))
     for panel, dataset in zip(axes, datasets, strict=True):
-        panel.set_title(plain(dataset_title(results, dataset)))
+        panel.set_title(plain(dataset_title(results, dataset, between="\n" if columns == 4 else " ")))
         for method, part in rows[rows["dataset"] == dataset].groupby("method", sort=False):
             mean, error = (100 * part.groupby(x)[y].agg(statistic) for statistic in ("mean", "sem"))
             colour = colours[method]

@@ -1,5 +1,7 @@
 """Our means against the paper's."""
 
+from itertools import cycle
+
 import pandas as pd
 from matplotlib.figure import Figure
 
@@ -18,8 +20,9 @@ def ours_against_paper(cells: pd.DataFrame) -> Figure:
         groups = [
             ("Agrees", follows & part["agrees"], "o", COLOURS[0]),
             ("Disagrees", follows & ~part["agrees"], "X", COLOURS[3]),
-            *((f"Run with {v}", part["variant"] == v, "^", "0.55") for v in part["variant"][~follows].unique()),
         ]
+        for variant, marker in zip(part["variant"][~follows].unique(), cycle("^vsD")):
+            groups.append((f"Run with {variant}", part["variant"] == variant, marker, "0.55"))
         for label, chosen, marker, colour in groups:
             if chosen.any():
                 points = part["paper"][chosen], part["ours"][chosen]
@@ -28,4 +31,4 @@ def ours_against_paper(cells: pd.DataFrame) -> Figure:
         limits = values.min() - 3, values.max() + 3
         panel.plot(limits, limits, color="0.3", linewidth=0.6, zorder=1)
         panel.set(title=METRIC_NAMES[metric], xlim=limits, ylim=limits)
-    return finish(figure, "Our means against the paper's, one point a cell", "Published, %", "Ours, %", columns=3)
+    return finish(figure, "Our means against the paper's, one point a cell", "Published, %", "Ours, %", columns=2)
