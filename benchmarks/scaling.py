@@ -38,11 +38,10 @@ def job(folder: Path, epochs: int) -> tuple[float, dict[str, float]]:
     dataset = Dataset("", str(folder / "labels.npz"), "", "", 0, 0, 0.5, False, [], [], [], None)
     features = Features(str(folder / "features.npy"), "", "", 0, "fp32")
     data = Prepared(dataset, features, ModelFiles("", "", "", None, 0))
-    write_draws(Labels.load(folder / "labels.npz"), sampling, folder / "samples.npz")
+    write_draws(Labels.load(folder / "labels.npz"), [sampling], folder / "samples.npz")
     with TemporaryDirectory() as store:
         trainer = Trainer(data, str(folder / "samples.npz"), hardware.resolve("cpu", "auto"), RunStore(store))
-        runs = trainer.runs([cell])
-        next(runs)
+        trainer.runs([cell])
     fields = (line.split() for line in Path("/proc/self/status").read_text().splitlines() if line.endswith("kB"))
     return time.perf_counter() - start, {name.strip(":"): int(size) * 1024 / 1e9 for name, size, _ in fields}
 

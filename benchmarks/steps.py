@@ -16,6 +16,7 @@ from pulab.networks.mlp import build_mlp
 from pulab.training import loop
 from pulab.training.engines.autograd import NARROW_INPUT
 from pulab.training.engines.matrix import Matrix
+from pulab.training.sampler import Sampler
 
 # Features, batch size, and the steps of one timed epoch.
 SHAPES = [(11, 64, 32), (8, 128, 32), (384, 512, 12), (10780, 512, 4)]
@@ -43,7 +44,8 @@ def pulab_epochs(x: torch.Tensor, labeled: torch.Tensor, settings: Training, pre
     """What a run executes, with its per-epoch risk terms."""
     network = loop.engine_for(build_mlp(x.shape[1], settings.hidden, seed=0), settings, precision)
     rows = torch.arange(len(x))
-    return loop.train(network, x, rows, labeled, method=NNPU, assumed="ss", prior=PRIOR, settings=settings, seed=0)
+    sampler = Sampler(rows, labeled, method=NNPU, assumed="ss", prior=PRIOR, settings=settings, seed=0)
+    return loop.train(network, x, sampler)
 
 
 def product_epochs(features: int, steps: int, settings: Training, precision: Precision) -> Epochs:

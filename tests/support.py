@@ -99,6 +99,7 @@ def made_up_results(score, datasets=("wine",), frequencies=(0.1, 0.9), seeds=3, 
     ]
     curves = [{**name, "epoch": e, **dict.fromkeys(CURVES, e / 4)} for name in names for e in (1, 2)]
     origin = {"hardware": "A CPU", "software": "torch 2", "commit": "0123", "finished": "2026-01-01", "seconds": 1.0}
+    origin["stack"] = 1
     origins = [{"dataset": name["dataset"], "key": key, **origin} for name, key in zip(names, keys, strict=True)]
     common = {"kind": "tabular", "rows": 100, "features": 2, "prior": 0.5, "checksum": "c0ffee", "encoder": None}
     return Results(

@@ -134,7 +134,8 @@ def test_a_search_in_a_pipeline_prefers_the_network_that_learns():
         search.fit(data.x, data.s)
     assert search.best_params_ == {"puclassifier__learning_rate": 0.01}
     best, truth = search.best_estimator_, (search.predict(data.test) == data.test_y).mean()
-    assert best.score(data.x, data.s) == pytest.approx(truth, abs=0.04)
+    fresh = pu_gaussians("ss", rows=20_000, c=0.2, scales=[1] * 30, seed=1)
+    assert best.score(fresh.x, fresh.s) == pytest.approx(truth, abs=0.04)
     assert (best.predict(data.x) == data.s).mean() < 1 - data.s.mean()  # the score that would mislead
 
 

@@ -17,6 +17,8 @@ from pulab.methods.plugins import load_plugins
 from pulab.training import loop
 from pulab.training.epoch import Epoch
 from pulab.training.fitting import fit
+from pulab.training.gradients import score_gradient
+from pulab.training.sampler import Order, Sampler
 
 PRIOR = 0.3
 RNG = np.random.default_rng(0)
@@ -32,7 +34,7 @@ def tensor(values):
 
 
 def batch_of(assumed, labeled=L, progress=0, share=None):
-    _, batch = next(Epoch(torch.arange(40), torch.tensor(labeled), PRIOR, 40).batches(assumed, progress))
+    _, batch = next(Epoch([Order(torch.arange(40), torch.tensor(labeled), assumed, PRIOR)], 40).batches(0, progress))
     return batch._replace(mixture=share and Mixture(torch.tensor(PARTNER), share, tensor(MIXED)))
 
 
@@ -65,7 +67,7 @@ def test_the_risk_estimators(assumed, M, name, g):
 
 
 def test_the_logistic_loss_does_not_take_the_sigmoid_losss_closed_gradient():
-    gradient = loop.score_gradient(NNPU, tensor(G), batch_of("ss"), Training(loss="logistic"))
+    gradient = score_gradient(NNPU, tensor(G), batch_of("ss"), Training(loss="logistic"))
     assert gradient.numpy() == pytest.approx(expit(G) / 40 - PRIOR * L / 12, abs=1e-6)
 
 
@@ -128,8 +130,8 @@ class Spy:
 
 def one_step(method, assumed="ss", prior=0.5, **settings):
     settings, spy = Training(epochs=1, **settings), Spy()
-    data = tensor(G)[:, None], torch.arange(40), torch.tensor(L)
-    list(loop.train(spy, *data, method=method, assumed=assumed, prior=prior, settings=settings, seed=0))
+    terms = {"method": method, "assumed": assumed, "prior": prior, "settings": settings, "seed": 0}
+    list(loop.train(spy, tensor(G)[:, None], Sampler(torch.arange(40), torch.tensor(L), **terms)))
     return spy.seen[0].numpy(), spy.gradient.numpy()
 
 

@@ -8,7 +8,8 @@ from support import METHODS
 from pulab import sample_pu
 from pulab.core.settings import Training
 from pulab.training.epoch import Epoch
-from pulab.training.loop import score_gradient
+from pulab.training.gradients import score_gradient
+from pulab.training.sampler import Order, Sampler
 
 PRIOR = 0.4
 
@@ -29,8 +30,8 @@ def paper_terms(g, labeled, assumed):
 
 
 def as_batch(labeled, assumed, prior=PRIOR):
-    epoch = Epoch(torch.arange(len(labeled)), torch.as_tensor(labeled), prior, batch_size=len(labeled))
-    return next(epoch.batches(assumed))[1]
+    order = Order(torch.arange(len(labeled)), torch.as_tensor(labeled), assumed, prior)
+    return next(Epoch([order], batch_size=len(labeled)).batches())[1]
 
 
 def loss(method_id, g, labeled, prior=PRIOR, **settings):
@@ -108,7 +109,8 @@ def test_the_risk_is_unbiased_only_in_its_own_scenario(drawn, assumed, c):
 def test_an_epoch_reports_each_minibatch_by_the_formulas():
     labeled = np.random.default_rng(1).random(40) < 0.2
     labeled[16:32] = False
-    terms = Epoch(torch.arange(40), torch.tensor(labeled), PRIOR, 16).risk_terms(torch.tensor(G).float(), Training())
+    epoch = Epoch([Order(torch.arange(40), torch.tensor(labeled), "ss", PRIOR)], 16)
+    terms = epoch.risk_terms(torch.tensor(np.pad(G, (0, 8), constant_values=9)).float().view(3, 1, 16), Training())
     for batch, part in enumerate([slice(0, 16), slice(16, 32), slice(32, 40)]):
         for assumed in ("ss", "cc"):
             names = "risk_labeled", f"risk_population_{assumed}", "risk_correction"
@@ -118,5 +120,6 @@ def test_an_epoch_reports_each_minibatch_by_the_formulas():
 
 @pytest.mark.parametrize("n, sizes", [(33, [16, 16]), (34, [16, 16, 2]), (5, [5])])
 def test_only_a_last_batch_of_one_row_is_dropped(n, sizes):
-    epoch = Epoch(torch.arange(n), torch.ones(n, dtype=torch.bool), PRIOR, 16)
-    assert [len(rows) for rows, _ in epoch.batches("ss")] == sizes
+    terms = {"method": METHODS["upu_ss"][0], "assumed": "ss", "prior": PRIOR, "settings": Training(batch_size=16)}
+    order = Sampler(torch.arange(n), torch.ones(n, dtype=torch.bool), **terms, seed=0).next_order(None)
+    assert [len(rows) for rows, _ in Epoch([order], 16).batches()] == sizes

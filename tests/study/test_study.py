@@ -24,6 +24,7 @@ from pulab.study.problem import Problem
 from pulab.study.record import add_to_record
 from pulab.study.results import Results
 from pulab.study.samples import draw
+from pulab.study.split import Split
 from pulab.study.store import Run, RunStore
 
 
@@ -143,7 +144,9 @@ def train(method="nnpu_ss", seed=0, curves=(), shift_of_test_row=0, **training):
     sample = sample_of(y)
     x[sample.test[0]] += shift_of_test_row
     cell = first_cell(curves=curves, training={"hidden": 8, "epochs": 3, "batch_size": 32, **training})
-    return run.train_run(cell, method, Problem(x, y, [], sample, "ss", "random", seed), Runtime())
+    return run.train_run(
+        cell, method, Problem(Split(x, [], sample.train, sample.test), y, sample, "ss", "random", seed), Runtime()
+    )
 
 
 def test_for_one_seed_every_method_starts_from_the_same_weights_and_batches():

@@ -28,6 +28,7 @@ from pulab.study.record import add_to_record, unrecorded
 from pulab.study.results import Results
 from pulab.study.runner import Trainer
 from pulab.study.samples import draw, write_draws
+from pulab.study.split import Split
 from pulab.study.store import RunStore
 
 BASE = {"name": "t", "datasets": "wine", "scenarios": "ss", "label_frequencies": 0.5, "seeds": 1}
@@ -93,7 +94,8 @@ def problem(scenario="ss", labelling="random", rows=4000, noise=0):
     table["a"] += np.random.default_rng(1).normal(0, noise, rows)
     x, y = table[["a", "b"]].to_numpy(), table["label"].to_numpy()
     sampling = cells_of(scenarios=scenario, label_frequencies=0.3)[0].sampling
-    return Problem(x, y, [], draw(Labels(y, np.zeros(rows, bool)), sampling, 0), scenario, labelling, 0)
+    drawn = draw(Labels(y, np.zeros(rows, bool)), sampling, 0)
+    return Problem(Split(x, [], drawn.train, drawn.test), y, drawn, scenario, labelling, 0)
 
 
 @pytest.mark.parametrize("scenario", ["ss", "cc"])
@@ -101,7 +103,7 @@ def test_labelling_changes_only_which_positives_are_labeled(scenario):
     random, easy, hard = problems = [problem(scenario, labelling, noise=2) for labelling in ("random", "easy", "hard")]
     labeled = [p.draw.rows[p.draw.labeled] for p in problems]
     assert {len(rows) for rows in labeled} == {len(labeled[0])} and all(random.y[rows].all() for rows in labeled)
-    means = [random.columns[rows, 0].mean() for rows in labeled]
+    means = [random.split.columns[rows, 0].mean() for rows in labeled]
     assert means[1] > means[0] + 0.1 > means[2] + 0.4
     kept = slice(None) if scenario == "ss" else ~random.draw.labeled
     assert (easy.draw.rows[kept] == random.draw.rows[kept]).all() and (hard.draw.test == random.draw.test).all()
@@ -116,16 +118,16 @@ def test_the_weights_of_labelling():
 def test_the_prior_that_a_method_is_given():
     data = problem("ss")
     a = data.draw.labeled.mean()
-    assert [data.data(data.columns, "ss", given).prior for given in ("x0.8", "x3")] == pytest.approx(
+    assert [data.data(data.split.columns, "ss", given).prior for given in ("x0.8", "x3")] == pytest.approx(
         [0.8 * data.prior, 0.99]
     )
-    estimated = [data.data(data.columns, assumed, "estimated").prior for assumed in ("ss", "cc")]
+    estimated = [data.data(data.split.columns, assumed, "estimated").prior for assumed in ("ss", "cc")]
     assert estimated == pytest.approx([0.5, (0.5 - a) / (1 - a)], abs=0.06)
 
 
 def test_the_oracle_learns_from_the_population_alone():
     data = problem("cc")
-    task = data.supervised_data(data.columns)
+    task = data.supervised_data(data.split.columns)
     assert task.rows.tolist() == data.draw.rows[~data.draw.labeled].tolist()
     assert (task.labeled == data.y[task.rows]).all()
 
@@ -137,7 +139,7 @@ def test_tuning_takes_the_rate_that_learns_and_never_reads_a_test_label(tmp_path
 
     def runs(name, y):
         np.savez(tmp_path / "y.npz", y=y, is_test=np.arange(600) >= 500)
-        write_draws(Labels.load(tmp_path / "y.npz"), cell.sampling, tmp_path / "samples.npz")
+        write_draws(Labels.load(tmp_path / "y.npz"), [cell.sampling], tmp_path / "samples.npz")
         dataset = Dataset("", str(tmp_path / "y.npz"), "", "", 500, 100, 0.5, True, [], [], [], None)
         data = Prepared(dataset, Features(str(tmp_path / "x.npy"), "", "", 2, None))
         return list(Trainer(data, tmp_path / "samples.npz", Runtime(), RunStore(tmp_path / name)).runs([cell]))
@@ -206,8 +208,8 @@ def test_a_diverged_run_never_helps_its_method():
 
 def test_compressing_tails_lets_a_network_see_past_an_outlier():
     data = problem(rows=1000)
-    data.columns = data.columns.copy()
-    data.columns[data.draw.train[0], 0] = 1e9
+    data.split.columns = data.split.columns.copy()
+    data.split.columns[data.draw.train[0], 0] = 1e9
     training = {**SMALL, "learning_rate": 0.01}
     cells = (cells_of(training={**training, "compress_tails": on})[0] for on in (False, True))
     plain, compressed = (run.train_run(cell, "nnpu_ss", data, Runtime()).metrics["population"]["auc"] for cell in cells)

@@ -16,6 +16,7 @@ from pulab.training import loop
 from pulab.training.engines import kernels, matrix
 from pulab.training.engines.autograd import AutogradEngine
 from pulab.training.engines.fast import FastEngine
+from pulab.training.sampler import Sampler
 
 
 def data(n, features, labeled_share=0.2):
@@ -28,7 +29,7 @@ def fit(network, x, labeled, settings, method_id="nnpu_ss", rows=None):
     method, assumed = METHODS[method_id]
     rows = torch.arange(len(x)) if rows is None else rows
     common = {"prior": 0.5, "settings": settings, "seed": 0}
-    return list(loop.train(network, x, rows, labeled, method=method, assumed=assumed or "ss", **common))
+    return list(loop.train(network, x, Sampler(rows, labeled, method=method, assumed=assumed or "ss", **common)))
 
 
 def both_paths(features, settings, precision="fp32"):

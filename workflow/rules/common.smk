@@ -17,7 +17,7 @@ try:
 except InputError as error:
     sys.exit(f"Error in the config: {error}")
 
-PLAN = Plan(STUDY)
+PLAN = Plan(STUDY, has_gpu=environment.share_cards(workflow, STUDY.device))
 # With no config at all, the committed records are redrawn beside the quick study.
 REPORTS = reports(PLAN, with_records=not config)
 INVOCATION = Invocation(workflow, PLAN, REPORTS.values())
@@ -89,7 +89,7 @@ def start_demand(wildcards, input):
 
 
 def features_demand(wildcards, input):
-    return demands.for_features(read_as(Dataset, input.dataset), STUDY.catalog[wildcards.item].kind)
+    return demands.for_features(read_as(Dataset, input.dataset), STUDY.catalog[wildcards.item].kind, PLAN.has_gpu)
 
 
 def training_demand(wildcards, input):
@@ -98,7 +98,7 @@ def training_demand(wildcards, input):
 
 @functools.cache  # the scheduler asks for every waiting job, many times a second
 def demand_of_cells(features, output):
-    return demands.for_training(read_as(Prepared, features), PLAN.cells[output])
+    return demands.for_training(read_as(Prepared, features), PLAN.cells[output], PLAN.on_gpu, STUDY.engine)
 
 
 def finished_cells(wildcards):
@@ -106,7 +106,8 @@ def finished_cells(wildcards):
 
 
 def gpu_for(rule):
-    return environment.gpu_request(STUDY.device, workflow.resource_settings, rule)
+    uses_one = PLAN.on_gpu if rule == "train" else PLAN.has_gpu
+    return environment.gpu_request(workflow.resource_settings, rule) if uses_one else {}
 
 
 def folders(condition):

@@ -62,6 +62,7 @@ rule train:
     params:
         settings=settings_of("cell"),
         store=str(STORE),
+        engine=STUDY.engine,
         record=record_folder,
         accepted=[runtime._asdict() for runtime in STUDY.runtimes],
     message:

@@ -9,6 +9,7 @@ from pulab.datasets.features import embed, tabulate
 from pulab.datasets.prepared import Dataset, Prepared
 from pulab.encoders.model_files import ModelFiles
 from pulab.encoders.settings import Encoders
+from pulab.pipeline.cards import taking_a_card
 from pulab.pipeline.job import job
 from pulab.study.origin import versions
 
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 
 name = snakemake.wildcards.item
 settings = snakemake.params.settings
-with job(snakemake.log[0], f"dataset {name}"):
+with job(snakemake.log[0], f"dataset {name}"), taking_a_card():
     dataset = read_as(Dataset, snakemake.input.dataset)
     cache = Path(settings["cache"])
     kind = settings["kind"]

@@ -1,4 +1,4 @@
-"""Draw the splits and PU samples of one (dataset, scenario, c)."""
+"""Draw the splits and PU samples of one training job."""
 
 from typing import TYPE_CHECKING
 
@@ -12,6 +12,6 @@ from pulab.study.samples import write_draws
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-sampling = Sampling(**snakemake.params.settings)
-with job(snakemake.log[0], f"dataset {sampling.dataset}"):
-    write_draws(Labels.load(read_as(Dataset, snakemake.input.dataset).labels), sampling, snakemake.output[0])
+samplings = [Sampling(**sampling) for sampling in snakemake.params.settings]
+with job(snakemake.log[0], f"dataset {samplings[0].dataset}"):
+    write_draws(Labels.load(read_as(Dataset, snakemake.input.dataset).labels), samplings, snakemake.output[0])

@@ -2,9 +2,9 @@
 
 import logging
 import platform
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import Literal
+from typing import Any, Literal
 
 import torch
 
@@ -51,13 +51,31 @@ def cuda_fault() -> str | None:
     return None
 
 
+def usable_cards() -> int:
+    return 0 if cuda_fault() else torch.cuda.device_count()
+
+
+def free_memory(device: Device) -> int:
+    """In bytes. On a GPU it counts what this process holds, which it can use again."""
+    if device == "cuda":
+        free, _ = torch.cuda.mem_get_info()
+        return free + torch.cuda.memory_reserved()
+    import psutil
+
+    return psutil.virtual_memory().available // 4  # other jobs share it
+
+
 def cpu_has_bf16() -> bool:
-    capabilities = torch.cpu.get_capabilities()
+    capabilities = _cpu_capabilities()
     return bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))
 
 
 def cpu_name() -> str:
-    return str(torch.cpu.get_capabilities().get("cpu_name") or platform.machine())
+    return str(_cpu_capabilities().get("cpu_name") or platform.machine())
+
+
+def _cpu_capabilities() -> Mapping[str, Any]:
+    return getattr(torch.cpu, "get_capabilities", dict)()  # an older torch lacks it
 
 
 def describe(device: Device) -> str:
@@ -86,3 +104,24 @@ def flushing_denormals() -> Iterator[None]:
         yield
     finally:
         torch.set_flush_denormal(was_flushing)
+
+
+@contextmanager
+def without_tf32() -> Iterator[None]:
+    """fp32 means fp32. A GPU rounds to 10 bits in convolutions by default, and in products if a user allowed it."""
+    backends: list[Any] = [torch.backends.cuda.matmul, torch.backends.cudnn.conv]  # type: ignore[attr-defined]
+    before = [backend.fp32_precision for backend in backends]
+    for backend in backends:
+        backend.fp32_precision = "ieee"
+    try:
+        yield
+    finally:
+        for backend, precision in zip(backends, before, strict=True):
+            backend.fp32_precision = precision
+
+
+@contextmanager
+def repeatably() -> Iterator[None]:
+    """The settings under which a network trains and scores."""
+    with one_thread(), flushing_denormals(), without_tf32():
+        yield

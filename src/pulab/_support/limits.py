@@ -12,6 +12,7 @@ CONFIG_DEPTH = 20
 CONFIG_VALUES = 100_000  # with YAML's aliases written out
 CELLS = 10_000
 RUNS = 200_000
+RUNS_IN_A_STACK = 100  # a kill loses them all
 WEIGHTS = 200_000_000
 # Reading and preprocessing hold a few copies of a table at once.
 COPIES = 4

@@ -4,6 +4,7 @@ from typing import Literal, NamedTuple, Self, get_args
 
 Precision = Literal["fp32", "bf16"]
 Device = Literal["cpu", "cuda"]
+EngineChoice = Literal["auto", "single", "stacked"]
 
 
 class Runtime(NamedTuple):

@@ -16,7 +16,7 @@ from tqdm import tqdm
 
 from pulab._support.caching import is_whole
 from pulab._support.files import read_json, write_json
-from pulab._support.hardware import one_thread
+from pulab._support.hardware import one_thread, without_tf32
 from pulab._support.limits import check_disk
 from pulab._support.runtime import Precision, Runtime
 from pulab.encoders.settings import Encoder, ImageEncoder
@@ -51,6 +51,7 @@ def encode_to_file(
     return precision
 
 
+@without_tf32()
 def choose_model(values: pa.ChunkedArray, encoder: Encoder, folder: str, runtime: Runtime) -> tuple[Model, Precision]:
     """Use bf16 only if this model keeps its fp32 embeddings in it, on rows spread over this data."""
     probe = _pick(values, np.linspace(0, len(values) - 1, PROBE_ROWS, dtype=int))
@@ -64,6 +65,7 @@ def choose_model(values: pa.ChunkedArray, encoder: Encoder, folder: str, runtime
     return (rounded, "bf16") if cosine >= LOWEST_COSINE else (exact, "fp32")
 
 
+@without_tf32()
 def write_embeddings(name: str, model: Model, values: pa.ChunkedArray, path: Path, threads: int) -> None:
     """Threads take whole batches, so their number changes no embedding."""
     batches = model.batches(values)

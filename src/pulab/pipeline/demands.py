@@ -1,13 +1,14 @@
-"""The memory and time that a job asks a cluster for. Generous: a slow core in fp32 fits them."""
+"""The memory and time that a job asks a cluster for. Generous: a slow core in fp32, or an old card, fits them."""
 
 import math
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from pulab._support.limits import COPIES
+from pulab._support.limits import COPIES, RUNS_IN_A_STACK
+from pulab._support.runtime import EngineChoice
 from pulab.datasets.prepared import Dataset, Prepared
-from pulab.pipeline.effort import Size, effort
+from pulab.pipeline.effort import Effort, Size, effort
 from pulab.study.grid import Cell
 from pulab.tables.preprocessing import MOST_LEVELS
 
@@ -19,6 +20,12 @@ SECONDS_A_STEP = 0.005
 FLOP_A_SECOND = 30e9
 SECONDS_A_CELL = 1e-4
 BYTES_A_WEIGHT = 20
+# No GPU has been timed. These are a tenth of what an H100 should reach.
+GPU_MB = 3000  # of the host, for CUDA's libraries
+GPU_FLOP_A_SECOND = 5e12
+GPU_SECONDS_A_WEIGHT_AND_STEP = 3e-10
+GPU_SECONDS_TO_ENCODE_A_ROW = 0.03  # the host decodes the images
+SMALLEST_STACK = 5
 
 
 class Demand(NamedTuple):
@@ -26,17 +33,23 @@ class Demand(NamedTuple):
     runtime: int  # minutes
 
 
-def for_features(dataset: Dataset, kind: str) -> Demand:
+def for_features(dataset: Dataset, kind: str, on_gpu: bool = False) -> Demand:
     stored = Path(dataset.inputs).stat().st_size
     if kind == "tabular":
         return _demand(COPIES * stored, seconds=0)
-    return _demand(ENCODER_MB * 1e6 + 2 * stored, (dataset.rows + dataset.test_rows) * SECONDS_TO_ENCODE_A_ROW)
+    a_row = GPU_SECONDS_TO_ENCODE_A_ROW if on_gpu else SECONDS_TO_ENCODE_A_ROW
+    return _demand(ENCODER_MB * 1e6 + 2 * stored, (dataset.rows + dataset.test_rows) * a_row, on_gpu)
 
 
-def for_training(data: Prepared, cells: Sequence[Cell]) -> Demand:
+def for_training(data: Prepared, cells: Sequence[Cell], on_gpu: bool = False, engine: EngineChoice = "auto") -> Demand:
     dataset = data.dataset
     size = Size(dataset.rows, dataset.test_rows, data.features.width + MOST_LEVELS * len(dataset.categorical))
-    return _demand(max(_bytes(data, cell, size) for cell in cells), sum(_seconds(cell, size) for cell in cells))
+    is_stacked = engine == "stacked" or (engine == "auto" and on_gpu)
+    needed = max(_bytes(data, cell, size) for cell in cells)
+    if is_stacked:
+        needed += _bytes_of_stacks(data, cells, size, on_gpu)
+    stack = min(SMALLEST_STACK, cells[0].sampling.seeds) if is_stacked else 1
+    return _demand(needed, sum(_seconds(cell, size, on_gpu, stack) for cell in cells), on_gpu)
 
 
 def _bytes(data: Prepared, cell: Cell, size: Size) -> float:
@@ -49,9 +62,23 @@ def _bytes(data: Prepared, cell: Cell, size: Size) -> float:
     return needed + BYTES_A_WEIGHT * max(effort(cell, method, size).weights for method in cell.methods)
 
 
-def _seconds(cell: Cell, size: Size) -> float:
-    efforts = [effort(cell, method, size) for method in cell.methods]
-    a_seed = sum(run.flop / FLOP_A_SECOND + SECONDS_A_STEP * run.steps for run in efforts)
+def _bytes_of_stacks(data: Prepared, cells: Sequence[Cell], size: Size, on_gpu: bool) -> float:
+    """Every seed's table, or its copy of the test rows, is held at once. A CPU holds the networks too."""
+    seeds = cells[0].sampling.seeds
+    copied = size.test_rows + (size.rows if data.is_table else 0)
+    tables = 0 if data.dataset.has_test_split and not data.is_table else seeds * 4 * size.width * copied
+    if on_gpu:
+        return tables
+    weights = max(effort(cell, method, size).weights for cell in cells for method in cell.methods)
+    return 2 * tables + 2 * BYTES_A_WEIGHT * weights * min(RUNS_IN_A_STACK, seeds * len(cells) * len(cells[0].methods))
+
+
+def _seconds(cell: Cell, size: Size, on_gpu: bool, stack: int) -> float:
+    a_seed = 0.0
+    for method in cell.methods:
+        run = effort(cell, method, size)
+        is_on_gpu = on_gpu and "runtime" in cell.form(method).spec.needs
+        a_seed += _gpu_seconds(run, stack) if is_on_gpu else run.flop / FLOP_A_SECOND + SECONDS_A_STEP * run.steps
     if _fits_other_models(cell):
         a_seed += SECONDS_A_CELL * size.width * size.rows + 10
     return a_seed * cell.sampling.seeds
@@ -61,5 +88,11 @@ def _fits_other_models(cell: Cell) -> bool:
     return cell.given_prior == "estimated" or cell.labelling != "random"
 
 
-def _demand(size: float, seconds: float) -> Demand:
-    return Demand(START_MB + math.ceil(size / 1e6), START_MINUTES + math.ceil(seconds / 60))
+def _gpu_seconds(run: Effort, stack: int) -> float:
+    a_step = SECONDS_A_STEP / stack + GPU_SECONDS_A_WEIGHT_AND_STEP * run.weights
+    return run.flop / GPU_FLOP_A_SECOND + a_step * run.steps
+
+
+def _demand(size: float, seconds: float, on_gpu: bool = False) -> Demand:
+    memory = START_MB + (GPU_MB if on_gpu else 0) + math.ceil(size / 1e6)
+    return Demand(memory, START_MINUTES + math.ceil(seconds / 60))

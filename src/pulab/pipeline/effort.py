@@ -5,10 +5,14 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from pulab.core.settings import Training
+from pulab.datasets.entry import Entry
+from pulab.datasets.sources import bundled
 from pulab.study.grid import Cell
 
 # A method that reads no training settings states its cost in runs of this network.
 SMALL_NETWORK = Training(hidden=(100, 100), epochs=20, batch_size=256)
+# Until the features exist: those of the default encoders, and a table whose columns hardly count beside 300 units.
+USUAL_WIDTH = {"tabular": 30, "text": 384, "image": 10_780}
 
 
 class Size(NamedTuple):
@@ -21,6 +25,11 @@ class Effort(NamedTuple):
     flop: float  # of the matrix products
     steps: float
     weights: int
+
+
+def expected_rows(entry: Entry) -> int | None:
+    """Of the training split, where that is known before the data is read."""
+    return entry.expect.rows if entry.expect else bundled.TRAINING_ROWS.get(entry.bundled or "")
 
 
 def effort(cell: Cell, method: str, size: Size) -> Effort:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from pulab._support.resources import PACKAGE
+from pulab.pipeline import cards
 
 OWN_GPU_REQUESTS = ("gres", "slurm_extra")
 
@@ -20,12 +21,22 @@ def prepare() -> None:
         sys.executable = interpreter.name
 
 
-def gpu_request(device: str, resource_settings: Any, rule: str) -> dict[str, int]:
+def share_cards(workflow: Any, device: str) -> bool:
+    """Whether a local run has a GPU. A card takes one job at a time, unless `--resources gpu=N` says otherwise."""
+    is_local = not (workflow.remote_exec or workflow.resource_settings.nodes)
+    found = cards.usable_cards() if is_local and device != "cpu" else 0
+    os.environ[cards.CARDS] = str(found)
+    if found and "gpu" not in workflow.global_resources:
+        workflow.register_resource("gpu", found)
+    return found > 0
+
+
+def gpu_request(resource_settings: Any, rule: str) -> dict[str, int]:
     """A study on CUDA asks for its GPU itself, since `--set-resources` replaces all of a profile's.
 
     SLURM refuses a second request, so a user's own, in its other spellings, is left alone.
     """
     given = [*resource_settings.overwrite_resources.get(rule, {}), *(resource_settings.default_resources or {})]
-    if device != "cuda" or any(name in given for name in OWN_GPU_REQUESTS):
+    if any(name in given for name in OWN_GPU_REQUESTS):
         return {}
     return {"gpu": 1, "tasks": 1}

@@ -13,11 +13,10 @@ from pulab._support.files import read_json
 from pulab._support.runtime import Runtime
 from pulab.datasets.entry import Entry
 from pulab.datasets.features import embedding_keys
-from pulab.datasets.sources import bundled
 from pulab.encoders.model_files import ModelFiles
 from pulab.encoders.settings import Encoders
 from pulab.errors import listing
-from pulab.pipeline.effort import Size, effort
+from pulab.pipeline.effort import USUAL_WIDTH, Size, effort, expected_rows
 from pulab.pipeline.pace import Pace
 from pulab.pipeline.plan import RESULTS, STORE, Plan
 from pulab.study import lookup
@@ -25,8 +24,6 @@ from pulab.study.grid import Cell
 from pulab.study.lookup import Lookup
 from pulab.study.store import RunStore
 
-# Until the features exist: those of the default encoders, and a table whose columns hardly count beside 300 units.
-USUAL_WIDTH = {"tabular": 30, "text": 384, "image": 10_780}
 BYTES_A_RUN = 6000  # in the store, in its job's output and in runs.csv
 BYTES_AN_EPOCH = 100
 
@@ -81,7 +78,7 @@ class Forecast:
             where = f"on {cores} core{'s' if cores > 1 else ''}" if cores else "of one core like this machine's"
             disk = spell_bytes(sum(work.disk for work in self.work.values()))
             yield f"The other {left} take about {time} {where}, and {disk} of disk beside any downloads."
-            if all(runtime.device == "cuda" for runtime in self.runtimes):
+            if self.plan.on_gpu:
                 yield "That time is a CPU's: no GPU has been timed."
         if self.unsized:
             yield f"Time and disk for {listing(self.unsized, 3)} will be added once the data is read."
@@ -135,7 +132,7 @@ class Forecast:
         width = width or USUAL_WIDTH[entry.kind]
         if summary:
             return Size(summary["rows"], summary["test_rows"], width)
-        rows = entry.expect.rows if entry.expect else bundled.TRAINING_ROWS.get(entry.bundled or "")
+        rows = expected_rows(entry)
         return Size(rows, rows // 4, width) if rows else None
 
     def _training(self, output: str, size: Size | None, finder: Lookup | None) -> Work:

@@ -5,13 +5,14 @@ a stale file. The costly things (datasets, features, runs) lie outside these fil
 them, because Snakemake deletes a job's outputs before it runs the job again.
 """
 
-from collections import defaultdict
+from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from pulab._support.files import digest, stamps
 from pulab._support.versions import DATASET_VERSION, ENCODING_VERSION, PRIOR_VERSION, TRAINING_VERSION
 from pulab.datasets.entry import ANNOTATIONS, Entry
+from pulab.pipeline.packing import pack
 from pulab.study.config import Study
 from pulab.study.forms import forms
 from pulab.study.grid import Cell, Sampling, cells
@@ -27,7 +28,9 @@ class Job(NamedTuple):
 
 
 class Plan:
-    def __init__(self, study: Study) -> None:
+    """`has_gpu` says that the jobs will have one. Otherwise they do only if the config asks for it."""
+
+    def __init__(self, study: Study, has_gpu: bool = False) -> None:
         self.study = study
         self.out = RESULTS / study.name
         self.logs = self.out / "logs"
@@ -47,13 +50,12 @@ class Plan:
         self.dataset_folders: dict[str, Path] = {}
         known = forms(study.plugins)
         self.method_versions = [known[method].spec.version for method in study.methods]
-        for name in study.datasets:
+        self.has_gpu = has_gpu or study.device == "cuda"
+        self.on_gpu = self.has_gpu and any("runtime" in known[method].spec.needs for method in study.methods)
+        for name, own in groupby(cells(study), lambda cell: cell.sampling.dataset):
             self._add_dataset(name, study.entry(name))
-        by_sampling = defaultdict(list)
-        for cell in cells(study):
-            by_sampling[cell.sampling].append(cell)
-        for sampling, group in by_sampling.items():
-            self._add_cells(sampling, group)
+            for group in pack(list(own), study.entry(name), self.on_gpu):
+                self._add_cells(name, group)
 
     def outputs(self, stage: str) -> list[str]:
         return [job.output for job in self.jobs[stage].values()]
@@ -88,16 +90,22 @@ class Plan:
         }
         self._add("features", name, inputs, encoding, ENCODING_VERSION)
 
-    def _add_cells(self, sampling: Sampling, group: list[Cell]) -> None:
-        item = f"{sampling.dataset}_{sampling.scenario}_{sampling.c}"
-        if sampling.sample_size != self.study.sample_size:
-            item += f"_n{sampling.sample_size or 'all'}"
-        dataset, features = (self.jobs[stage][sampling.dataset].output for stage in ("dataset", "features"))
-        samples = self._add("samples", item, {"dataset": dataset}, sampling.model_dump(), TRAINING_VERSION)
+    def _add_cells(self, name: str, group: list[Cell]) -> None:
+        samplings = list(dict.fromkeys(cell.sampling for cell in group))
+        ends = dict.fromkeys(self._label(sampling) for sampling in (samplings[0], samplings[-1]))
+        item = f"{name}_{'_to_'.join(ends)}"
+        dataset, features = (self.jobs[stage][name].output for stage in ("dataset", "features"))
+        drawn = [sampling.model_dump() for sampling in samplings]
+        samples = self._add("samples", item, {"dataset": dataset}, drawn, TRAINING_VERSION)
         inputs = {"features": features, "samples": samples, "runtime": self.runtime}
         settings = [cell.model_dump(mode="json") for cell in group]
         output = self._add("cell", item, inputs, settings, PRIOR_VERSION, self.method_versions)
         self.cells[output] = group
+
+    def _label(self, sampling: Sampling) -> str:
+        label = f"{sampling.scenario}_{sampling.c}"
+        is_swept = sampling.sample_size != self.study.sample_size
+        return f"{label}_n{sampling.sample_size or 'all'}" if is_swept else label
 
 
 def _is_local(place: str) -> bool:

@@ -26,17 +26,18 @@ def collect(study: Study, jobs: Iterable[FinishedJob]) -> Results:
     datasets = {}
     shape = [key for key in ("width", "depth") if any(key in axes for axes in study.sweep)]
     for job in jobs:
-        sampling = job.cells[0].sampling
-        datasets[sampling.dataset] = _describe_dataset(study, sampling.dataset, job.data)
-        cells = {cell.setting: cell for cell in job.cells}
+        dataset = job.cells[0].sampling.dataset
+        datasets[dataset] = _describe_dataset(study, dataset, job.data)
         for finished in job.runs:
+            cell = job.cells[finished.cell]
+            sampling = cell.sampling
             name = {"dataset": sampling.dataset, "scenario": sampling.scenario, "c": sampling.c}
             name |= {"method": finished.method, "seed": finished.seed}
-            details = _describe_run(cells[finished.setting], finished, shape)
+            details = _describe_run(cell, finished, shape)
             runs += [{**name, "test_set": t, **finished.run.metrics[t], **details} for t in TEST_SETS]
-            curves += [{**name, "setting": finished.setting, **epoch} for epoch in _epochs(finished.run.curves)]
-            origins[sampling.dataset, finished.key] = {"dataset": sampling.dataset, "key": finished.key}
-            origins[sampling.dataset, finished.key] |= finished.run.origin
+            curves += [{**name, "setting": cell.setting, **epoch} for epoch in _epochs(finished.run.curves)]
+            origin = {"dataset": dataset, "key": finished.key, **finished.run.origin}
+            origins[dataset, finished.key] = origin | {"stack": origin.get("stack", 1)}  # an older run lacks it
     if not runs:
         raise InputError("no cell of this study has finished yet, so there is nothing to report")
     places = {point.setting: place for place, point in enumerate(study.points)}
@@ -85,7 +86,7 @@ def _describe_run(cell: Cell, finished: FinishedRun, shape: list[str]) -> dict[s
         **described,
         **{key: sizes[key] for key in shape},
         "sample_size": finished.identity.get("sample_size"),
-        "setting": finished.setting,
+        "setting": cell.setting,
         "training_precision": finished.identity["precision"],
         "device": finished.identity["device"],
         "key": finished.key,

@@ -13,7 +13,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, fi
 
 from pulab._support import limits
 from pulab._support.resources import CONFIG
-from pulab._support.runtime import Runtime
+from pulab._support.runtime import EngineChoice, Runtime
 from pulab._support.schema import BadKey, Count, Number, OneOrMore, Section, explain
 from pulab.core.learner import Spec, split_id
 from pulab.core.scenarios import Scenario
@@ -95,6 +95,7 @@ class Study(Section):
     record: Location | None = None
     precision: Literal["auto", "fp32", "bf16"] = "auto"
     device: Literal["auto", "cpu", "cuda"] = "auto"
+    engine: EngineChoice = "auto"
 
     @field_validator("catalog", mode="before")
     @classmethod

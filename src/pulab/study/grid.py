@@ -18,7 +18,7 @@ from pulab.study.sweep import Labelling
 
 
 class Sampling(Section):
-    """What decides the samples of one (dataset, scenario, c). The cells that share it are one job."""
+    """What decides the samples of one (dataset, scenario, c)."""
 
     dataset: str
     scenario: Scenario

@@ -1,6 +1,5 @@
-"""What the runs of one seed and one labelling share: the features, the PU sample, and the test rows."""
+"""What the runs of one PU sample share: its labels, and the prior that each is given."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -8,52 +7,31 @@ import numpy as np
 
 from pulab.core.data import PUData
 from pulab.core.scenarios import Scenario, population_rows, prior_from_share
+from pulab.datasets.prepared import Prepared
+from pulab.datasets.splits import Labels
+from pulab.study.grid import Cell, Sampling
 from pulab.study.labelling import with_biased_labels
-from pulab.study.samples import Draw, Stream
+from pulab.study.samples import Draw, Stream, read_draw
+from pulab.study.split import Split
 from pulab.study.sweep import HIGHEST_PRIOR, Labelling, scaled_prior
-from pulab.tables.preprocessing import Preprocessor
 
 
 class Problem:
-    """`columns` are a table's, of which some are `categorical`, or embeddings if that is None.
-
-    Embeddings may be a mapped file: on a CPU, batches are read from it and no copy is made.
-    """
-
     def __init__(
-        self,
-        columns: np.ndarray,
-        y: np.ndarray,
-        categorical: Sequence[int] | None,
-        draw: Draw,
-        scenario: Scenario,
-        labelling: Labelling,
-        seed: int,
+        self, split: Split, y: np.ndarray, draw: Draw, scenario: Scenario, labelling: Labelling, seed: int
     ) -> None:
-        self.columns = columns
+        self.split = split
         self.y = y
-        self.categorical = categorical
         self.draw = draw
         self.scenario = scenario
         self.seed = seed
         self.prior = float(y[draw.train].mean())
-        self._preprocessed: dict[bool, np.ndarray] = {}
         if labelling != "random":
             rng = Stream.LABELLING.generator(seed)
-            self.draw = with_biased_labels(draw, self.features(), y, scenario, labelling, rng)
-
-    def features(self, compress_tails: bool = False) -> np.ndarray:
-        """Of all rows, by what the training split alone shows."""
-        if self.categorical is None:
-            return self.columns
-        if compress_tails not in self._preprocessed:
-            preprocessor = Preprocessor.fit(self.columns[self.draw.train], self.categorical, compress_tails)
-            preprocessor.check_size(len(self.columns))
-            self._preprocessed[compress_tails] = preprocessor.transform(self.columns)
-        return self._preprocessed[compress_tails]
+            self.draw = with_biased_labels(draw, split.features(), y, scenario, labelling, rng)
 
     def data(self, x: np.ndarray, assumed: Scenario, given_prior: str) -> PUData:
-        """`x` is `columns` or `features`."""
+        """`x` is the split's `columns` or `features`."""
         if given_prior == "estimated":
             estimate = prior_from_share(self._positive_share, self.draw.labeled.mean(), assumed)
             prior = min(HIGHEST_PRIOR, float(estimate))
@@ -64,7 +42,7 @@ class Problem:
             rows=self.draw.rows,
             labeled=self.draw.labeled,
             groups=self.draw.rows,
-            categorical=(self.categorical or ()) if x is self.columns else (),
+            categorical=(self.split.categorical or ()) if x is self.split.columns else (),
             assumed=assumed,
             prior=prior,
         )
@@ -74,16 +52,44 @@ class Problem:
         population = self.data(x, "ss", "true").take(population_rows(self.draw.labeled, self.scenario))
         return replace(population, labeled=self.y[population.rows] == 1)
 
-    def test_rows(self, x: np.ndarray) -> np.ndarray:
-        test = self.draw.test
-        is_one_block = test[-1] - test[0] + 1 == len(test)  # as a dataset's own test split is; then nothing is copied
-        return x[test[0] : test[-1] + 1] if is_one_block else x[test]
-
     @cached_property
     def _positive_share(self) -> float:
         from pulab.estimation.crossfit import Folds  # scikit-learn's models are slow to import
         from pulab.estimation.priors import estimate_from_folds
 
         seed = Stream.PRIOR.torch_seed(self.seed)
-        folds = Folds.of(self.columns[self.draw.rows], self.draw.labeled, self.categorical or (), seed)
+        folds = Folds.of(self.split.columns[self.draw.rows], self.draw.labeled, self.split.categorical or (), seed)
         return estimate_from_folds(folds, self.scenario).unlabeled_positive_share
+
+
+class Problems:
+    """Those of one job. Each seed holds a copy of a table, so only the last is kept unless a stack needs them all."""
+
+    def __init__(self, data: Prepared, samples: str, keeps_all_seeds: bool) -> None:
+        # Copy-on-write: jobs share the file's pages, and torch accepts the array.
+        self.columns = np.load(data.features.path, mmap_mode="c")
+        self.categorical = data.dataset.categorical if data.is_table else None
+        self.y = Labels.load(data.dataset.labels).y
+        self.samples = samples
+        self.keeps_all_seeds = keeps_all_seeds
+        self._splits: dict[int, Split] = {}
+        self._problems: dict[tuple[Sampling, Labelling, int], Problem] = {}
+
+    def get(self, cell: Cell, seed: int) -> Problem:
+        key = cell.sampling, cell.labelling, seed
+        if key not in self._problems:
+            draw = read_draw(self.samples, cell.sampling, seed)
+            split = self._split(draw, seed)
+            self._problems[key] = Problem(split, self.y, draw, cell.sampling.scenario, cell.labelling, seed)
+        return self._problems[key]
+
+    def _split(self, draw: Draw, seed: int) -> Split:
+        if seed in self._splits:
+            return self._splits[seed]
+        if not self.keeps_all_seeds:
+            self._splits.clear()
+            self._problems.clear()
+        # A dataset with a test split of its own is split alike in every seed.
+        same = (split for split in self._splits.values() if np.array_equal(split.train, draw.train))
+        self._splits[seed] = next(same, None) or Split(self.columns, self.categorical, draw.train, draw.test)
+        return self._splits[seed]

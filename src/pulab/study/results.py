@@ -65,6 +65,8 @@ class Results:
             study["missing"] = [{**cell, "setting": ""} for cell in study["missing"]]
         if study["format"] == 2:
             runs = from_format_2(runs)
+        if "stack" not in origins:
+            origins = origins.assign(stack=1)
         runs, curves = (table.replace({"setting": {NO_SETTING: ""}}) for table in (runs, curves))
         return cls(runs, curves, origins, study["configs"], study["datasets"], study["missing"])
 

@@ -1,8 +1,10 @@
 """One run: fit one learner to one sample, and score it."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import partial
 
 import numpy as np
 
@@ -19,65 +21,97 @@ from pulab.study.metrics import evaluate
 from pulab.study.problem import Problem
 from pulab.study.samples import Stream
 from pulab.study.store import Run
+from pulab.training.stack.planning import fit_stack
 
 DECIMALS = 5
 
 
-def train_run(cell: Cell, method: str, problem: Problem, runtime: Runtime, is_trial: bool = False) -> Run:
-    """A trial holds rows out for its validation score, and never sees the test split."""
-    data = _data_for(cell, method, problem)
-    test = problem.test_rows(data.x)
-    is_positive = problem.y[problem.draw.test] == 1
-    seeds = Seeds(problem.seed, Stream.WEIGHTS.torch_seed(problem.seed), Stream.BATCHES.torch_seed(problem.seed))
-    context = Context(seeds=seeds, runtime=cell.runtime_of(method, runtime))
+class Attempt:
+    """A run that is ready to train. A trial holds rows out for its validation score, and never sees the test split."""
 
-    def test_accuracy(score: Scorer) -> dict[str, float]:
-        return {"test_accuracy": float(((score(test) >= 0) == is_positive).mean())}
+    def __init__(self, cell: Cell, method: str, problem: Problem, runtime: Runtime, is_trial: bool = False) -> None:
+        self.cell = cell
+        self.method = method
+        self.problem = problem
+        self.is_trial = is_trial
+        self.data = _data_for(cell, method, problem)
+        self.is_positive = problem.y[problem.draw.test] == 1
+        seeds = Seeds(problem.seed, Stream.WEIGHTS.torch_seed(problem.seed), Stream.BATCHES.torch_seed(problem.seed))
+        self.context = Context(seeds=seeds, runtime=cell.runtime_of(method, runtime))
+        if is_trial:
+            self.data, validation = self.data.split(VALIDATION_FOLDS, seeds.batches)
+            self.context = replace(self.context, validation=validation)
+        elif cell.curves:
+            self.context = replace(self.context, callback=partial(_test_accuracy, self.scored, self.is_positive))
+        with blaming(cell.plugins):
+            self.learner = _learner_for(cell, method, problem.seed)
 
-    if is_trial:
-        data, validation = data.split(VALIDATION_FOLDS, seeds.batches)
-        context = replace(context, validation=validation)
-    elif cell.curves:
-        context = replace(context, callback=test_accuracy)
+    @property
+    def scored(self) -> np.ndarray:
+        validation = self.context.validation
+        return self.data.x[validation.rows] if validation else self.problem.split.test_rows(self.data.x)
 
+    def finish(self, trained: Trained, scores: np.ndarray, seconds: float, stack: int) -> Run:
+        diverged = trained.diverged or not np.isfinite(scores).all()
+        curves = {name: [round(value, DECIMALS) for value in curve] for name, curve in trained.curves.items()}
+        validation_accuracy = trained.facts.get("validation_accuracy")
+        if self.context.validation:
+            validation_accuracy = self.context.validation.accuracy(scores)
+        draw = self.problem.draw
+        return Run(
+            metrics={} if self.is_trial else _metrics(scores, self.is_positive, draw.resampled, diverged),
+            facts={
+                "prior": self.problem.prior,
+                "n_labeled": int(draw.labeled.sum()),
+                "n_unlabeled": int((~draw.labeled).sum()),
+                "surrogate_share": _rounded(
+                    np.mean(curves["surrogate_share"]) if "surrogate_share" in curves else None
+                ),
+                "used_prior": _rounded(self.data.prior),
+                "kept_epoch": trained.facts.get("kept_epoch"),
+                "validation_accuracy": None if diverged else _rounded(validation_accuracy),
+                "learning_rate": self.cell.training.learning_rate,
+            },
+            curves={} if diverged else curves,
+            origin={
+                "hardware": hardware.describe(self.context.runtime.device),
+                "software": origin.versions("pulab", "torch", "numba", "numpy"),
+                "commit": origin.commit(),
+                "finished": datetime.now(UTC).isoformat(timespec="seconds"),
+                "seconds": round(seconds, 2),
+                "stack": stack,
+            },
+        )
+
+
+def train_run(cell: Cell, method: str, problem: Problem, runtime: Runtime) -> Run:
+    (run,) = train_together([Attempt(cell, method, problem, runtime)])
+    return run
+
+
+def train_together(attempts: Sequence[Attempt]) -> list[Run]:
+    """Several are a stack, and share its time equally."""
+    first = attempts[0]
     started = time.process_time()  # of the core: other work on the machine does not count
-    with hardware.one_thread(), blaming(cell.plugins):
-        trained = _learner_for(cell, method, problem.seed).fit(data, context)
-        scored = data.x[context.validation.rows] if context.validation else test
-        scores = _checked_scores(trained, scored, method)
-    seconds = time.process_time() - started
-    diverged = trained.diverged or not np.isfinite(scores).all()
+    with hardware.one_thread(), blaming(first.cell.plugins):
+        models = fit_stack(attempts) if len(attempts) > 1 else [first.learner.fit(first.data, first.context)]
+        pairs = list(zip(attempts, models, strict=True))
+        scores = [_checked_scores(trained, attempt.scored, attempt.method) for attempt, trained in pairs]
+    seconds = (time.process_time() - started) / len(attempts)
+    return [
+        attempt.finish(trained, own, seconds, stack=len(attempts))
+        for (attempt, trained), own in zip(pairs, scores, strict=True)
+    ]
 
-    curves = {name: [round(value, DECIMALS) for value in curve] for name, curve in trained.curves.items()}
-    validation_accuracy = trained.facts.get("validation_accuracy")
-    if context.validation:
-        validation_accuracy = context.validation.accuracy(scores)
-    return Run(
-        metrics={} if is_trial else _metrics(scores, is_positive, problem.draw.resampled, diverged),
-        facts={
-            "prior": problem.prior,
-            "n_labeled": int(problem.draw.labeled.sum()),
-            "n_unlabeled": int((~problem.draw.labeled).sum()),
-            "surrogate_share": _rounded(np.mean(curves["surrogate_share"]) if "surrogate_share" in curves else None),
-            "used_prior": _rounded(data.prior),
-            "kept_epoch": trained.facts.get("kept_epoch"),
-            "validation_accuracy": None if diverged else _rounded(validation_accuracy),
-            "learning_rate": cell.training.learning_rate,
-        },
-        curves={} if diverged else curves,
-        origin={
-            "hardware": hardware.describe(context.runtime.device),
-            "software": origin.versions("pulab", "torch", "numba", "numpy"),
-            "commit": origin.commit(),
-            "finished": datetime.now(UTC).isoformat(timespec="seconds"),
-            "seconds": round(seconds, 2),
-        },
-    )
+
+def _test_accuracy(test: np.ndarray, is_positive: np.ndarray, score: Scorer) -> dict[str, float]:
+    return {"test_accuracy": float(((score(test) >= 0) == is_positive).mean())}
 
 
 def _data_for(cell: Cell, method: str, problem: Problem) -> PUData:
     form = cell.form(method)
-    x = problem.columns if "raw_columns" in form.spec.needs else problem.features(cell.training.compress_tails)
+    split = problem.split
+    x = split.columns if "raw_columns" in form.spec.needs else split.features(cell.training.compress_tails)
     if "true_classes" in form.spec.needs:
         return problem.supervised_data(x)
     return problem.data(x, form.assumed or problem.scenario, cell.given_prior)

@@ -1,40 +1,66 @@
-"""One job: train the runs that are not stored yet, for the cells of one sampling."""
+"""One job: train the runs that are not stored yet, for some cells of one dataset."""
 
 from __future__ import annotations
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from pulab._support.files import digest
-from pulab._support.runtime import Runtime
+from pulab._support.runtime import EngineChoice, Runtime
 from pulab.datasets.prepared import Prepared
-from pulab.datasets.splits import Labels
 from pulab.study import lookup
 from pulab.study.grid import Cell
 from pulab.study.lookup import Found, Lookup
 from pulab.study.samples import read_draw
 from pulab.study.store import Run, RunStore
-from pulab.study.sweep import Labelling
 
 if TYPE_CHECKING:
-    from pulab.study.problem import Problem
+    from pulab.study.problem import Problems
+    from pulab.study.run import Attempt
 
 log = logging.getLogger(__name__)
 
 TUNING_SEED = 0
 
 
-@dataclass(frozen=True)
-class FinishedRun:
+class Wanted(NamedTuple):
+    cell: int  # its place among the job's
     method: str
     seed: int
-    setting: str
+
+
+class Task(NamedTuple):
+    """A run or a trial that the store lacks. Its cell has the learning rate that it trains at."""
+
+    cell: Cell
+    method: str
+    seed: int
+    identity: dict[str, Any]
+
+    @property
+    def is_trial(self) -> bool:
+        return "trial" in self.identity
+
+    @property
+    def kind(self) -> str:
+        """Tasks of one kind can share a stack."""
+        spec = self.cell.form(self.method).spec
+        settings = spec.settings(self.cell.training).model_dump(exclude={"learning_rate"})
+        return digest(spec.name, settings)
+
+
+@dataclass(frozen=True)
+class FinishedRun:
+    cell: int
+    method: str
+    seed: int
     identity: dict[str, Any]
     run: Run
 
@@ -64,11 +90,13 @@ class Trainer:
         store: RunStore,
         record: str = "",
         accepted: Sequence[Runtime] = (),
+        engine: EngineChoice = "auto",
     ) -> None:
         self.data = data
         self.samples = samples
         self.study_runtime = runtime
         self.store = store
+        self.engine = engine
         without_gpu = runtime._replace(device="cpu")
         self.may_use_cpu = without_gpu in accepted
         runtimes = [runtime, without_gpu] if self.may_use_cpu else [runtime]
@@ -77,21 +105,27 @@ class Trainer:
             features=[self.data.features.key, self.data.features.former_key],
             places=lookup.places(store.get, runtimes, lookup.read_record(record), accepted),
         )
-        self._problems: dict[tuple[int, Labelling], Problem] = {}
-        self._training_rows: dict[int, int] = {}
+        self._training_rows: list[int] = []  # by seed
 
-    def runs(self, cells: Sequence[Cell]) -> Iterator[FinishedRun]:
+    def runs(self, cells: Sequence[Cell]) -> list[FinishedRun]:
         """Every run of `cells`, trained now if it was not before."""
-        seeds = range(cells[0].sampling.seeds)
-        self._training_rows = {seed: len(read_draw(self.samples, seed).train) for seed in seeds}
-        by_labelling = sorted(cells, key=lambda cell: cell.labelling)
-        for seed, cell, method in product(seeds, by_labelling, cells[0].methods):
-            found = self.lookup.find(cell, method, seed, self._training_rows[seed])
-            verb = "Reused" if found else "Trained"
-            identity, run = found or self._train_tuned(cell, method, seed)
-            outcome = "diverged" if run.diverged else f"accuracy {run.metrics['population']['accuracy']:.4f}"
-            log.info("%s %s, seed %d%s: %s", verb, method, seed, cell.setting and f", {cell.setting}", outcome)
-            yield FinishedRun(method, seed, cell.setting, identity, run if cell.curves else replace(run, curves={}))
+        sampling = cells[0].sampling
+        self._training_rows = [len(read_draw(self.samples, sampling, seed).train) for seed in range(sampling.seeds)]
+        found = {wanted: self._find(cells[wanted.cell], wanted.method, wanted.seed) for wanted in _in_order(cells)}
+        missing = [wanted for wanted in found if not found[wanted]]
+        missing.sort(key=lambda wanted: wanted.seed)  # a seed's runs share its preprocessed table
+        self._train(trial for wanted in missing for trial in self._untried(cells[wanted.cell], wanted.method))
+        tasks = {wanted: self._task(cells[wanted.cell], wanted.method, wanted.seed) for wanted in missing}
+        trained = self._train(tasks.values())
+        for wanted, task in tasks.items():
+            found[wanted] = Found(task.identity, trained[digest(task.identity)])
+
+        finished = []
+        for wanted, stored in found.items():
+            assert stored
+            run = stored.run if cells[wanted.cell].curves else replace(stored.run, curves={})
+            finished.append(FinishedRun(*wanted, stored.identity, run))
+        return finished
 
     @cached_property
     def runtime(self) -> Runtime:
@@ -99,18 +133,42 @@ class Trainer:
 
         return hardware.carry_on(self.study_runtime, self.may_use_cpu)
 
-    def _train_tuned(self, cell: Cell, method: str, seed: int) -> Found:
-        trials = map(cell.with_learning_rate, cell.rates_for(method))
-        best = max(trials, key=lambda trial: self._validation_accuracy(trial, method), default=cell)
-        identity = self._identity(cell, method, seed)
-        return Found(identity, self._train(best, method, seed, identity))
+    @cached_property
+    def is_stacking(self) -> bool:
+        from pulab.training.stack.check import can_stack
 
-    def _validation_accuracy(self, trial: Cell, method: str) -> float:
-        identity = {**self._identity(trial, method, TUNING_SEED), "trial": True}
-        run = self.store.get(digest(identity))
-        if not run:
-            run = self._train(trial, method, TUNING_SEED, identity, is_trial=True)
-            log.info("Tried %s at %g: %s", method, trial.training.learning_rate, run.facts["validation_accuracy"])
+        is_wanted = self.engine == "stacked" or (self.engine == "auto" and self.runtime.device == "cuda")
+        return is_wanted and can_stack(self.runtime.device)
+
+    @cached_property
+    def problems(self) -> Problems:
+        from pulab.study.problem import Problems
+
+        return Problems(self.data, self.samples, keeps_all_seeds=self.is_stacking)
+
+    def _find(self, cell: Cell, method: str, seed: int) -> Found | None:
+        found = self.lookup.find(cell, method, seed, self._training_rows[seed])
+        if found:
+            _report("Reused", Task(cell, method, seed, found.identity), found.run)
+        return found
+
+    def _task(self, cell: Cell, method: str, seed: int) -> Task:
+        trials = self._trials(cell, method)
+        tuned = max(trials, key=self._validation_accuracy).cell if trials else cell
+        return Task(tuned, method, seed, self._identity(cell, method, seed))
+
+    def _trials(self, cell: Cell, method: str) -> list[Task]:
+        return [
+            Task(trial, method, TUNING_SEED, {**self._identity(trial, method, TUNING_SEED), "trial": True})
+            for trial in map(cell.with_learning_rate, cell.rates_for(method))
+        ]
+
+    def _untried(self, cell: Cell, method: str) -> list[Task]:
+        return [trial for trial in self._trials(cell, method) if not self.store.get(digest(trial.identity))]
+
+    def _validation_accuracy(self, trial: Task) -> float:
+        run = self.store.get(digest(trial.identity))
+        assert run
         accuracy = run.facts["validation_accuracy"]
         return -np.inf if accuracy is None else accuracy
 
@@ -124,27 +182,52 @@ class Trainer:
             runtime=self.runtime,
         )
 
-    def _train(self, cell: Cell, method: str, seed: int, identity: dict[str, Any], is_trial: bool = False) -> Run:
-        from pulab.study.run import train_run
+    def _train(self, tasks: Iterable[Task]) -> dict[str, Run]:
+        """By key. Several tasks have one key where a sweep varies what their method never reads."""
+        by_key = defaultdict(list)
+        for task in tasks:
+            by_key[digest(task.identity)].append(task)
+        trained = {}
+        for task, run in self._trained([same[0] for same in by_key.values()]) if by_key else []:
+            key = digest(task.identity)
+            self.store.put(key, task.identity, run)
+            trained[key] = run
+            for same in [task] if task.is_trial else by_key[key]:
+                _report("Trained" if same is task else "Reused", same, run)
+        return trained
 
-        run = train_run(cell, method, self._problem(cell, seed), self.runtime, is_trial)
-        self.store.put(digest(identity), identity, run)
-        return run
+    def _trained(self, tasks: list[Task]) -> Iterator[tuple[Task, Run]]:
+        """Each as soon as it has finished."""
+        from pulab.study.run import train_together
+        from pulab.training.stack.planning import in_stacks
 
-    def _problem(self, cell: Cell, seed: int) -> Problem:
-        """Only the last one is kept, since each holds a copy of a table."""
-        from pulab.study.problem import Problem
+        groups = defaultdict(list)
+        for place, task in enumerate(tasks):
+            groups[task.kind if self.is_stacking else place].append(task)
+        for group in groups.values():
+            runs = (run for stack in in_stacks(map(self._attempt, group)) for run in train_together(stack))
+            yield from zip(group, runs, strict=True)
 
-        if (seed, cell.labelling) not in self._problems:
-            self._problems.clear()
-            self._problems[seed, cell.labelling] = Problem(
-                # Copy-on-write: jobs share the file's pages, and torch accepts the array.
-                columns=np.load(self.data.features.path, mmap_mode="c"),
-                y=Labels.load(self.data.dataset.labels).y,
-                categorical=self.data.dataset.categorical if self.data.is_table else None,
-                draw=read_draw(self.samples, seed),
-                scenario=cell.sampling.scenario,
-                labelling=cell.labelling,
-                seed=seed,
-            )
-        return self._problems[seed, cell.labelling]
+    def _attempt(self, task: Task) -> Attempt:
+        from pulab.study.run import Attempt
+
+        return Attempt(task.cell, task.method, self.problems.get(task.cell, task.seed), self.runtime, task.is_trial)
+
+
+def _in_order(cells: Sequence[Cell]) -> Iterator[Wanted]:
+    """As runs.csv lists them."""
+    by_labelling = sorted(range(len(cells)), key=lambda place: cells[place].labelling)
+    for sampling in dict.fromkeys(cell.sampling for cell in cells):
+        own = [place for place in by_labelling if cells[place].sampling == sampling]
+        for seed, place, method in product(range(sampling.seeds), own, cells[0].methods):
+            yield Wanted(place, method, seed)
+
+
+def _report(verb: str, task: Task, run: Run) -> None:
+    cell = task.cell
+    subject = f"{task.method} on {cell.sampling.scenario} data at c = {cell.sampling.c:g}"
+    if task.is_trial:
+        log.info("Tried %s at %g: %s", subject, cell.training.learning_rate, run.facts["validation_accuracy"])
+        return
+    outcome = "diverged" if run.diverged else f"accuracy {run.metrics['population']['accuracy']:.4f}"
+    log.info("%s %s, seed %d%s: %s", verb, subject, task.seed, cell.setting and f", {cell.setting}", outcome)

@@ -1,5 +1,6 @@
 """The rows of every run: split, PU sample and test sets, drawn once for all methods."""
 
+from collections.abc import Iterable
 from enum import IntEnum
 from pathlib import Path
 from typing import NamedTuple
@@ -60,13 +61,21 @@ def draw(labels: Labels, sampling: Sampling, seed: int) -> Draw:
     return Draw(train=train, rows=train[chosen], labeled=s == 1, test=test, resampled=resampled)
 
 
-def write_draws(labels: Labels, sampling: Sampling, path: str | Path) -> None:
-    draws = [draw(labels, sampling, seed) for seed in range(sampling.seeds)]
-    arrays = {f"{name}_{seed}": rows for seed, drawn in enumerate(draws) for name, rows in drawn._asdict().items()}
+def write_draws(labels: Labels, samplings: Iterable[Sampling], path: str | Path) -> None:
+    arrays = {
+        _name(part, sampling, seed): rows
+        for sampling in samplings
+        for seed in range(sampling.seeds)
+        for part, rows in draw(labels, sampling, seed)._asdict().items()
+    }
     with replacing(Path(path)) as temporary:
         np.savez_compressed(temporary, allow_pickle=False, **arrays)
 
 
-def read_draw(path: str | Path, seed: int) -> Draw:
+def read_draw(path: str | Path, sampling: Sampling, seed: int) -> Draw:
     with np.load(path) as arrays:
-        return Draw(**{name: arrays[f"{name}_{seed}"] for name in Draw._fields})
+        return Draw(**{part: arrays[_name(part, sampling, seed)] for part in Draw._fields})
+
+
+def _name(part: str, sampling: Sampling, seed: int) -> str:
+    return f"{part}_{sampling.scenario}_{sampling.c}_{sampling.sample_size}_{seed}"

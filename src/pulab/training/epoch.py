@@ -1,64 +1,105 @@
-"""One shuffled pass over the data: its minibatches, and their risk terms afterwards."""
+"""One pass of one or more runs over their samples: the minibatches, and their risk terms afterwards."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Sequence
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.functional import pad
+from torch.nn.utils.rnn import pad_sequence
 
-from pulab.core.scenarios import SCENARIOS, Scenario, population_rows
+from pulab.core.scenarios import SCENARIOS, population_rows
 from pulab.core.settings import Training
-from pulab.training.method import Batch, margin_loss
+from pulab.training.method import Batch, Method, margin_loss
+from pulab.training.sampler import Order
 
 
 class Epoch:
-    """Works on all minibatches at once, so that a step spends no time on counting."""
+    """Works on all minibatches at once, so that a step spends no time on counting and copies nothing to a device.
 
-    def __init__(self, rows: Tensor, is_labeled: Tensor, prior: float, batch_size: int, repeats: int = 1) -> None:
-        """Each labeled row occurs `repeats` times, and weighs that much less beside an unlabeled one."""
-        if len(rows) % batch_size == 1:  # BatchNorm cannot train on a last batch of one row
-            rows = rows[:-1]
-            is_labeled = is_labeled[:-1]
-        self.rows = rows
-        self.is_labeled = is_labeled
-        self.prior = prior
-        self.batch_size = min(batch_size, len(rows))
-        weight = torch.where(is_labeled, 1.0, float(repeats))
-        self.labeled = self._mean_weights(is_labeled)
-        self.population = {name: self._mean_weights(weight * population_rows(is_labeled, name)) for name in SCENARIOS}
+    Its tensors have the axes (step, run, row). Where a run has no row, they hold padding of weight 0.
+    """
 
-    def batches(self, assumed: Scenario, progress: float = 0) -> Iterator[tuple[Tensor, Batch]]:
-        positive = self.prior * self.labeled
-        weights = {
-            "is_labeled": self.is_labeled,
-            "labeled": self.labeled,
+    def __init__(self, orders: Sequence[Order], batch_size: int, device: torch.device | str = "cpu") -> None:
+        self.orders = orders
+        lengths = np.array([len(order.rows) for order in orders])
+        self.batch_size = min(batch_size, int(lengths.max()))
+        self.steps = math.ceil(lengths.max() / self.batch_size)
+        starts = self.batch_size * np.arange(self.steps)
+        self.sizes = (lengths - starts[:, None]).clip(0, self.batch_size)  # of each run's batch in each step
+
+        def by_run(values: list[Any]) -> Tensor:
+            return torch.tensor(values, dtype=torch.float32).to(device)[:, None]
+
+        self.rows = self._in_batches([order.rows for order in orders]).to(device)
+        self.is_real = torch.arange(self.batch_size, device=device) < torch.from_numpy(self.sizes).to(device)[..., None]
+        self.prior = by_run([order.prior for order in orders])
+        is_labeled = self._in_batches([order.is_labeled for order in orders]).to(device)
+        weight = torch.where(is_labeled, 1.0, by_run([order.repeats for order in orders])) * self.is_real
+        self.population = {name: _mean_weights(weight * population_rows(is_labeled, name)) for name in SCENARIOS}
+        assumes_ss = by_run([order.assumed == "ss" for order in orders]).bool()
+        population = self.population["ss"].where(assumes_ss, self.population["cc"])
+        labeled = _mean_weights(is_labeled.float())
+        positive = self.prior * labeled
+        self.weights = {
+            "is_labeled": is_labeled,
+            "labeled": labeled,
             "unlabeled": self.population["cc"],  # cc takes the unlabeled rows for the population, and ss all rows
             "pooled": self.population["ss"],
-            "population": self.population[assumed],
+            "population": population,
             "positive": positive,
-            "negative": self.population[assumed] - positive,
+            "negative": population - positive,
         }
-        by_batch = {name: column.split(self.batch_size) for name, column in weights.items()}
-        for i, rows in enumerate(self.rows.split(self.batch_size)):
-            own: dict[str, Any] = {name: parts[i] for name, parts in by_batch.items()}
-            yield rows, Batch(**own, prior=self.prior, progress=progress)
+
+    def batches(self, run: int = 0, progress: float = 0) -> Iterator[tuple[Tensor, Batch]]:
+        """One run's rows and batches, without padding."""
+        order = self.orders[run]
+
+        def split(values: Tensor) -> Sequence[Tensor]:
+            return values[:, run].flatten()[: len(order.rows)].split(self.batch_size)
+
+        columns = [split(self.weights[name]) for name in Batch._fields if name in self.weights]
+        for rows, *weights in zip(split(self.rows), *columns, strict=True):
+            yield rows, Batch._make([*weights, order.prior, progress, None])
+
+    def batch(self, step: int, runs: int | slice, size: int, progress: float) -> Batch:
+        """Of one run, or with a leading axis of neighbouring runs whose batches have this size."""
+        weights: dict[str, Any] = {name: values[step, runs, :size] for name, values in self.weights.items()}
+        prior: Any = self.orders[runs].prior if isinstance(runs, int) else self.prior[runs, 0]
+        return Batch(**weights, prior=prior, progress=progress)
 
     def risk_terms(self, scores: Tensor, settings: Training) -> dict[str, Tensor]:
-        """R^L, R^corr, and R^D as either scenario computes it, for each minibatch."""
+        """R^L, R^corr, and R^D as either scenario computes it, for each step and run."""
         if_positive = margin_loss(scores, settings)
         if_negative = margin_loss(-scores, settings)
-        positive = self.prior * self.labeled
         return {
-            "risk_labeled": self._sums(positive * if_positive),
-            "risk_correction": self._sums(positive * if_negative),
-            "risk_population_ss": self._sums(self.population["ss"] * if_negative),
-            "risk_population_cc": self._sums(self.population["cc"] * if_negative),
+            "risk_labeled": (self.weights["positive"] * if_positive).sum(-1),
+            "risk_correction": (self.weights["positive"] * if_negative).sum(-1),
+            "risk_population_ss": (self.population["ss"] * if_negative).sum(-1),
+            "risk_population_cc": (self.population["cc"] * if_negative).sum(-1),
         }
 
-    def _sums(self, values: Tensor) -> Tensor:
-        padded = torch.nn.functional.pad(values, (0, -len(values) % self.batch_size))
-        return padded.view(-1, self.batch_size).sum(1)
+    def summary(self, seen: Sequence[Tensor], methods: Sequence[Method], settings: Training) -> dict[str, Tensor]:
+        """For each run, the means over its steps. `seen` holds each step's scores, with the axes (run, row)."""
+        # Only in the last step can every run's batch be short.
+        last = pad(seen[-1], (0, self.batch_size - seen[-1].shape[1]))
+        terms = self.risk_terms(torch.stack([*seen[:-1], last]), settings)
+        steps = self.is_real[..., 0].sum(0)
+        means = {name: values.sum(0) / steps for name, values in terms.items()}
+        takes_surrogate = torch.zeros_like(terms["risk_correction"])
+        for run, (order, method) in enumerate(zip(self.orders, methods, strict=True)):
+            if method.takes_surrogate:
+                negative = terms[f"risk_population_{order.assumed}"][:, run] - terms["risk_correction"][:, run]
+                takes_surrogate[:, run] = method.takes_surrogate(negative, order.prior, settings)
+        return {**means, "surrogate_share": (takes_surrogate * self.is_real[..., 0]).sum(0) / steps}
 
-    def _mean_weights(self, group: Tensor) -> Tensor:
-        sizes = self._sums(group.float()).clamp(min=1)
-        return group / sizes[:, None].expand(-1, self.batch_size).flatten()[: len(group)]
+    def _in_batches(self, columns: list[Tensor]) -> Tensor:
+        joined = pad_sequence(columns, batch_first=True)
+        padded = pad(joined, (0, self.steps * self.batch_size - joined.shape[1]))
+        return padded.view(len(columns), self.steps, self.batch_size).transpose(0, 1).contiguous()
+
+
+def _mean_weights(group: Tensor) -> Tensor:
+    return group / group.sum(-1, keepdim=True).clamp(min=1)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from pulab.core.data import PUData
@@ -38,6 +39,7 @@ def loss_spec(
 ) -> Spec:
     """The `Spec` of a loss. One with parameters is given as a function that makes it from them."""
 
+    @cache  # the runs of a stack whose method is one object have their losses computed at once
     def make(chosen: Params) -> Method:
         return method if isinstance(method, Method) else method(chosen)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from pulab.core.settings import Training
@@ -40,6 +41,21 @@ class Batch(NamedTuple):
     prior: float  # π
     progress: float  # the share of the epochs that is done
     mixture: Mixture | None = None
+
+
+@dataclass(frozen=True)
+class Differentiated:
+    """A built-in loss with its gradient by the scores. Autograd would take as long as a small network does.
+
+    The gradient belongs to the loss and not to the method, so it stays right whatever a plug-in replaces.
+    """
+
+    loss: Callable[[Tensor, Batch, Training], Tensor]
+    gradient: Callable[[Tensor, Batch, Training], Tensor]
+    covers_mixture: bool = False  # then the gradient by the made-up rows' scores follows the batch's own
+
+    def __call__(self, scores: Tensor, batch: Batch, settings: Training) -> Tensor:
+        return self.loss(scores, batch, settings)
 
 
 class _MethodFields(NamedTuple):

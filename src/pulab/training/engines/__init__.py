@@ -1,4 +1,4 @@
-"""Two ways to take a step: autograd, which is the reference, and a fast one for CPUs."""
+"""Three ways to take a step: autograd, which is the reference, a fast one for CPUs, and many runs at once for GPUs."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 
 
 class Engine(Protocol):
-    """A module with its optimiser. It knows nothing of the loss."""
+    """One module with its optimiser. It knows nothing of the loss."""
 
     def forward(self, features: Tensor, rows: Tensor) -> Tensor:
         """Score `features[rows]` as one training batch. The scores carry no autograd history."""

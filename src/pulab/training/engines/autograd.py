@@ -1,4 +1,6 @@
-"""The plain way to train a network: the reference, and the path for CUDA."""
+"""The plain way to train a network: the reference, and the path for one run on CUDA."""
+
+from functools import cached_property
 
 import torch
 from torch import Tensor, nn
@@ -18,11 +20,16 @@ class AutogradEngine:
         self.module = module
         self.layers = list(module)
         self.precision = precision
-        self.optimizer = torch.optim.Adam(
-            module.parameters(),
-            lr=settings.learning_rate,
-            weight_decay=settings.weight_decay,
-            fused=next(module.parameters()).device.type in ("cpu", "cuda"),
+        self.settings = settings
+
+    @cached_property
+    def optimizer(self) -> torch.optim.Adam:
+        """It takes seconds to import, and an engine that only predicts needs none."""
+        return torch.optim.Adam(
+            self.module.parameters(),
+            lr=self.settings.learning_rate,
+            weight_decay=self.settings.weight_decay,
+            fused=next(self.module.parameters()).device.type in ("cpu", "cuda"),
         )
 
     def forward(self, features: Tensor, rows: Tensor) -> Tensor:

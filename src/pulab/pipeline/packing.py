@@ -1,0 +1,47 @@
+"""Which cells share a training job. Starting Python and torch takes seconds, and a job should be worth that.
+
+It depends on the config and the size of the data alone, so that every machine comes to the same jobs.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from pulab.datasets.entry import Entry
+from pulab.pipeline.effort import USUAL_WIDTH, Size, effort, expected_rows
+from pulab.pipeline.pace import Pace
+from pulab.study.grid import Cell
+
+USUAL_CORE = Pace(flop_a_second=100e9, is_bf16=False)
+# The least work for a job, in seconds of that core. A GPU also wants many runs for its stacks.
+WORTH_A_JOB = 45
+WORTH_A_JOB_ON_A_GPU = 50_000
+FEWEST_BYTES_A_ROW = 30
+
+
+def pack(cells: Sequence[Cell], entry: Entry, on_gpu: bool) -> list[list[Cell]]:
+    """One dataset's cells, in jobs of about equal size. The cells of a sampling stay together."""
+    by_sampling = defaultdict(list)
+    for cell in cells:
+        by_sampling[cell.sampling].append(cell)
+    groups = list(by_sampling.values())
+    rows = expected_rows(entry) or _most_rows(entry)
+    if rows:
+        size = Size(rows, rows // 4, USUAL_WIDTH[entry.kind])
+        jobs = int(sum(_seconds(cell, size) for cell in cells) / (WORTH_A_JOB_ON_A_GPU if on_gpu else WORTH_A_JOB))
+    else:
+        jobs = 1 if on_gpu else len(groups)
+    parts = np.array_split(range(len(groups)), np.clip(jobs, 1, len(groups)))
+    return [[cell for place in part for cell in groups[place]] for part in parts]
+
+
+def _seconds(cell: Cell, size: Size) -> float:
+    return cell.sampling.seeds * sum(USUAL_CORE.run(effort(cell, method, size)) for method in cell.methods)
+
+
+def _most_rows(entry: Entry) -> int | None:
+    """Of a user's own file, which is not read yet."""
+    file = Path((entry.path or {}).get("train", "")).expanduser()
+    return 1 + file.stat().st_size // FEWEST_BYTES_A_ROW if file.is_file() else None

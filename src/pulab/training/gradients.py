@@ -1,0 +1,77 @@
+"""A loss's gradient by the scores, which is all that an engine needs of a method."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from pulab.core.settings import Training
+from pulab.errors import InputError
+from pulab.training.method import Batch, Differentiated, Method, Mixture
+
+OfScores = Callable[[Tensor, Batch, Training], Tensor]
+
+
+def score_gradient(method: Method, scores: Tensor, batch: Batch, settings: Training, checks: bool = True) -> Tensor:
+    """`scores` holds the batch's rows, and then those of its mixture."""
+    closed_form = _closed_form(method, batch, settings)
+    if closed_form:
+        return _on_all_scores(closed_form, scores, batch, settings)
+    scores = scores.detach().requires_grad_()
+    loss = _on_all_scores(method.loss, scores, batch, settings)
+    if not (isinstance(loss, Tensor) and loss.numel() == 1 and loss.requires_grad):
+        raise InputError(f"the loss of {method.name} must return one number, as a tensor computed from the scores")
+    if checks and any(leaf is not scores for leaf in _leaves(loss)):
+        raise InputError(
+            f"the loss of {method.name} uses weights of its own, such as an nn.Parameter, which a Method never trains: "
+            "it is a loss on the scores alone. An algorithm with state is a Learner; see docs/methods.md"
+        )
+    return torch.autograd.grad(loss, scores)[0].contiguous()
+
+
+def score_gradients(method: Method, scores: Tensor, batch: Batch, settings: Training) -> Tensor:
+    """The same for several runs at once. The scores, weights, prior and mixture have an axis for the run."""
+    mixture_axes: Any = batch.mixture and Mixture._make([0, 0, None])
+    axes = Batch._make(0 for _ in Batch._fields)._replace(progress=None, mixture=mixture_axes)  # type: ignore[arg-type]
+
+    def for_each_run(function: OfScores, scores: Tensor) -> Tensor:
+        return torch.vmap(partial(_on_all_scores, function, settings=settings), in_dims=(0, axes))(scores, batch)
+
+    closed_form = _closed_form(method, batch, settings)
+    if closed_form:
+        return for_each_run(closed_form, scores)
+    scores = scores.detach().requires_grad_()
+    return torch.autograd.grad(for_each_run(method.loss, scores).sum(), scores)[0]
+
+
+def _closed_form(method: Method, batch: Batch, settings: Training) -> OfScores | None:
+    if settings.loss != "sigmoid":
+        return None
+    if method.gradient and not batch.mixture:
+        return method.gradient
+    if isinstance(method.loss, Differentiated) and (method.loss.covers_mixture or not batch.mixture):
+        return method.loss.gradient
+    return None
+
+
+def _on_all_scores(function: OfScores, scores: Tensor, batch: Batch, settings: Training) -> Tensor:
+    if batch.mixture:
+        scores, mixed = scores.chunk(2)
+        batch = batch._replace(mixture=batch.mixture._replace(scores=mixed))
+    return function(scores, batch, settings)
+
+
+def _leaves(loss: Tensor) -> Iterator[Tensor]:
+    """The tensors that autograd would give a gradient."""
+    waiting: list[Any] = [loss.grad_fn]
+    visited = set()
+    while waiting:
+        node = waiting.pop()
+        if node is None or node in visited:
+            continue
+        visited.add(node)
+        if hasattr(node, "variable"):
+            yield node.variable
+        waiting += [parent for parent, _ in node.next_functions]

@@ -1,0 +1,78 @@
+"""The rows that one run trains on, and their order, epoch by epoch."""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from pulab.core.scenarios import Scenario, share_from_prior
+from pulab.core.settings import Training
+from pulab.training.method import Method
+
+
+class Order(NamedTuple):
+    """One run's shuffled pass over its sample."""
+
+    rows: Tensor
+    is_labeled: Tensor
+    assumed: Scenario
+    prior: float
+    repeats: int = 1  # each labeled row occurs this often, and weighs that much less beside an unlabeled one
+
+
+class Sampler:
+    """`rows` and `labeled` are on the CPU. A run draws the same orders and mixtures alone and in a stack."""
+
+    def __init__(
+        self,
+        rows: Tensor,
+        labeled: Tensor,
+        *,
+        method: Method,
+        assumed: Scenario,
+        prior: float,
+        settings: Training,
+        seed: int,
+    ) -> None:
+        self.rows = rows
+        self.labeled = labeled
+        self.method = method
+        self.assumed = assumed
+        self.prior = prior
+        self.settings = settings
+        self.labeled_share = float(labeled.float().mean())
+        self.repeats = _repeats(self.labeled_share, settings)
+        self.known = labeled.nonzero()[:, 0]
+        self.unknown = (~labeled).nonzero()[:, 0]
+        self.everyone = torch.cat([torch.arange(len(rows)), self.known.repeat(self.repeats - 1)])
+        self.shuffler = torch.Generator().manual_seed(seed)
+        self.mixer = np.random.default_rng(seed)
+
+    def next_order(self, score: Callable[[Tensor], Tensor]) -> Order:
+        """`score` gives the present scores of rows, for sample selection. The order lies where those do."""
+        members = self._selected(score) if self.method.choose else self.everyone
+        device = members.device
+        order = members[torch.randperm(len(members), generator=self.shuffler).to(device)]
+        if len(order) % self.settings.batch_size == 1:  # BatchNorm cannot train on a last batch of one row
+            order = order[:-1]
+        return Order(
+            self.rows.to(device)[order], self.labeled.to(device)[order], self.assumed, self.prior, self.repeats
+        )
+
+    def _selected(self, score: Callable[[Tensor], Tensor]) -> Tensor:
+        assert self.method.choose
+        positive_share = float(share_from_prior(self.prior, self.labeled_share, self.assumed))
+        scores = score(self.rows[self.unknown])
+        chosen = self.unknown.to(scores.device)[self.method.choose(scores, positive_share)]
+        return torch.cat([self.known.repeat(self.repeats).to(scores.device), chosen])
+
+
+def _repeats(labeled_share: float, settings: Training) -> int:
+    """How often to repeat the labeled rows, for a batch to hold `labeled_per_batch` of them, or be half labeled."""
+    if not (settings.labeled_per_batch and labeled_share):
+        return 1
+    wanted = min(0.5, settings.labeled_per_batch / settings.batch_size)
+    return max(1, math.ceil(wanted / (1 - wanted) * (1 - labeled_share) / labeled_share))

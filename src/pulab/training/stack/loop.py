@@ -1,0 +1,123 @@
+"""The training loop of a stack. The runs may differ in their rows, labels, prior, form and learning rate."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import pad
+
+from pulab.training.engines.autograd import AutogradEngine
+from pulab.training.engines.stacked import StackedEngine
+from pulab.training.epoch import Epoch
+from pulab.training.fitting import Fitting, TrainedNetwork
+from pulab.training.gradients import score_gradient, score_gradients
+from pulab.training.mixup import Mixtures
+
+
+class Group(NamedTuple):
+    """What neighbouring runs must share in a step for their losses to be computed at once."""
+
+    method: int  # its id. A plug-in is a new one in each run, so it is called run by run, as it was written to be.
+    size: int
+    is_mixed: bool
+
+
+class Stack:
+    def __init__(self, fittings: Sequence[Fitting]) -> None:
+        self.given = fittings
+        self.fittings = sorted(fittings, key=lambda fitting: len(fitting.data.rows))  # for large groups
+        self.samplers = [fitting.sampler for fitting in self.fittings]
+        self.methods = [fitting.method for fitting in self.fittings]
+        self.settings = fittings[0].settings
+        precision = fittings[0].context.runtime.precision
+        self.features, self.offsets = _joined([fitting.features for fitting in self.fittings])
+        modules = [fitting.module for fitting in self.fittings]
+        self.engine = StackedEngine(modules, self.settings.weight_decay, precision)
+        for fitting in fittings:
+            fitting.engine = AutogradEngine(fitting.module, fitting.settings, precision)
+
+    def fit(self) -> list[TrainedNetwork]:
+        """A run that ends early takes a copy of its weights. Its place trains on, unread, until all have ended."""
+        trained: dict[Fitting, TrainedNetwork] = {}
+        for summary in self.epochs():
+            by_run = torch.stack(list(summary.values()), dim=1).tolist()
+            for fitting, terms in zip(self.fittings, by_run, strict=True):
+                if fitting not in trained:
+                    fitting.end_epoch(dict(zip(summary, terms, strict=True)))
+                    if fitting.has_ended:
+                        trained[fitting] = fitting.finish()
+            if len(trained) == len(self.fittings):
+                break
+        return [trained[fitting] for fitting in self.given]
+
+    def epochs(self) -> Iterator[dict[str, Tensor]]:
+        """After each epoch, yield every run's means of its risk terms."""
+        for number in range(self.settings.epochs):
+            progress = number / self.settings.epochs
+            orders = [fitting.sampler.next_order(fitting.predict) for fitting in self.fittings]
+            epoch = Epoch(orders, self.settings.batch_size, self.features.device)
+            mixtures = Mixtures(epoch, self.samplers, progress) if self.methods[0].mix else None
+            seen = []
+            for step, adam in enumerate(self.engine.plan_steps(self._rates(progress), epoch.sizes > 0)):
+                mixed = mixtures if mixtures and mixtures.is_mixed[step].any() else None
+                scores = self._forward(epoch, mixed, step)
+                self.engine.backward(self._gradient(scores, epoch, mixed, step, progress).flatten(1))
+                self.engine.step(adam)
+                seen.append(scores[:, 0])
+            yield epoch.summary(seen, self.methods, self.settings)
+
+    def _rates(self, progress: float) -> np.ndarray:
+        factors = [method.pace(progress) if method.pace else 1 for method in self.methods]
+        return np.multiply(factors, [fitting.settings.learning_rate for fitting in self.fittings])
+
+    def _forward(self, epoch: Epoch, mixtures: Mixtures | None, step: int) -> Tensor:
+        """The scores, with the axes (run, real or made-up, row)."""
+        size = int(epoch.sizes[step].max())
+        has_padding = epoch.sizes[step].min() < size
+        x = self.features[epoch.rows[step, :, :size] + self.offsets]
+        is_real = epoch.is_real[step, :, :size]
+        if mixtures:
+            partners = self.features[mixtures.partner_rows[step, :, :size] + self.offsets]
+            x = torch.cat([x, partners.lerp_(x, mixtures.share[step, :, None, None])], dim=1)
+            is_real = torch.cat([is_real, mixtures.is_real[step, :, :size]], dim=1)
+            has_padding = has_padding or not mixtures.is_mixed[step].all()
+        return self.engine.forward(x, is_real if has_padding else None).unflatten(1, (-1, size))
+
+    def _gradient(self, scores: Tensor, epoch: Epoch, mixtures: Mixtures | None, step: int, progress: float) -> Tensor:
+        """No loss ever sees padding, so it may take plain means over its rows."""
+        gradient = torch.zeros_like(scores)
+        for group, first, end in self._groups(epoch, mixtures, step):
+            runs = first if end == first + 1 else slice(first, end)
+            batch = epoch.batch(step, runs, group.size, progress)
+            if mixtures and group.is_mixed:
+                batch = batch._replace(mixture=mixtures.of(step, runs, group.size))
+            place = runs, slice(2 if group.is_mixed else 1), slice(group.size)
+            arguments = self.methods[first], scores[place].flatten(-2), batch, self.settings
+            own = score_gradient(*arguments, checks=step == 0) if runs == first else score_gradients(*arguments)
+            gradient[place] = own.unflatten(-1, (-1, group.size))
+        return gradient
+
+    def _groups(self, epoch: Epoch, mixtures: Mixtures | None, step: int) -> Iterator[tuple[Group, int, int]]:
+        """Each with its first run and the run after its last. A run whose epoch is over is in none."""
+        is_mixed = mixtures.is_mixed[step].tolist() if mixtures else [False] * len(self.methods)
+        first = 0
+        for group, members in groupby(map(Group, map(id, self.methods), epoch.sizes[step].tolist(), is_mixed)):
+            end = first + len(list(members))
+            if group.size:
+                yield group, first, end
+            first = end
+
+
+def _joined(features: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
+    """One matrix for all runs, and the row at which each run's own starts. Runs that share one share it here."""
+    distinct = {matrix.data_ptr() or id(matrix): matrix for matrix in features}
+    matrices = list(distinct.values())
+    starts = dict(zip(distinct, np.cumsum([0, *map(len, matrices)]).tolist(), strict=False))
+    offsets = torch.tensor([[starts[matrix.data_ptr() or id(matrix)]] for matrix in features]).to(features[0].device)
+    if len(matrices) == 1:
+        return matrices[0], offsets
+    width = max(matrix.shape[1] for matrix in matrices)
+    return torch.cat([pad(matrix, (0, width - matrix.shape[1])) for matrix in matrices]), offsets
