@@ -15,9 +15,11 @@ from pulab.errors import InputError
 from pulab.methods import NAIVE, NNPU, Context, Method, Mixture, PUData
 from pulab.methods.plugins import load_plugins
 from pulab.training import loop
+from pulab.training.engines.autograd import with_made_up
 from pulab.training.epoch import Epoch
 from pulab.training.fitting import fit
 from pulab.training.gradients import score_gradient
+from pulab.training.method import Differentiated
 from pulab.training.sampler import Order, Sampler
 
 PRIOR = 0.3
@@ -64,6 +66,19 @@ def test_the_risk_estimators(assumed, M, name, g):
     assert loss("nnpu", assumed, g, settings) == about(PRIOR * plus + minus if minus >= 0 else -0.5 * minus)
     scaled = 0.5 / (1 - PRIOR) * minus
     assert loss("imbalanced_nnpu", assumed, g, settings) == about(0.5 * plus + scaled if scaled >= 0 else -0.5 * scaled)
+
+
+@pytest.mark.parametrize("method_id", [i for i, (m, _) in METHODS.items() if isinstance(m.loss, Differentiated)])
+@pytest.mark.parametrize("g", [G, OVERFITTED, 40 * G], ids=["random", "overfitted", "extreme"])
+@pytest.mark.parametrize("labeled", [L, np.zeros(40, bool), np.ones(40, bool)], ids=["some", "none", "all"])
+@pytest.mark.parametrize("progress", [0.2, 0.8])
+def test_gradients_in_numpy_equal_autograd(method_id, g, labeled, progress):
+    method, assumed = METHODS[method_id]
+    batch = batch_of(assumed or "ss", labeled, progress)
+    batch = batch._replace(mixture=method.mix and method.mix(batch, RNG))
+    arguments = tensor([*g, *(g * MIXED)] if batch.mixture else g), batch, Training(beta=0.01, gamma=0.5)
+    by_autograd = score_gradient(method._replace(loss=method.loss.loss), *arguments)
+    torch.testing.assert_close(score_gradient(method, *arguments), by_autograd, rtol=1e-3, atol=1e-7)
 
 
 def test_the_logistic_loss_does_not_take_the_sigmoid_losss_closed_gradient():
@@ -114,8 +129,8 @@ class Spy:
     def __init__(self):
         self.seen = []
 
-    def forward(self, features, rows):
-        self.seen.append(features[rows, 0])
+    def forward(self, features, rows, mixture):
+        self.seen.append((with_made_up(features[rows], mixture) if mixture else features[rows])[:, 0])
         return self.seen[-1]
 
     def predict(self, features, rows):

@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import replace
+from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
@@ -205,9 +206,10 @@ def test_a_stack_that_runs_out_of_memory_is_halved(monkeypatch):
         planning.fit_stack(members())
 
 
-def test_training_switches_tf32_off_and_back(monkeypatch):
+def test_training_switches_tf32_off_and_back(request):
     backends = torch.backends.cuda.matmul, torch.backends.cudnn.conv
-    monkeypatch.setattr(backends[0], "fp32_precision", "tf32")
+    request.addfinalizer(partial(setattr, backends[0], "fp32_precision", backends[0].fp32_precision))
+    backends[0].fp32_precision = "tf32"
     seen = set()
 
     def loss(scores, batch, settings):

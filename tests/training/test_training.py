@@ -11,6 +11,7 @@ from pulab import sample_pu
 from pulab._support import hardware
 from pulab.core.settings import Training
 from pulab.errors import InputError
+from pulab.methods import Mixture
 from pulab.networks.mlp import build_mlp
 from pulab.training import loop
 from pulab.training.engines import kernels, matrix
@@ -68,7 +69,7 @@ def test_bf16_gradients_point_where_fp32_gradients_do(features):
     assert 0 < (ours - theirs).norm() / theirs.norm() < 0.1
 
 
-@pytest.mark.parametrize("method_id", ["nnpu_ss", "nnpu_cc", "upu_ss", "upu_cc", "vpu_cc", "cvir_ss"])
+@pytest.mark.parametrize("method_id", ["nnpu_ss", "nnpu_cc", "upu_ss", "upu_cc", "vpu_cc", "distpu_ss", "cvir_ss"])
 def test_the_fast_path_follows_autograd_over_many_steps(method_id):
     # 200 steps. 75 rows leave a last batch of 11, and 4 labeled rows leave one of 5 batches with none.
     settings = Training(hidden=(24, 16, 8), epochs=40, batch_size=16, learning_rate=1e-3)
@@ -133,10 +134,18 @@ def test_fp32_products_suit_the_cpu_and_need_no_private_operator(monkeypatch, cp
     monkeypatch.setattr(hardware, "cpu_name", lambda: cpu)
     if not has_operator:
         monkeypatch.setattr(torch.ops, "mkldnn", object())
+    monkeypatch.setattr(matrix, "SMALL_PRODUCT", 0)
     monkeypatch.setattr(matrix, "onednn_product", matrix.onednn_product.__wrapped__)
     assert (matrix.onednn_product() is not None) == (cpu == "AMD EPYC" and has_operator)
     fast, _, reference, _ = both_paths(11, Training(hidden=(20, 20)))
     torch.testing.assert_close(*gradients(fast, reference, data(50, 11)[0]), rtol=1e-3, atol=1e-4)
+
+
+@pytest.mark.parametrize("share", [0.3, torch.linspace(0, 1, 20)[:, None]], ids=["one share", "a share a row"])
+def test_the_fast_path_makes_up_the_rows_that_autograd_does(share):
+    fast, _, reference, _ = both_paths(5, Training(hidden=(8,)))
+    arguments = data(50, 5)[0], torch.arange(49, 9, -2), Mixture(torch.arange(20).roll(3), share)
+    torch.testing.assert_close(fast.forward(*arguments), reference.forward(*arguments))
 
 
 def test_other_networks_get_the_autograd_path():

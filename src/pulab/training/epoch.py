@@ -81,11 +81,9 @@ class Epoch:
             "risk_population_cc": (self.population["cc"] * if_negative).sum(-1),
         }
 
-    def summary(self, seen: Sequence[Tensor], methods: Sequence[Method], settings: Training) -> dict[str, Tensor]:
-        """For each run, the means over its steps. `seen` holds each step's scores, with the axes (run, row)."""
-        # Only in the last step can every run's batch be short.
-        last = pad(seen[-1], (0, self.batch_size - seen[-1].shape[1]))
-        terms = self.risk_terms(torch.stack([*seen[:-1], last]), settings)
+    def summary(self, seen: Tensor, methods: Sequence[Method], settings: Training) -> dict[str, Tensor]:
+        """For each run, the means over its steps. `seen` holds a row of scores for each run, step after step."""
+        terms = self.risk_terms(self._by_step(seen), settings)
         steps = self.is_real[..., 0].sum(0)
         means = {name: values.sum(0) / steps for name, values in terms.items()}
         takes_surrogate = torch.zeros_like(terms["risk_correction"])
@@ -96,9 +94,11 @@ class Epoch:
         return {**means, "surrogate_share": (takes_surrogate * self.is_real[..., 0]).sum(0) / steps}
 
     def _in_batches(self, columns: list[Tensor]) -> Tensor:
-        joined = pad_sequence(columns, batch_first=True)
-        padded = pad(joined, (0, self.steps * self.batch_size - joined.shape[1]))
-        return padded.view(len(columns), self.steps, self.batch_size).transpose(0, 1).contiguous()
+        return self._by_step(pad_sequence(columns, batch_first=True)).contiguous()
+
+    def _by_step(self, by_run: Tensor) -> Tensor:
+        padded = pad(by_run, (0, self.steps * self.batch_size - by_run.shape[1]))
+        return padded.view(len(by_run), self.steps, self.batch_size).transpose(0, 1)
 
 
 def _mean_weights(group: Tensor) -> Tensor:

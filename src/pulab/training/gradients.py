@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -16,9 +17,12 @@ OfScores = Callable[[Tensor, Batch, Training], Tensor]
 
 def score_gradient(method: Method, scores: Tensor, batch: Batch, settings: Training, checks: bool = True) -> Tensor:
     """`scores` holds the batch's rows, and then those of its mixture."""
-    closed_form = _closed_form(method, batch, settings)
-    if closed_form:
-        return _on_all_scores(closed_form, scores, batch, settings)
+    if _has_numpy_gradient(method, batch, settings) and scores.is_cpu:
+        assert isinstance(method.loss, Differentiated)
+        with np.errstate(all="ignore"):  # a run that diverges is found by its scores
+            return torch.from_numpy(method.loss.gradient(scores.numpy(), batch, settings))
+    if method.gradient and _is_plain(batch, settings):
+        return method.gradient(scores, batch, settings)
     scores = scores.detach().requires_grad_()
     loss = _on_all_scores(method.loss, scores, batch, settings)
     if not (isinstance(loss, Tensor) and loss.numel() == 1 and loss.requires_grad):
@@ -39,21 +43,21 @@ def score_gradients(method: Method, scores: Tensor, batch: Batch, settings: Trai
     def for_each_run(function: OfScores, scores: Tensor) -> Tensor:
         return torch.vmap(partial(_on_all_scores, function, settings=settings), in_dims=(0, axes))(scores, batch)
 
-    closed_form = _closed_form(method, batch, settings)
-    if closed_form:
-        return for_each_run(closed_form, scores)
+    if method.gradient and _is_plain(batch, settings):
+        return for_each_run(method.gradient, scores)
     scores = scores.detach().requires_grad_()
     return torch.autograd.grad(for_each_run(method.loss, scores).sum(), scores)[0]
 
 
-def _closed_form(method: Method, batch: Batch, settings: Training) -> OfScores | None:
-    if settings.loss != "sigmoid":
-        return None
-    if method.gradient and not batch.mixture:
-        return method.gradient
-    if isinstance(method.loss, Differentiated) and (method.loss.covers_mixture or not batch.mixture):
-        return method.loss.gradient
-    return None
+def _is_plain(batch: Batch, settings: Training) -> bool:
+    return settings.loss == "sigmoid" and not batch.mixture
+
+
+def _has_numpy_gradient(method: Method, batch: Batch, settings: Training) -> bool:
+    """A method's own `gradient` comes first, since a plug-in may have set it."""
+    if not isinstance(method.loss, Differentiated) or (method.gradient and _is_plain(batch, settings)):
+        return False
+    return settings.loss == "sigmoid" and (method.loss.covers_mixture or not batch.mixture)
 
 
 def _on_all_scores(function: OfScores, scores: Tensor, batch: Batch, settings: Training) -> Tensor:

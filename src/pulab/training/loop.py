@@ -12,7 +12,7 @@ from pulab.training.engines import Engine
 from pulab.training.engines.autograd import AutogradEngine
 from pulab.training.epoch import Epoch
 from pulab.training.gradients import score_gradient
-from pulab.training.method import Batch, Mixture
+from pulab.training.method import Batch
 from pulab.training.mixup import Mixtures
 from pulab.training.sampler import Sampler
 
@@ -45,16 +45,12 @@ def train(engine: Engine, features: Tensor, sampler: Sampler) -> Iterator[dict[s
         rate_factor = method.pace(progress) if method.pace else 1.0
         seen = []
         for rows, batch in _mixed_batches(epoch, sampler, progress):
-            if batch.mixture:
-                scores = _score_with_mixup(engine, features[rows], batch.mixture)
-                seen.append(scores[None, : len(rows)])
-            else:
-                scores = engine.forward(features, rows)
-                seen.append(scores[None])
+            scores = engine.forward(features, rows, batch.mixture)
+            seen.append(scores[: len(rows)] if batch.mixture else scores)
             is_first = len(seen) == 1  # a loss may change with the epoch, and a check of every step would cost
             engine.backward(score_gradient(method, scores, batch, settings, checks=is_first))
             engine.step(rate_factor)
-        yield {name: means[0] for name, means in epoch.summary(seen, [method], settings).items()}
+        yield {name: means[0] for name, means in epoch.summary(torch.cat(seen)[None], [method], settings).items()}
 
 
 def predict(engine: Engine, features: Tensor, rows: Tensor) -> Tensor:
@@ -71,9 +67,3 @@ def _mixed_batches(epoch: Epoch, sampler: Sampler, progress: float) -> Iterator[
         elif mix and not ahead:
             batch = batch._replace(mixture=mix(batch, sampler.mixer))
         yield rows, batch
-
-
-def _score_with_mixup(engine: Engine, x: Tensor, mixture: Mixture) -> Tensor:
-    """The made-up rows go through BatchNorm together with the real ones."""
-    both = torch.cat([x, x[mixture.partner].lerp(x, mixture.share)])
-    return engine.forward(both, torch.arange(len(both), device=both.device))

@@ -6,6 +6,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
+import numpy as np
+
 from pulab.core.settings import Training
 
 if TYPE_CHECKING:
@@ -15,6 +17,7 @@ if TYPE_CHECKING:
     from pulab.core.scenarios import Scenario
 
 OPTIONAL_SETTINGS = ("loss", "beta", "gamma")
+LARGEST_EXPONENT = 80  # for float32
 
 
 class Mixture(NamedTuple):
@@ -45,13 +48,14 @@ class Batch(NamedTuple):
 
 @dataclass(frozen=True)
 class Differentiated:
-    """A built-in loss with its gradient by the scores. Autograd would take as long as a small network does.
+    """A built-in loss with its gradient by the scores in NumPy. On a CPU, autograd takes as long as a small network.
 
     The gradient belongs to the loss and not to the method, so it stays right whatever a plug-in replaces.
+    It is used for one run on a CPU under the sigmoid loss.
     """
 
     loss: Callable[[Tensor, Batch, Training], Tensor]
-    gradient: Callable[[Tensor, Batch, Training], Tensor]
+    gradient: Callable[[np.ndarray, Batch, Training], np.ndarray]
     covers_mixture: bool = False  # then the gradient by the made-up rows' scores follows the batch's own
 
     def __call__(self, scores: Tensor, batch: Batch, settings: Training) -> Tensor:
@@ -123,3 +127,21 @@ def class_risks(scores: Tensor, batch: Batch, settings: Training) -> tuple[Tenso
     R^L = π mean_L ℓ(g)    and    R^D − R^corr = mean_M ℓ(−g) − π mean_L ℓ(−g)
     """
     return margin_loss(scores, settings).dot(batch.positive), margin_loss(-scores, settings).dot(batch.negative)
+
+
+def sigmoid(scores: np.ndarray) -> np.ndarray:
+    return 1 / (1 + np.exp(np.minimum(-scores, LARGEST_EXPONENT)))
+
+
+def class_risk_gradients(scores: np.ndarray, batch: Batch) -> tuple[np.ndarray, np.ndarray, float]:
+    """The gradients of both `class_risks` under the sigmoid loss, and the value of the second."""
+    if_negative = sigmoid(scores)
+    slope = if_negative * sigmoid(-scores)
+    weights = batch.negative.numpy()
+    return -slope * batch.positive.numpy(), slope * weights, float(if_negative @ weights)
+
+
+def as_tensor(array: np.ndarray) -> Tensor:
+    import torch  # only a method that trains may import it
+
+    return torch.from_numpy(array)

@@ -22,7 +22,7 @@ class Mixtures:
         for run, sampler in enumerate(samplers):
             for step, mixture in enumerate(_drawn(on_host, run, sampler, progress)):
                 if mixture:
-                    partners[step, run, : epoch.sizes[step, run]] = mixture.partner
+                    partners[step, run, : epoch.sizes[step, run]] = mixture.partner.cpu()
                     self.shares[step, run] = mixture.share
         self.is_mixed = ~np.isnan(self.shares)
         self.partner = torch.from_numpy(partners).to(device)

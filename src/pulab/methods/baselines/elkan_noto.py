@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from pulab.core.scenarios import label_probability
-from pulab.methods.baselines import naive
+from pulab.methods.baselines.naive import NAIVE
 from pulab.training.learner import loss_spec
 from pulab.training.method import Method
 
@@ -24,5 +24,5 @@ def threshold(scores: Tensor, is_labeled: Tensor, assumed: Scenario) -> Tensor:
     return label_probability(0.5, c, assumed).logit()
 
 
-ELKAN_NOTO = Method("elkan_noto", naive.loss, settings=(), threshold=threshold, holds_out=True)
+ELKAN_NOTO = Method("elkan_noto", NAIVE.loss, settings=(), threshold=threshold, holds_out=True)
 SPEC = loss_spec(ELKAN_NOTO, title="Elkan–Noto", citation="Elkan & Noto (2008)", native=("ss",), needs=())

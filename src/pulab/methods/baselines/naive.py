@@ -5,9 +5,10 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from pulab.training.learner import loss_spec
-from pulab.training.method import Batch, Method, cross_entropy
+from pulab.training.method import Batch, Differentiated, Method, cross_entropy, sigmoid
 
 if TYPE_CHECKING:
+    import numpy as np
     from torch import Tensor
 
     from pulab.core.settings import Training
@@ -17,5 +18,9 @@ def loss(scores: Tensor, batch: Batch, settings: Training) -> Tensor:
     return cross_entropy(scores, batch.is_labeled).dot(batch.pooled)
 
 
-NAIVE = Method("naive", loss, settings=())
+def gradient(scores: np.ndarray, batch: Batch, settings: Training) -> np.ndarray:
+    return (sigmoid(scores) - batch.is_labeled.numpy()) * batch.pooled.numpy()
+
+
+NAIVE = Method("naive", Differentiated(loss, gradient), settings=())
 SPEC = loss_spec(NAIVE, title="Naive", needs=(), has_forms=False)

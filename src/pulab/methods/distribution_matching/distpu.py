@@ -6,12 +6,13 @@ import math
 from functools import partial
 from typing import TYPE_CHECKING
 
+import numpy as np
 from pydantic import Field
 
 from pulab._support.schema import Number
 from pulab.core.learner import Params, Range
 from pulab.training.learner import loss_spec
-from pulab.training.method import Batch, Method, Mixture, cross_entropy
+from pulab.training.method import Batch, Differentiated, Method, Mixture, as_tensor, cross_entropy, sigmoid
 
 if TYPE_CHECKING:
     from numpy.random import Generator
@@ -34,8 +35,8 @@ class Distribution(Params):
 def mixup(batch: Batch, rng: Generator, params: Distribution) -> Mixture | None:
     if batch.progress < WARM_UP:
         return None
-    partner = batch.labeled.new_tensor(rng.random(len(batch.labeled))).argsort()
-    return Mixture(partner, float(rng.beta(params.mixup_alpha, params.mixup_alpha)))
+    partner = rng.random(len(batch.labeled)).astype(np.float32).argsort(kind="stable")
+    return Mixture(as_tensor(partner), float(rng.beta(params.mixup_alpha, params.mixup_alpha)))
 
 
 def schedule(progress: float) -> float:
@@ -52,7 +53,7 @@ def loss(scores: Tensor, batch: Batch, settings: Training, params: Distribution)
     distribution = (1 - s).dot(batch.labeled) + (s - batch.prior).dot(batch.population).abs() / (2 * batch.prior)
     entropy = _entropy(scores).dot(batch.unlabeled)
     if not batch.mixture:
-        return distribution + params.warm_up_entropy_weight * entropy
+        return distribution + _entropy_weight(batch, params) * entropy
 
     mixture = batch.mixture
     assert mixture.scores is not None
@@ -60,9 +61,34 @@ def loss(scores: Tensor, batch: Batch, settings: Training, params: Distribution)
     targets = s.detach().masked_fill(batch.is_labeled, 1)
     mixed_targets = mixture.share * targets + (1 - mixture.share) * targets[mixture.partner]
     consistency = cross_entropy(mixed, mixed_targets).mean()
-    ramp = 1 - math.cos(math.pi / 2 * (batch.progress - WARM_UP) / (1 - WARM_UP))
-    entropies = params.final_entropy_weight * ramp * entropy + params.mixed_entropy_weight * _entropy(mixed).mean()
+    entropies = _entropy_weight(batch, params) * entropy + params.mixed_entropy_weight * _entropy(mixed).mean()
     return distribution + entropies + params.mixup_weight * consistency
+
+
+def gradient(all_scores: np.ndarray, batch: Batch, settings: Training, params: Distribution) -> np.ndarray:
+    """The entropy's derivative is −g·s·(1 − s)."""
+    population = batch.population.numpy()
+    rows = len(population)
+    scores = all_scores.clip(-LARGEST_SCORE, LARGEST_SCORE)
+    s = sigmoid(scores)
+    slope = s * (1 - s)
+    side = float(np.sign((s[:rows] - batch.prior) @ population))
+    distribution = side / (2 * batch.prior) * population - batch.labeled.numpy()
+    entropy = _entropy_weight(batch, params) * scores[:rows] * batch.unlabeled.numpy()
+    parts = [(distribution - entropy) * slope[:rows]]
+    if batch.mixture:
+        share = batch.mixture.share
+        targets = np.where(batch.is_labeled.numpy(), 1, s[:rows])
+        mixed_targets = share * targets + (1 - share) * targets[batch.mixture.partner.numpy()]
+        mixed_entropy = params.mixed_entropy_weight * scores[rows:] * slope[rows:]
+        parts.append((params.mixup_weight * (s[rows:] - mixed_targets) - mixed_entropy) / rows)
+    return np.concatenate(parts) * (scores == all_scores)
+
+
+def _entropy_weight(batch: Batch, params: Distribution) -> float:
+    if not batch.mixture:
+        return params.warm_up_entropy_weight
+    return params.final_entropy_weight * (1 - math.cos(math.pi / 2 * (batch.progress - WARM_UP) / (1 - WARM_UP)))
 
 
 def _entropy(scores: Tensor) -> Tensor:
@@ -71,7 +97,8 @@ def _entropy(scores: Tensor) -> Tensor:
 
 def method(params: Distribution) -> Method:
     mix = partial(mixup, params=params)
-    return Method("distpu", partial(loss, params=params), settings=(), mix=mix, pace=schedule)
+    own = Differentiated(partial(loss, params=params), partial(gradient, params=params), covers_mixture=True)
+    return Method("distpu", own, settings=(), mix=mix, pace=schedule)
 
 
 SPEC = loss_spec(

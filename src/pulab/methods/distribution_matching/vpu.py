@@ -6,12 +6,13 @@ import math
 from functools import partial
 from typing import TYPE_CHECKING
 
+import numpy as np
 from pydantic import Field
 
 from pulab._support.schema import Number
 from pulab.core.learner import Params, Range
 from pulab.training.learner import loss_spec
-from pulab.training.method import Batch, Method, Mixture, logistic_loss
+from pulab.training.method import Batch, Differentiated, Method, Mixture, as_tensor, logistic_loss, sigmoid
 
 if TYPE_CHECKING:
     from numpy.random import Generator
@@ -30,10 +31,11 @@ class Variational(Params):
 
 def mixup(batch: Batch, rng: Generator, params: Variational) -> Mixture:
     """Pair every row with a random labeled one."""
-    labeled_first = batch.labeled.argsort(descending=True, stable=True)
-    draws = batch.labeled.new_tensor(rng.random(len(batch.labeled))) * batch.is_labeled.sum()
-    partner = labeled_first[draws.long().minimum(batch.is_labeled.sum() - 1)]  # float32 can round a draw up to 1
-    return Mixture(partner, float(rng.beta(params.mixup_alpha, params.mixup_alpha)))
+    is_labeled = batch.is_labeled.numpy(force=True)
+    labeled = is_labeled.nonzero()[0] if is_labeled.any() else np.array([len(is_labeled) - 1])  # then it is skipped
+    draws = rng.random(len(is_labeled)).astype(np.float32) * len(labeled)
+    partner = labeled[np.minimum(draws.astype(int), len(labeled) - 1)]  # float32 can round a draw up to 1
+    return Mixture(as_tensor(partner), float(rng.beta(params.mixup_alpha, params.mixup_alpha)))
 
 
 def schedule(progress: float) -> float:
@@ -55,6 +57,22 @@ def loss(scores: Tensor, batch: Batch, settings: Training, params: Variational) 
     return (variational + params.consistency_weight * consistency) * has_both
 
 
+def gradient(all_scores: np.ndarray, batch: Batch, settings: Training, params: Variational) -> np.ndarray:
+    assert batch.mixture
+    population = batch.population.numpy()
+    labeled = batch.labeled.numpy()
+    if not (labeled.any() and population.any()):
+        return np.zeros_like(all_scores)
+    share = batch.mixture.share
+    phi = sigmoid(all_scores[: len(labeled)])
+    rest, mixed_rest = sigmoid(-all_scores).reshape(2, -1)  # 1 − Φ
+    target = share * phi + (1 - share + TINY)
+    misfit = np.log(target) + np.logaddexp(0, -all_scores[len(labeled) :])
+    pull = 2 * params.consistency_weight * misfit * population
+    by_phi = population / (phi @ population + TINY) + pull * share / target
+    return np.concatenate([(by_phi * phi - labeled) * rest, -pull * mixed_rest])
+
+
 def threshold(scores: Tensor, is_labeled: Tensor, assumed: Scenario) -> Tensor:
     """Where p = Φ / max Φ reaches ½."""
     log_half = -logistic_loss(scores.max()) - math.log(2)
@@ -63,7 +81,8 @@ def threshold(scores: Tensor, is_labeled: Tensor, assumed: Scenario) -> Tensor:
 
 def method(params: Variational) -> Method:
     mix = partial(mixup, params=params)
-    return Method("vpu", partial(loss, params=params), settings=(), mix=mix, pace=schedule, threshold=threshold)
+    own = Differentiated(partial(loss, params=params), partial(gradient, params=params), covers_mixture=True)
+    return Method("vpu", own, settings=(), mix=mix, pace=schedule, threshold=threshold)
 
 
 SPEC = loss_spec(

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from pulab.training.learner import loss_spec
-from pulab.training.method import Batch, Method, class_risks
+from pulab.training.method import Batch, Differentiated, Method, class_risk_gradients, class_risks
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -19,5 +21,10 @@ def loss(scores: Tensor, batch: Batch, settings: Training) -> Tensor:
     return positive + negative.abs()
 
 
-ABSPU = Method("abspu", loss, settings=("loss",))
+def gradient(scores: np.ndarray, batch: Batch, settings: Training) -> np.ndarray:
+    positive, negative, negative_risk = class_risk_gradients(scores, batch)
+    return positive + float(np.sign(negative_risk)) * negative
+
+
+ABSPU = Method("abspu", Differentiated(loss, gradient), settings=("loss",))
 SPEC = loss_spec(ABSPU, title="abs-PU", citation="Hammoudeh & Lowd (2020)", native=("cc",))

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from pydantic import Field
 
 from pulab._support.schema import Number
 from pulab.core.learner import Params, Range
 from pulab.training.learner import loss_spec
-from pulab.training.method import Batch, Method, class_risks
+from pulab.training.method import Batch, Differentiated, Method, class_risk_gradients, class_risks
 
 if TYPE_CHECKING:
+    import numpy as np
     from torch import Tensor
 
     from pulab.core.settings import Training
@@ -22,7 +23,7 @@ class Imbalanced(Params):
     target_prior: Number = Field(default=0.5, gt=0, lt=1)  # π′
 
 
-def _reweighted(negative: Tensor, prior: float, params: Imbalanced) -> Tensor:
+def _reweighted(negative: Any, prior: float, params: Imbalanced) -> Any:
     return negative * (1 - params.target_prior) / (1 - prior)
 
 
@@ -39,9 +40,18 @@ def loss(scores: Tensor, batch: Batch, settings: Training, params: Imbalanced) -
     return (-settings.gamma * negative).where(surrogate, positive + negative)
 
 
+def gradient(scores: np.ndarray, batch: Batch, settings: Training, params: Imbalanced) -> np.ndarray:
+    positive, negative, negative_risk = class_risk_gradients(scores, batch)
+    negative = _reweighted(negative, batch.prior, params)
+    if _reweighted(negative_risk, batch.prior, params) < -settings.beta:
+        return -settings.gamma * negative
+    return positive * (params.target_prior / batch.prior) + negative
+
+
 def method(params: Imbalanced) -> Method:
     surrogate = partial(takes_surrogate, params=params)
-    return Method("imbalanced_nnpu", partial(loss, params=params), takes_surrogate=surrogate)
+    own = Differentiated(partial(loss, params=params), partial(gradient, params=params))
+    return Method("imbalanced_nnpu", own, takes_surrogate=surrogate)
 
 
 SPEC = loss_spec(

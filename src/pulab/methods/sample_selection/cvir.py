@@ -5,9 +5,10 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from pulab.training.learner import loss_spec
-from pulab.training.method import Batch, Method, logistic_loss
+from pulab.training.method import Batch, Differentiated, Method, logistic_loss, sigmoid
 
 if TYPE_CHECKING:
+    import numpy as np
     from torch import Tensor
 
     from pulab.core.settings import Training
@@ -22,5 +23,9 @@ def loss(scores: Tensor, batch: Batch, settings: Training) -> Tensor:
     return logistic_loss(scores).dot(batch.positive) + (1 - batch.prior) * logistic_loss(-scores).dot(batch.unlabeled)
 
 
-CVIR = Method("cvir", loss, settings=(), choose=choose)
+def gradient(scores: np.ndarray, batch: Batch, settings: Training) -> np.ndarray:
+    return (1 - batch.prior) * sigmoid(scores) * batch.unlabeled.numpy() - sigmoid(-scores) * batch.positive.numpy()
+
+
+CVIR = Method("cvir", Differentiated(loss, gradient), settings=(), choose=choose)
 SPEC = loss_spec(CVIR, title="CVIR", citation="Garg, Wu, Smola, Balakrishnan & Lipton (2021)", native=("cc",), cost=2)

@@ -7,12 +7,14 @@ from typing import TYPE_CHECKING, Protocol
 if TYPE_CHECKING:
     from torch import Tensor
 
+    from pulab.training.method import Mixture
+
 
 class Engine(Protocol):
     """One module with its optimiser. It knows nothing of the loss."""
 
-    def forward(self, features: Tensor, rows: Tensor) -> Tensor:
-        """Score `features[rows]` as one training batch. The scores carry no autograd history."""
+    def forward(self, features: Tensor, rows: Tensor, mixture: Mixture | None = None) -> Tensor:
+        """Score `features[rows]`, and then the made-up rows, as one training batch. It has no autograd history."""
 
     def backward(self, score_gradient: Tensor) -> None:
         """Turn the loss's gradient by the last batch's scores into gradients by the parameters."""

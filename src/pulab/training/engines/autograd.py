@@ -7,10 +7,15 @@ from torch import Tensor, nn
 
 from pulab._support.runtime import Precision
 from pulab.core.settings import Training
+from pulab.training.method import Mixture
 
 # Inputs up to this wide enter the first layer in fp32 under bf16 too. Each of a few tabular columns
 # matters, and 8 bits cannot tell the ordinary values of a heavy-tailed column apart.
 NARROW_INPUT = 128
+
+
+def with_made_up(x: Tensor, mixture: Mixture) -> Tensor:
+    return torch.cat([x, x[mixture.partner].lerp(x, mixture.share)])
 
 
 class AutogradEngine:
@@ -32,9 +37,9 @@ class AutogradEngine:
             fused=next(self.module.parameters()).device.type in ("cpu", "cuda"),
         )
 
-    def forward(self, features: Tensor, rows: Tensor) -> Tensor:
+    def forward(self, features: Tensor, rows: Tensor, mixture: Mixture | None = None) -> Tensor:
         self.module.train()
-        self.scores = self._score(features[rows])
+        self.scores = self._score(with_made_up(features[rows], mixture) if mixture else features[rows])
         return self.scores.detach()
 
     def backward(self, score_gradient: Tensor) -> None:

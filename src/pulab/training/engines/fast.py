@@ -13,8 +13,9 @@ from torch import Tensor, nn
 from pulab._support.runtime import Precision
 from pulab.core.settings import Training
 from pulab.training.engines import kernels
-from pulab.training.engines.autograd import NARROW_INPUT
+from pulab.training.engines.autograd import NARROW_INPUT, with_made_up
 from pulab.training.engines.matrix import Matrix
+from pulab.training.method import Mixture
 
 
 class Parameter:
@@ -92,6 +93,7 @@ class FastEngine:
         self.parameters = [*(p for block in self.blocks for p in (block.weight, block.norm)), self.head]
         self._learning_rate = settings.learning_rate
         self._weight_decay = settings.weight_decay
+        self._width = linears[0].in_features
         self._steps = 0
         self._by_batch_size: dict[int, tuple[Matrix, list[Buffers]]] = {}
 
@@ -108,8 +110,16 @@ class FastEngine:
             and all(p.is_cpu and p.dtype == torch.float32 and p.requires_grad for p in module.parameters())
         )
 
-    def forward(self, features: Tensor, rows: Tensor) -> Tensor:
-        return self._score(features, rows, training=True)
+    def forward(self, features: Tensor, rows: Tensor, mixture: Mixture | None = None) -> Tensor:
+        own = rows.numpy()
+        if not mixture:
+            kernels.gather(features.numpy(), own, self._inputs(len(own)).array)
+        elif isinstance(mixture.share, float) and mixture.partner.shape == rows.shape:
+            partners = own[mixture.partner.numpy()]
+            kernels.gather_and_mix(features.numpy(), own, partners, mixture.share, self._inputs(2 * len(own)).array)
+        else:  # whatever else torch can make of a plug-in's mixture
+            self._inputs(2 * len(own)).tensor.copy_(with_made_up(features[rows], mixture))
+        return self._score(training=True)
 
     def backward(self, score_gradient: Tensor) -> None:
         inputs, buffers = self._current
@@ -132,15 +142,19 @@ class FastEngine:
             parameter.update(self._steps, factor * self._learning_rate, self._weight_decay)
 
     def predict(self, features: Tensor, rows: Tensor) -> Tensor:
-        return self._score(features, rows, training=False)
+        kernels.gather(features.numpy(), rows.numpy(), self._inputs(len(rows)).array)
+        return self._score(training=False)
 
-    def _score(self, features: Tensor, rows: Tensor, training: bool) -> Tensor:
-        size = rows.shape[0]
+    def _inputs(self, size: int) -> Matrix:
+        """Begin a batch of this size."""
         if size not in self._by_batch_size:
-            inputs = Matrix(torch.empty(size, features.shape[1], dtype=self.blocks[0].dtypes[0]))
+            inputs = Matrix(torch.empty(size, self._width, dtype=self.blocks[0].dtypes[0]))
             self._by_batch_size[size] = inputs, [block.allocate(size) for block in self.blocks]
-        inputs, buffers = self._current = self._by_batch_size[size]
-        kernels.gather(features.numpy(), rows.numpy(), inputs.array)
+        self._current = self._by_batch_size[size]
+        return self._current[0]
+
+    def _score(self, training: bool) -> Tensor:
+        inputs, buffers = self._current
         x = inputs.transposed
         for block, block_buffers in zip(self.blocks, buffers, strict=True):
             block.forward(x, block_buffers, training)

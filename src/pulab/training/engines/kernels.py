@@ -49,6 +49,18 @@ def gather(features: ndarray, rows: ndarray, out: ndarray) -> None:
 
 
 @kernel
+def gather_and_mix(features: ndarray, rows: ndarray, partners: ndarray, share: float, out: ndarray) -> None:
+    """The rows, and below them each one's mixture with its partner."""
+    gather(features, rows, out)
+    for i in range(len(rows)):
+        row = features[rows[i]]
+        partner = features[partners[i]]
+        mixed = out[len(rows) + i]
+        for j in range(len(row)):
+            mixed[j] = narrow(partner[j] + float32(share) * (row[j] - partner[j]), out)
+
+
+@kernel
 def activate(
     z: ndarray, norm: ndarray, statistics: ndarray, training: bool, momentum: float, eps: float, out: ndarray
 ) -> None:

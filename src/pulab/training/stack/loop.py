@@ -67,7 +67,7 @@ class Stack:
                 self.engine.backward(self._gradient(scores, epoch, mixed, step, progress).flatten(1))
                 self.engine.step(adam)
                 seen.append(scores[:, 0])
-            yield epoch.summary(seen, self.methods, self.settings)
+            yield epoch.summary(torch.cat(seen, dim=1), self.methods, self.settings)
 
     def _rates(self, progress: float) -> np.ndarray:
         factors = [method.pace(progress) if method.pace else 1 for method in self.methods]
