@@ -8,6 +8,7 @@ dependencies:
   - pip:  # Snakemake is not on conda-forge, and the wheels give the same numbers as a pip install
       - aiohttp==3.14.5
       - datasets==5.2.0
+      - diskcache==5.6.4
       - filelock==4.7.0
       - huggingface-hub==2.8.0
       - jinja2==3.1.6
@@ -16,6 +17,7 @@ dependencies:
       - numpy==2.4.6
       - pandas==3.1.2
       - pillow==13.0.0
+      - platformdirs==4.16.0
       - psutil==7.2.2
       - pyarrow==27.0.0
       - pydantic==2.14.4

@@ -1,7 +1,13 @@
 import string
+import uuid
 
 import pytest
 from support import ROOT
+
+
+@pytest.fixture(autouse=True)
+def own_embedding_cache(tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("PULAB_CACHE", str(tmp_path_factory.getbasetemp() / "embeddings" / uuid.uuid4().hex))
 
 
 @pytest.fixture(scope="session")

@@ -14,6 +14,7 @@ from support import png, write_files
 
 from pulab import PUClassifier
 from pulab.cli import main
+from pulab.encoders.encoding import Encoding
 from pulab.errors import InputError
 from pulab.tables.readers import Reading, delimited, json_lines
 from pulab.tables.readers.chunks import read_chunks, read_whole
@@ -207,7 +208,28 @@ def test_diagnose(pulab):
     assert json.loads(printed.splitlines()[0])["verdict"] == "ss"
 
 
-def test_texts_and_an_encoder_that_moves_or_changes(pulab, text_model, tmp_path):
+def test_only_new_texts_are_encoded_again(pulab, text_model, tmp_path, monkeypatch):
+    rng, (table, y) = np.random.default_rng(0), leads(300)
+    table["body"] = ["".join(rng.choice(list("abc" if positive else "xyz"), 12)) for positive in y]
+    table[:200].to_csv("old.csv", index=False)
+    table[::-1].to_csv("all.csv", index=False)
+    encoded = []
+    encode = Encoding._encode
+    monkeypatch.setattr(Encoding, "_encode", lambda self, values: encoded.append(len(values)) or encode(self, values))
+    pulab(f"fit old.csv {LABEL} {FIT} --kind text --features body --encoder {text_model} --out model")
+    for _ in range(2):
+        pulab("predict model all.csv --out cached.csv")
+    assert encoded == [200, 100]
+    for place in ("off", "old.csv/not_a_folder"):
+        monkeypatch.setenv("PULAB_CACHE", place)
+        pulab("predict model all.csv --out fresh.csv")
+        assert encoded.pop() == 300
+    assert not (tmp_path / "off").exists()
+    pd.testing.assert_frame_equal(pd.read_csv("cached.csv"), pd.read_csv("fresh.csv"), atol=0.02)
+
+
+def test_texts_and_an_encoder_that_moves_or_changes(pulab, text_model, tmp_path, monkeypatch):
+    monkeypatch.setenv("PULAB_CACHE", "off")
     rng, (table, y) = np.random.default_rng(0), leads(300)
     table["body"] = ["".join(rng.choice(list("abc" if positive else "xyz"), 12)) for positive in y]
     table.to_csv("mail.csv", index=False)

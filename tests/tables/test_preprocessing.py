@@ -4,7 +4,7 @@ from sklearn.impute import SimpleImputer
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from pulab.errors import InputError
-from pulab.tables.preprocessing import MOST_LEVELS, Preprocessor
+from pulab.tables.preprocessing import MOST_LEVELS, Preprocessor, Tails
 
 
 def test_it_equals_scikit_learns_fitted_on_the_training_rows():
@@ -37,3 +37,15 @@ def test_only_the_most_frequent_categories_get_an_input():
 def test_a_table_of_free_text_alone_suggests_the_other_kind():
     with pytest.raises(InputError, match="set kind: text"):
         Preprocessor.fit(np.arange(9.0)[:, None], [0]).transform(np.zeros((1, 1)))
+
+
+def test_tails_are_centred_on_numpys_median_and_scaled_by_its_quartiles():
+    rng = np.random.default_rng(0)
+    numbers = rng.standard_cauchy((50, 7)).astype(np.float32)
+    numbers[:, :4][rng.random((50, 4)) < 0.3] = np.nan
+    numbers[:, 4:] = [np.nan, 3, 0]  # empty, constant, and with equal quartiles
+    numbers[:5, 6] = 20
+    lower, median, upper = np.nanpercentile(numbers[:, :4].astype(float), [25, 50, 75], axis=0)
+    tails = Tails.fit(numbers)
+    assert tails.centre == pytest.approx([*median, 0, 3, 0], rel=1e-12)
+    assert tails.scale == pytest.approx([*(upper - lower), 1, 1, 2], rel=1e-12)

@@ -13,6 +13,7 @@ FOLDS = 5
 # A row that is more frequent than both is a common value of a few discrete columns, not a copy.
 MOST_COPIES = 30
 LARGEST_SHARE = 0.01
+WIDE = 100  # columns
 
 
 def copy_groups(x: Any) -> np.ndarray:
@@ -21,6 +22,8 @@ def copy_groups(x: Any) -> np.ndarray:
 
     if hasattr(x, "tocsr"):
         x = [row.indices.tobytes() + row.data.tobytes() for row in x.tocsr().sorted_indices()]
+    if isinstance(x, np.ndarray) and x.dtype.kind == "f" and x.shape[-1] > WIDE and x.ndim == 2:
+        x = [hash(row.tobytes()) for row in x]  # pandas would go column by column
     table = x.to_pandas() if hasattr(x, "to_pandas") else pd.DataFrame(x)
     groups = pd.factorize(pd.util.hash_pandas_object(table, index=False, categorize=False))[0]
     is_common = np.bincount(groups)[groups] > max(MOST_COPIES, LARGEST_SHARE * len(groups))

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 from pulab._support import hardware
 from pulab.encoders import stream
+from pulab.encoders.cache import EmbeddingCache
 from pulab.encoders.model_files import ModelFiles, fetch_model
 from pulab.encoders.settings import Encoders
 from pulab.encoders.signature import Signature
@@ -59,12 +60,24 @@ class Encoding:
 
     def embed(self, values: pa.ChunkedArray) -> np.ndarray:
         """Each distinct value once: in another batch a copy would round differently, and pass for a new row."""
-        distinct = pa.chunked_array([values.unique()])
+        distinct = values.unique()
+        with EmbeddingCache(self.about) as cache:
+            vectors = cache.get(distinct)
+            missing = [place for place, vector in enumerate(vectors) if vector is None]
+            if missing:
+                new = distinct.take(missing)
+                encoded = self._encode(pa.chunked_array([new]))
+                cache.put(new, encoded)
+                for place, vector in zip(missing, encoded, strict=True):
+                    vectors[place] = vector
+        return np.array(vectors)[pc.index_in(values, distinct).to_numpy()]
+
+    def _encode(self, values: pa.ChunkedArray) -> np.ndarray:
         threads = psutil.cpu_count(logical=False) or 1
         with TemporaryDirectory() as folder, hardware.one_thread():
             path = Path(folder, "x.npy")
-            stream.write_embeddings(self.about["column"], self.model, distinct, path, threads)
-            return np.load(path)[pc.index_in(values, distinct.chunk(0)).to_numpy()]
+            stream.write_embeddings(self.about["column"], self.model, values, path, threads)
+            return np.load(path)
 
     def read(self, table: RawTable) -> np.ndarray:
         return self.embed(inputs.read_values(table, self.about["column"], self.about["kind"]))

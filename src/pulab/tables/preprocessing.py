@@ -12,6 +12,9 @@ from pulab.errors import InputError, Key
 MOST_LEVELS = 100
 NO_LEVEL = -1
 ROWS_PER_CHUNK = 16_384
+# A block stays in the cache through all the steps that it takes.
+CELLS_PER_BLOCK = 100_000
+COLUMNS_PER_BLOCK = 128
 FITTING_CELLS = 20_000_000
 FARTHEST = 1e4  # standard deviations. An extreme value in a column that was constant stays finite in float32.
 
@@ -24,11 +27,47 @@ class Tails(NamedTuple):
 
     @classmethod
     def fit(cls, numbers: np.ndarray) -> Self:
-        centre, scale = np.array([_median_and_spread(column) for column in numbers.T]).reshape(-1, 2).T
-        return cls(centre, scale)
+        ordered = np.array(numbers.T, float, order="C")
+        ordered.sort(axis=1)  # gaps come last
+        counts = (~np.isnan(ordered)).sum(axis=1)
+        lower, median, upper = (_quantiles(ordered, counts, share) for share in (0.25, 0.5, 0.75))
+        scale = np.where(counts > 0, upper - lower, 1)
+        for i in np.flatnonzero(scale == 0):
+            scale[i] = np.abs(ordered[i, : counts[i]] - median[i]).mean() or 1
+        return cls(np.where(counts > 0, median, 0), scale)
 
     def compress(self, numbers: np.ndarray) -> np.ndarray:
-        return np.arcsinh((numbers.astype(float) - self.centre) / self.scale)
+        values = np.subtract(numbers, self.centre, dtype=float)
+        values /= self.scale
+        return np.arcsinh(values, out=values)
+
+
+class _Numbers(NamedTuple):
+    """What is fitted for each of some numeric columns."""
+
+    centre: np.ndarray
+    scale: np.ndarray
+    median: np.ndarray
+    mean: np.ndarray
+    deviation: np.ndarray
+    has_gaps: np.ndarray
+
+    @classmethod
+    def fit(cls, numbers: np.ndarray, compress_tails: bool) -> Self:
+        """It overwrites the gaps in `numbers`."""
+        tails = Tails.fit(numbers) if compress_tails else Tails(np.empty(0), np.empty(0))
+        if compress_tails:
+            numbers = tails.compress(numbers)
+        has_gaps = np.isnan(numbers).any(axis=0)
+        median = np.zeros(numbers.shape[1])
+        for i in np.flatnonzero(has_gaps):
+            is_gap = np.isnan(numbers[:, i])
+            median[i] = 0 if is_gap.all() else np.median(numbers[~is_gap, i])
+            numbers[is_gap, i] = median[i]
+        mean = numbers.mean(axis=0)
+        median[~has_gaps] = mean[~has_gaps]  # where training saw no gap, a later one takes the mean
+        deviation = np.where(np.ptp(numbers, axis=0) == 0, 1, numbers.std(axis=0))
+        return cls(tails.centre, tails.scale, median, mean, deviation, has_gaps)
 
 
 @dataclass(frozen=True)
@@ -49,22 +88,12 @@ class Preprocessor:
             rows = np.random.default_rng(0).choice(len(columns), FITTING_CELLS // columns.shape[1], replace=False)
             columns = columns[rows]
         numeric = np.setdiff1d(np.arange(columns.shape[1]), categorical).astype(int)
-        numbers = columns.take(numeric, axis=1)
-        tails = Tails.fit(numbers) if compress_tails else None
-        if tails:
-            numbers = tails.compress(numbers)
-
-        has_gaps = np.isnan(numbers).any(axis=0)
-        median = np.zeros(len(numeric))
-        for i in np.flatnonzero(has_gaps):
-            is_gap = np.isnan(numbers[:, i])
-            median[i] = 0 if is_gap.all() else np.median(numbers[~is_gap, i])
-            numbers[is_gap, i] = median[i]
-        mean = numbers.mean(axis=0)
-        median[~has_gaps] = mean[~has_gaps]  # where training saw no gap, a later one takes the mean
-        deviation = np.where(np.ptp(numbers, axis=0) == 0, 1, numbers.std(axis=0))
+        blocks = np.array_split(numeric, 1 + len(numeric) // COLUMNS_PER_BLOCK)
+        fitted = [_Numbers.fit(columns.take(block, axis=1), compress_tails) for block in blocks]
+        numbers = _Numbers(*map(np.concatenate, zip(*fitted, strict=True)))
+        tails = Tails(numbers.centre, numbers.scale) if compress_tails else None
         levels = {i: _frequent(columns[:, i]) for i in categorical}
-        return cls(numeric, median, mean, deviation, has_gaps, levels, tails)
+        return cls(numeric, numbers.median, numbers.mean, numbers.deviation, numbers.has_gaps, levels, tails)
 
     @property
     def width(self) -> int:
@@ -80,28 +109,31 @@ class Preprocessor:
             )
         self.check_size(min(len(columns), ROWS_PER_CHUNK))
         inputs = np.empty((len(columns), self.width), np.float32)
-        for start in range(0, len(columns), ROWS_PER_CHUNK):
-            inputs[start : start + ROWS_PER_CHUNK] = self._encode(columns[start : start + ROWS_PER_CHUNK])
+        rows = max(1, CELLS_PER_BLOCK // self.width)
+        for start in range(0, len(columns), rows):
+            self._encode(columns[start : start + rows], inputs[start : start + rows])
         return inputs
 
-    def _encode(self, chunk: np.ndarray) -> np.ndarray:
-        numbers = chunk[:, self.numeric]
-        if self.tails:
-            numbers = self.tails.compress(numbers)
+    def _encode(self, block: np.ndarray, out: np.ndarray) -> None:
+        numbers = block.take(self.numeric, axis=1) if self.levels else block
+        numbers = self.tails.compress(numbers) if self.tails else numbers.astype(float)
         is_gap = np.isnan(numbers)
-        scaled = (np.where(is_gap, self.median, numbers) - self.mean) / self.deviation
+        np.copyto(numbers, self.median, where=is_gap)
+        numbers -= self.mean
+        numbers /= self.deviation
         if self.tails:
-            scaled = scaled.clip(-FARTHEST, FARTHEST)
-        one_hot = (_codes(chunk[:, i])[:, None] == levels for i, levels in self.levels.items())
-        return np.hstack([scaled, is_gap[:, self.has_gaps], *one_hot])
+            numbers.clip(-FARTHEST, FARTHEST, out=numbers)
+        one_hot = (_codes(block[:, i])[:, None] == levels for i, levels in self.levels.items())
+        np.concatenate([numbers, is_gap[:, self.has_gaps], *one_hot], axis=1, out=out)
 
 
-def _median_and_spread(column: np.ndarray) -> tuple[float, float]:
-    values = column[~np.isnan(column)].astype(float)
-    if not len(values):
-        return 0, 1
-    lower, median, upper = np.percentile(values, [25, 50, 75])
-    return median, (upper - lower) or np.abs(values - median).mean() or 1
+def _quantiles(ordered: np.ndarray, counts: np.ndarray, share: float) -> np.ndarray:
+    """Of the first `counts` values of each row. NumPy's `nanquantile` takes them one row at a time."""
+    position = share * np.maximum(0, counts - 1)
+    rows = np.arange(len(ordered))
+    below = ordered[rows, np.floor(position).astype(int)]
+    above = ordered[rows, np.ceil(position).astype(int)]
+    return below + (above - below) * (position % 1)
 
 
 def _codes(column: np.ndarray) -> np.ndarray:

@@ -54,8 +54,8 @@ def _is_plain(batch: Batch, settings: Training) -> bool:
 
 
 def _has_numpy_gradient(method: Method, batch: Batch, settings: Training) -> bool:
-    """A method's own `gradient` comes first, since a plug-in may have set it."""
-    if not isinstance(method.loss, Differentiated) or (method.gradient and _is_plain(batch, settings)):
+    """A `gradient` that a plug-in has set comes first."""
+    if not isinstance(method.loss, Differentiated) or method.gradient not in (None, method.loss.in_torch):
         return False
     return settings.loss == "sigmoid" and (method.loss.covers_mixture or not batch.mixture)
 

@@ -57,6 +57,7 @@ class Differentiated:
     loss: Callable[[Tensor, Batch, Training], Tensor]
     gradient: Callable[[np.ndarray, Batch, Training], np.ndarray]
     covers_mixture: bool = False  # then the gradient by the made-up rows' scores follows the batch's own
+    in_torch: Callable[[Tensor, Batch, Training], Tensor] | None = None  # the same, as a `Method.gradient`
 
     def __call__(self, scores: Tensor, batch: Batch, settings: Training) -> Tensor:
         return self.loss(scores, batch, settings)
@@ -135,8 +136,9 @@ def sigmoid(scores: np.ndarray) -> np.ndarray:
 
 def class_risk_gradients(scores: np.ndarray, batch: Batch) -> tuple[np.ndarray, np.ndarray, float]:
     """The gradients of both `class_risks` under the sigmoid loss, and the value of the second."""
-    if_negative = sigmoid(scores)
-    slope = if_negative * sigmoid(-scores)
+    odds = np.exp(np.minimum(-scores, LARGEST_EXPONENT))
+    if_negative = 1 / (1 + odds)
+    slope = odds * if_negative * if_negative
     weights = batch.negative.numpy()
     return -slope * batch.positive.numpy(), slope * weights, float(if_negative @ weights)
 

@@ -5,9 +5,10 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from pulab.training.learner import loss_spec
-from pulab.training.method import Batch, Method, class_risks
+from pulab.training.method import Batch, Differentiated, Method, class_risk_gradients, class_risks
 
 if TYPE_CHECKING:
+    import numpy as np
     from torch import Tensor
 
     from pulab.core.settings import Training
@@ -31,5 +32,12 @@ def gradient(scores: Tensor, batch: Batch, settings: Training) -> Tensor:
     return weights * if_negative * (-scores).sigmoid()
 
 
-NNPU = Method("nnpu", loss, gradient, takes_surrogate=takes_surrogate)
+def numpy_gradient(scores: np.ndarray, batch: Batch, settings: Training) -> np.ndarray:
+    positive, negative, negative_risk = class_risk_gradients(scores, batch)
+    return -settings.gamma * negative if negative_risk < -settings.beta else positive + negative
+
+
+NNPU = Method(
+    "nnpu", Differentiated(loss, numpy_gradient, in_torch=gradient), gradient, takes_surrogate=takes_surrogate
+)
 SPEC = loss_spec(NNPU, title="nnPU", citation="Kiryo, Niu, du Plessis & Sugiyama (2017)", native=("ss", "cc"))

@@ -5,9 +5,10 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from pulab.training.learner import loss_spec
-from pulab.training.method import Batch, Method, class_risks
+from pulab.training.method import Batch, Differentiated, Method, class_risk_gradients, class_risks
 
 if TYPE_CHECKING:
+    import numpy as np
     from torch import Tensor
 
     from pulab.core.settings import Training
@@ -23,5 +24,10 @@ def gradient(scores: Tensor, batch: Batch, settings: Training) -> Tensor:
     return (batch.negative - batch.positive) * scores.sigmoid() * (-scores).sigmoid()
 
 
-UPU = Method("upu", loss, gradient, settings=("loss",))
+def numpy_gradient(scores: np.ndarray, batch: Batch, settings: Training) -> np.ndarray:
+    positive, negative, _ = class_risk_gradients(scores, batch)
+    return positive + negative
+
+
+UPU = Method("upu", Differentiated(loss, numpy_gradient, in_torch=gradient), gradient, settings=("loss",))
 SPEC = loss_spec(UPU, title="uPU", citation="du Plessis, Niu & Sugiyama (2014)", native=("ss", "cc"))
