@@ -1,5 +1,7 @@
 """What every job of the workflow shares: its log, which the display reads, and how it fails."""
 
+import atexit
+import gc
 import logging
 import re
 import sys
@@ -37,6 +39,7 @@ def job(log_file: str, subject: str = "") -> Iterator[logging.Logger]:
     terminal = logging.StreamHandler()
     terminal.addFilter(lambda record: record.levelno == logging.WARNING)
     log.addHandler(terminal)
+    atexit.register(gc.freeze)  # or Python would spend half a second on torch's objects as it exits
     try:
         yield log
     except KeyboardInterrupt:

@@ -1,4 +1,4 @@
-"""About how long this machine's cores take. The constants were fitted to the step times of docs/performance.md."""
+"""About how long this machine's cores take. The constants were fitted to runs on an EPYC and a Xeon."""
 
 import time
 from dataclasses import dataclass
@@ -11,8 +11,8 @@ from threadpoolctl import threadpool_limits
 from pulab.pipeline.effort import Effort
 
 # All work is counted as the operations of a matrix product that would take as long.
-FLOP_A_WEIGHT_AND_STEP = 150  # Adam, which is bound by memory
-FLOP_A_STEP = 5e7  # Python
+FLOP_A_WEIGHT_AND_STEP = 200  # Adam, which is bound by memory
+FLOP_A_STEP = 6e7  # Python and the calls of libraries
 FLOP_A_JOB = 6e11  # starting Python and torch
 FLOP_TO_ENCODE = {"tabular": 0, "text": 2e9, "image": 4e9}  # a row
 BF16_SHARE = 0.5  # of the products' time in fp32

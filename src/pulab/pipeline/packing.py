@@ -3,6 +3,7 @@
 It depends on the config and the size of the data alone, so that every machine comes to the same jobs.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
@@ -15,9 +16,9 @@ from pulab.pipeline.pace import Pace
 from pulab.study.grid import Cell
 
 USUAL_CORE = Pace(flop_a_second=100e9, is_bf16=False)
-# The least work for a job, in seconds of that core. A GPU also wants many runs for its stacks.
-WORTH_A_JOB = 45
-WORTH_A_JOB_ON_A_GPU = 50_000
+# Each job costs a start, and each job fewer leaves a core idle for longer. The sum is least with √(work / START) jobs.
+START = 15  # seconds of that core: a start, times the few cores that wait
+START_ON_A_GPU = 15_000  # it is hundreds of times as fast, and wants many runs for its stacks
 FEWEST_BYTES_A_ROW = 30
 
 
@@ -30,7 +31,8 @@ def pack(cells: Sequence[Cell], entry: Entry, on_gpu: bool) -> list[list[Cell]]:
     rows = expected_rows(entry) or _most_rows(entry)
     if rows:
         size = Size(rows, rows // 4, USUAL_WIDTH[entry.kind])
-        jobs = int(sum(_seconds(cell, size) for cell in cells) / (WORTH_A_JOB_ON_A_GPU if on_gpu else WORTH_A_JOB))
+        work = sum(_seconds(cell, size) for cell in cells)
+        jobs = round(math.sqrt(work / (START_ON_A_GPU if on_gpu else START)))
     else:
         jobs = 1 if on_gpu else len(groups)
     parts = np.array_split(range(len(groups)), np.clip(jobs, 1, len(groups)))
