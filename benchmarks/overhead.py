@@ -1,7 +1,6 @@
 """The core time that a study spends outside training, beside another checkout of pulab. It takes about ten minutes."""
 
 import argparse
-import os
 import re
 import resource
 import subprocess
@@ -20,16 +19,15 @@ def children_seconds() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
-def measure(checkout: Path, cores: int) -> tuple[float, pd.Series]:
+def measure(checkout: Path, python: Path | str, cores: int) -> tuple[float, pd.Series]:
     """The seconds outside training, and each run's accuracy by key."""
-    environment = {**os.environ, "PYTHONPATH": str(checkout / "src")}
-    command = [sys.executable, "-m", "snakemake", "--snakefile", checkout / "Snakefile", "--cores", str(cores)]
+    command = [python, "-m", "snakemake", "--snakefile", checkout / "Snakefile", "--cores", str(cores)]
     with TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "three.yaml").write_text(STUDY)
         before = children_seconds()
         start = time.perf_counter()
-        options = {"cwd": folder, "env": environment, "check": True, "capture_output": True}
+        options = {"cwd": folder, "check": True, "capture_output": True}
         subprocess.run([*command, "--configfile", "three.yaml"], **options)
         wall = time.perf_counter() - start
         total = children_seconds() - before
@@ -43,13 +41,14 @@ def measure(checkout: Path, cores: int) -> tuple[float, pd.Series]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("other", type=Path, help="the other checkout")
+    parser.add_argument("other", type=Path, help="the other checkout, after its `make setup`")
     parser.add_argument("--cores", type=int, default=2)
     arguments = parser.parse_args()
+    other = arguments.other.resolve()
     print("The other: ", end="", flush=True)
-    theirs, their_accuracies = measure(arguments.other.resolve(), arguments.cores)
+    theirs, their_accuracies = measure(other, other / ".venv/bin/python", arguments.cores)
     print("This: ", end="", flush=True)
-    ours, our_accuracies = measure(Path(__file__).resolve().parents[1], arguments.cores)
+    ours, our_accuracies = measure(Path(__file__).resolve().parents[1], sys.executable, arguments.cores)
     print(f"Outside training: {ours / theirs:.2f}× the other's core time")
     points = 100 * (our_accuracies - their_accuracies).dropna()
     print(

@@ -26,10 +26,10 @@ Epochs = Iterator[object]
 
 def plain_epochs(x: torch.Tensor, labeled: torch.Tensor, settings: Training) -> Epochs:
     """nnPU_ss as one would first write it: `nn.Sequential`, autograd, default Adam, fp32."""
-    module = build_mlp(x.shape[1], settings.hidden, seed=0)
+    module = build_mlp(x.shape[1], settings.hidden, seed=0).to(x.device)
     optimizer = torch.optim.Adam(module.parameters(), lr=settings.learning_rate, weight_decay=settings.weight_decay)
     while True:
-        for rows in torch.randperm(len(x)).split(settings.batch_size):
+        for rows in torch.randperm(len(x), device=x.device).split(settings.batch_size):
             scores, s = module(x[rows]).squeeze(1), labeled[rows]
             weights = PRIOR * s / s.sum().clamp(min=1)
             positive = (weights * torch.sigmoid(-scores)).sum()

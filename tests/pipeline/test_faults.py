@@ -145,3 +145,4 @@ def test_a_jobs_demands_cover_what_mnist_was_measured_to_need():
     demand = demands.for_training(data, [cell])
     assert memory < demand.mem_mb < 2 * memory
     assert 2 * minutes < demand.runtime < 10 * minutes
+    assert demands.START_MINUTES < demands.for_training(data, [cell], on_gpu=True).runtime < minutes / 4

@@ -6,16 +6,19 @@ import shutil
 import signal
 import subprocess
 import sys
+from contextlib import ExitStack
 from itertools import takewhile
 
 import pandas as pd
 import pytest
 import small_study
 import torch
+import yaml
 from support import ROOT, gaussians, snakemake, write_files
 
 from pulab._support import hardware
-from pulab.study.results import RUN
+from pulab.pipeline import cards
+from pulab.study.results import RUN, Results
 
 TRAINING = {"hidden": [16, 16], "epochs": 20, "batch_size": 32, "learning_rate": 0.003}
 SMALL = {
@@ -114,9 +117,13 @@ def test_data_that_is_not_table_1s_stops_before_any_training(folder):
     assert stored(folder) == {}
 
 
-def test_the_papers_study_plans_a_job_for_each_cell(folder):
-    printed = snakemake(folder, None, "--dry-run", "--configfile", ROOT / "config/paper.yaml")
-    assert ["train", "180"] in [line.split() for line in printed.splitlines()]
+def test_the_papers_study_plans_a_job_for_nearly_each_cell_and_far_fewer_on_a_gpu(folder):
+    def jobs(*config):
+        printed = snakemake(folder, None, "--dry-run", *config, "--configfile", ROOT / "config/paper.yaml")
+        return int(re.search(r"^train +(\d+)$", printed, re.MULTILINE)[1])
+
+    assert 170 <= jobs() <= 180
+    assert 18 <= jobs("--config", "device=cuda") <= 36
 
 
 def test_lint_is_clean(folder):
@@ -174,3 +181,82 @@ def test_a_study_that_began_on_a_gpu_goes_on_without_one_or_says_why_not(folder,
         assert set(runs_of(folder)["device"]) == {"cpu"}
     else:
         assert "or set device: cpu" in printed
+
+
+def test_a_stacked_study_has_the_keys_and_within_rounding_the_numbers_of_a_single_one(folder, tmp_path_factory):
+    (folder / "mine.py").write_text("from pulab.methods import UPU\nMINE = UPU._replace(name='mine')\n")
+    config = {
+        **SMALL,
+        "plugins": str(folder / "mine.py"),
+        "scenarios": ["ss", "cc"],
+        "methods": ["nnpu_ss", "nnpu_cc", "vpu_cc", "mine_cc", "linear_cc"],
+        "seeds": 2,
+        "training": {"hidden": 16, "epochs": 5, "batch_size": 32},
+        "tuning": {"learning_rate": [1e-9, 0.01]},
+        "precision": "fp32",
+        "device": "cpu",
+    }
+    other = tmp_path_factory.mktemp("single")
+    shutil.copy(folder / "table.parquet", other)
+    snakemake(other, config, "collect")
+    snakemake(folder, {**config, "engine": "stacked"}, "collect")
+    single, stacked = (Results.read(place / "results/small") for place in (other, folder))
+    pd.testing.assert_frame_equal(stacked.runs, single.runs, atol=1e-3)
+    pd.testing.assert_frame_equal(stacked.curves, single.curves, atol=1e-3)
+    sizes = stacked.origins.merge(stacked.runs, on="key").groupby("method")["stack"].max()
+    assert sizes.to_dict() == {"nnpu_ss": 8, "nnpu_cc": 8, "vpu_cc": 4, "mine_cc": 4, "linear_cc": 1}
+    assert set(single.origins["stack"]) == {1}
+
+
+@pytest.mark.parametrize("flags, at_once", [([], 1), (["--resources", "gpu=2"], 2)])
+def test_local_jobs_take_turns_on_a_card(folder, flags, at_once):
+    """The card is only claimed to be there, so the jobs train on the CPU. Each notes how many others it meets."""
+    plugin = """
+import os, time, pathlib
+from pulab.methods import Spec, Trained
+
+class Meeting:
+    def fit(self, data, context):
+        own = pathlib.Path(f"running_{os.getpid()}")
+        own.touch()
+        for _ in range(60):
+            met = len(list(pathlib.Path().glob("running_*")))
+            pathlib.Path(f"met_{met}").touch()
+            if pathlib.Path("met_2").exists():
+                break
+            time.sleep(0.1)
+        own.unlink()
+        return Trained(score=lambda x: x[:, 0])
+
+SPEC = Spec(name="meeting", learner=lambda *_: Meeting(), needs=frozenset({"runtime"}), has_forms=False)
+"""
+    gaussians(seed=1).to_parquet(folder / "twin.parquet")
+    catalog = {**SMALL["catalog"], "twin": {**SMALL["catalog"]["table"], "path": "twin.parquet"}}
+    config = {**SMALL, "catalog": catalog, "datasets": list(catalog), "plugins": "meeting.py", "methods": "meeting"}
+    write_files(folder, {"meeting.py": plugin.encode(), "study.yaml": yaml.safe_dump(config).encode()})
+    script = "import sys, pulab.cli, pulab.pipeline.cards as cards; cards.usable_cards = lambda: 1; "
+    script += "pulab.cli.main(sys.argv[1:])"
+    command = [sys.executable, "-c", script, "run", "study.yaml", "--cores", "2", *flags, "--", "collect"]
+    subprocess.run(command, cwd=folder, check=True)
+    assert max(file.name for file in folder.glob("met_*")) == f"met_{at_once}"
+
+
+def test_jobs_spread_over_the_cards_that_the_user_left_visible(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv(cards.CARDS, "2")
+
+    def start(jobs):
+        monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "3,5")
+        jobs.enter_context(cards.taking_a_card())
+        return os.environ["CUDA_VISIBLE_DEVICES"]
+
+    with ExitStack() as long:
+        with ExitStack() as short:
+            assert [start(long), start(short), start(long)] == ["3", "5", "3"]
+        assert start(long) == "5"
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="needs a machine without a GPU")
+def test_a_driver_alone_is_no_card(monkeypatch):
+    monkeypatch.setattr(shutil, "which", lambda name: name)
+    assert cards.usable_cards() == 0

@@ -1,13 +1,17 @@
 """A stack is held to the autograd reference, run by run."""
 
 import logging
+import subprocess
+import sys
 from dataclasses import replace
 from functools import partial
 from types import SimpleNamespace
 
+import gpu
 import numpy as np
 import pytest
 import torch
+from support import ROOT
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from pulab._support import hardware
@@ -221,3 +225,16 @@ def test_training_switches_tf32_off_and_back(request):
     stack[0].learner.fit(stack[0].data, stack[0].context)
     assert seen == {"ieee"}
     assert [backend.fp32_precision for backend in backends] == ["tf32", "tf32"]
+
+
+def test_a_stack_of_32_dispatches_a_tenth_of_the_operations_for_each_run():
+    assert gpu.operations_a_step(NNPU, 32) <= gpu.operations_a_step(NNPU, 1) / 10
+
+
+def test_the_gpus_benchmark_runs_on_a_cpu_without_the_workflows_libraries():
+    absent = ["snakemake", "transformers", "datasets", "pandas", "sklearn", "matplotlib", "ruamel", "tabulate"]
+    script = f"import sys; sys.modules.update(dict.fromkeys({absent})); import gpu; "
+    script += "gpu.COUNTED_STACK = 2; gpu.LOSSES = {'vpu': gpu.LOSSES['vpu']}; gpu.main()"
+    command = [sys.executable, "-c", script, "--device", "cpu", "--stack", "2", "--datasets", "poem_sentiment"]
+    printed = subprocess.check_output(command, cwd=ROOT / "benchmarks", text=True)
+    assert "Training for 400 runs, projected" in printed
