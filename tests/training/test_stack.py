@@ -212,12 +212,13 @@ def test_a_stack_that_runs_out_of_memory_is_halved(monkeypatch):
 
 def test_training_switches_tf32_off_and_back(request):
     backends = torch.backends.cuda.matmul, torch.backends.cudnn.conv
-    request.addfinalizer(partial(setattr, backends[0], "fp32_precision", backends[0].fp32_precision))
-    backends[0].fp32_precision = "tf32"
+    request.addfinalizer(partial(setattr, backends[0], "allow_tf32", False))
+    backends[0].allow_tf32 = True
     seen = set()
 
     def loss(scores, batch, settings):
         seen.update(backend.fp32_precision for backend in backends)
+        assert not (torch.backends.cuda.matmul.allow_tf32 or torch.backends.cudnn.allow_tf32)
         return scores.mean()
 
     stack = members(Method("m", loss), epochs=1)

@@ -2,7 +2,7 @@
 
 import logging
 import platform
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, Literal
 
@@ -66,16 +66,12 @@ def free_memory(device: Device) -> int:
 
 
 def cpu_has_bf16() -> bool:
-    capabilities = _cpu_capabilities()
+    capabilities = torch.cpu.get_capabilities()
     return bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))
 
 
 def cpu_name() -> str:
-    return str(_cpu_capabilities().get("cpu_name") or platform.machine())
-
-
-def _cpu_capabilities() -> Mapping[str, Any]:
-    return getattr(torch.cpu, "get_capabilities", dict)()  # an older torch lacks it
+    return str(torch.cpu.get_capabilities().get("cpu_name") or platform.machine())
 
 
 def describe(device: Device) -> str:
@@ -109,15 +105,22 @@ def flushing_denormals() -> Iterator[None]:
 @contextmanager
 def without_tf32() -> Iterator[None]:
     """fp32 means fp32. A GPU rounds to 10 bits in convolutions by default, and in products if a user allowed it."""
-    backends: list[Any] = [torch.backends.cuda.matmul, torch.backends.cudnn.conv]  # type: ignore[attr-defined]
+    cudnn: Any = torch.backends.cudnn
+    backends = [torch.backends.cuda.matmul, cudnn.conv, cudnn.rnn]
+
+    def set_precisions(precisions: list[str]) -> None:
+        # torch has an older switch for each, and raises where it finds the two at odds.
+        torch.backends.cuda.matmul.allow_tf32 = precisions[0] == "tf32"
+        cudnn.allow_tf32 = precisions[1] == "tf32"
+        for backend, precision in zip(backends, precisions, strict=True):
+            backend.fp32_precision = precision
+
     before = [backend.fp32_precision for backend in backends]
-    for backend in backends:
-        backend.fp32_precision = "ieee"
+    set_precisions(["ieee"] * len(backends))
     try:
         yield
     finally:
-        for backend, precision in zip(backends, before, strict=True):
-            backend.fp32_precision = precision
+        set_precisions(before)
 
 
 @contextmanager

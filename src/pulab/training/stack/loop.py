@@ -33,7 +33,7 @@ class Stack:
         self.methods = [fitting.method for fitting in self.fittings]
         self.settings = fittings[0].settings
         precision = fittings[0].context.runtime.precision
-        self.features, self.offsets = _joined([fitting.features for fitting in self.fittings])
+        self.features, self.offsets = _joined(self.fittings)
         modules = [fitting.module for fitting in self.fittings]
         self.engine = StackedEngine(modules, self.settings.weight_decay, precision)
         for fitting in fittings:
@@ -111,12 +111,12 @@ class Stack:
             first = end
 
 
-def _joined(features: Sequence[Tensor]) -> tuple[Tensor, Tensor]:
+def _joined(fittings: Sequence[Fitting]) -> tuple[Tensor, Tensor]:
     """One matrix for all runs, and the row at which each run's own starts. Runs that share one share it here."""
-    distinct = {matrix.data_ptr() or id(matrix): matrix for matrix in features}
+    distinct = {id(fitting.data.x): fitting.features for fitting in fittings}
     matrices = list(distinct.values())
     starts = dict(zip(distinct, np.cumsum([0, *map(len, matrices)]).tolist(), strict=False))
-    offsets = torch.tensor([[starts[matrix.data_ptr() or id(matrix)]] for matrix in features]).to(features[0].device)
+    offsets = torch.tensor([[starts[id(fitting.data.x)]] for fitting in fittings]).to(matrices[0].device)
     if len(matrices) == 1:
         return matrices[0], offsets
     width = max(matrix.shape[1] for matrix in matrices)
