@@ -105,22 +105,23 @@ def flushing_denormals() -> Iterator[None]:
 @contextmanager
 def without_tf32() -> Iterator[None]:
     """fp32 means fp32. A GPU rounds to 10 bits in convolutions by default, and in products if a user allowed it."""
-    cudnn: Any = torch.backends.cudnn
-    backends = [torch.backends.cuda.matmul, cudnn.conv, cudnn.rnn]
+    backends: Any = torch.backends
+    switches = [backends.cuda.matmul, backends.mkldnn.matmul, backends.cudnn.conv, backends.cudnn.rnn]
 
-    def set_precisions(precisions: list[str]) -> None:
-        # torch has an older switch for each, and raises where it finds the two at odds.
-        torch.backends.cuda.matmul.allow_tf32 = precisions[0] == "tf32"
-        cudnn.allow_tf32 = precisions[1] == "tf32"
-        for backend, precision in zip(backends, precisions, strict=True):
-            backend.fp32_precision = precision
+    def set_precisions(*precisions: str) -> None:
+        # torch has older switches too, and raises where it finds the two kinds at odds.
+        on_gpu, on_cpu, convolutions, _ = precisions
+        torch.set_float32_matmul_precision("medium" if on_cpu == "bf16" else "high" if on_gpu == "tf32" else "highest")
+        backends.cudnn.allow_tf32 = convolutions == "tf32"
+        for switch, precision in zip(switches, precisions, strict=True):
+            switch.fp32_precision = precision
 
-    before = [backend.fp32_precision for backend in backends]
-    set_precisions(["ieee"] * len(backends))
+    before = [switch.fp32_precision for switch in switches]
+    set_precisions(*["ieee"] * len(switches))
     try:
         yield
     finally:
-        set_precisions(before)
+        set_precisions(*before)
 
 
 @contextmanager
