@@ -34,6 +34,7 @@ from pulab.estimation.priors import ESTIMATORS
 from pulab.methods import NNPU
 from pulab.pipeline.loading import load_study
 from pulab.pipeline.plan import Plan
+from pulab.study.config import seed_list
 from pulab.study.grid import Sampling, cells
 from pulab.study.metrics import evaluate
 from pulab.study.samples import draw
@@ -133,7 +134,7 @@ def main() -> None:
     arguments = parser.parse_args()
     study = load_study({**yaml.safe_load(CONFIG.read_text()), **parse_config(arguments.config)}, [CONFIG])
     prepared = {name: read_as(Prepared, job.output) for name, job in Plan(study).jobs["features"].items()}
-    grid = product(cells(study), range(study.seeds))
+    grid = product(cells(study), seed_list(study.seeds))
     cases = [(prepared[cell.sampling.dataset], cell.sampling, seed) for cell, seed in grid]
     with ProcessPoolExecutor(arguments.cores, get_context("spawn")) as pool:
         measured = pd.DataFrame(pool.map(measure, *zip(*cases, strict=True)))

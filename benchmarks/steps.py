@@ -13,8 +13,8 @@ from pulab._support.runtime import Precision
 from pulab.core.settings import Training
 from pulab.methods import NNPU
 from pulab.networks.mlp import build_mlp
+from pulab.networks.network import NARROW_INPUT
 from pulab.training import loop
-from pulab.training.engines.autograd import NARROW_INPUT
 from pulab.training.engines.matrix import Matrix
 from pulab.training.sampler import Sampler
 

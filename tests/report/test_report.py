@@ -37,8 +37,9 @@ def test_a_metric_table_has_the_papers_shape(scenario, wrong):
 
 def test_each_delta_has_scipys_paired_test_and_interval():
     rng = np.random.default_rng(0)
-    runs = made_up_results(lambda **_: rng.random(), seeds=10).runs
-    deltas = paired.differences(runs.sample(frac=1, random_state=0)).query("metric == 'f1'")
+    results = made_up_results(lambda **_: rng.random(), seeds=10)
+    runs = results.runs
+    deltas = paired.differences(replace(results, runs=runs.sample(frac=1, random_state=0))).query("metric == 'f1'")
     assert len(deltas) == 8
     for row in deltas.itertuples():
         cell = runs[(runs.scenario == row.scenario) & (runs.c == row.c) & (runs.test_set == row.test_set)]
@@ -58,21 +59,20 @@ def test_a_diverged_run_is_in_no_mean_and_its_cell_is_marked():
     results.runs.loc[failed, ["accuracy", "status"]] = np.nan, "diverged"
     rows = tables.metric_table(results, "accuracy", "ss", "population").rows
     assert [row[2] for row in rows] == ["62.00", "63.00", "1.00", "62.00", "69.50†", "8.50†"]
-    deltas = paired.differences(results.runs).query("metric == 'accuracy' and scenario == 'ss' and c == 0.9")
+    deltas = paired.differences(results).query("metric == 'accuracy' and scenario == 'ss' and c == 0.9")
     assert deltas[["seeds", "delta"]].round(6).values.tolist() == [[2, 8.5]] * 2
 
 
 def test_one_seed_gives_a_delta_but_no_test():
     results = made_up_results(known, seeds=1)
-    table = tables.delta_table(results, paired.differences(results.runs), "accuracy", "ss", "population")
+    table = tables.delta_table(results, paired.differences(results), "accuracy", "ss", "population")
     assert table.rows[1] == ["wine", "0.9", "nnPU", "8.00", "", "", "", ""]
 
 
 def test_the_findings_state_the_gain():
     results = made_up_results(known)
     assert (
-        "by +1.0 at c = 0.1 and +9.0 at c = 0.9"
-        in findings.scenario_findings(results, paired.differences(results.runs))[0]
+        "by +1.0 at c = 0.1 and +9.0 at c = 0.9" in findings.scenario_findings(results, paired.differences(results))[0]
     )
 
 
@@ -85,7 +85,9 @@ def test_the_findings_state_the_gain():
 )
 def test_the_findings_compare_means_of_the_same_datasets(absent, expected):
     results = made_up_results(lambda **run: known(**run) / (1 + (run["dataset"] == "half")), ("wine", "half"))
-    sentences = findings.scenario_findings(results, paired.differences(results.runs.query(f"not ({absent})")))
+    sentences = findings.scenario_findings(
+        results, paired.differences(replace(results, runs=results.runs.query(f"not ({absent})")))
+    )
     assert expected in sentences[1]
     assert "is +9.0 points instead of +9.0" in sentences[2]
 

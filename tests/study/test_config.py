@@ -92,7 +92,7 @@ def test_c_of_one_is_allowed_for_single_sample_data(tmp_path):
 
 def test_the_papers_study_has_3600_runs_with_the_papers_settings(tmp_path):
     study = from_text(tmp_path, (ROOT / "config/paper.yaml").read_text(encoding="utf-8"))
-    assert sum(len(cell.methods) * cell.sampling.seeds for cell in cells(study)) == 3600
+    assert sum(len(cell.methods) * len(cell.sampling.seeds) for cell in cells(study)) == 3600
     special = {
         "20news": (50, 512, 5e-5),
         "hate_speech": (50, 64, 1e-5),

@@ -176,7 +176,7 @@ def test_no_table_averages_over_a_setting():
     cell = {tuple(row[:3]): float(row[3]) for row in table.rows}
     assert table.header[:3] == ["Setting", "c", "Method"]
     assert cell["width=2", "0.9", "uPU_ss"] - cell["width=1", "0.9", "uPU_ss"] == pytest.approx(5, abs=0.011)
-    assert set(paired.differences(results.runs)["seeds"]) == {3}
+    assert set(paired.differences(results)["seeds"]) == {3}
     assert all(table.header[0] == "Setting" for _, table in leaderboard.tables(results))
 
 

@@ -134,7 +134,6 @@ def test_fp32_products_suit_the_cpu_and_need_no_private_operator(monkeypatch, cp
     monkeypatch.setattr(hardware, "cpu_name", lambda: cpu)
     if not has_operator:
         monkeypatch.setattr(torch.ops, "mkldnn", object())
-    monkeypatch.setattr(matrix, "SMALL_PRODUCT", 0)
     monkeypatch.setattr(matrix, "onednn_product", matrix.onednn_product.__wrapped__)
     assert (matrix.onednn_product() is not None) == (cpu == "AMD EPYC" and has_operator)
     fast, _, reference, _ = both_paths(11, Training(hidden=(20, 20)))

@@ -4,7 +4,6 @@ from typing import TYPE_CHECKING
 
 from pulab._support.files import read_as
 from pulab.datasets.prepared import Dataset
-from pulab.datasets.splits import Labels
 from pulab.pipeline.job import job
 from pulab.study.grid import Sampling
 from pulab.study.samples import write_draws
@@ -14,4 +13,6 @@ if TYPE_CHECKING:
 
 samplings = [Sampling(**sampling) for sampling in snakemake.params.settings]
 with job(snakemake.log[0], f"dataset {samplings[0].dataset}"):
-    write_draws(Labels.load(read_as(Dataset, snakemake.input.dataset).labels), samplings, snakemake.output[0])
+    dataset = read_as(Dataset, snakemake.input.dataset)
+    labels = dataset.read_labels(with_copies=any(sampling.split == "copies" for sampling in samplings))
+    write_draws(labels, samplings, snakemake.output[0])

@@ -129,3 +129,14 @@ def repeatably() -> Iterator[None]:
     """The settings under which a network trains and scores."""
     with one_thread(), flushing_denormals(), without_tf32():
         yield
+
+
+@contextmanager
+def seeded(seed: int, device: Device = "cpu") -> Iterator[None]:
+    """torch's global generators for this device, which are left as they were."""
+    cards = [torch.cuda.current_device()] if device == "cuda" else []
+    with torch.random.fork_rng(devices=cards):
+        torch.default_generator.manual_seed(seed)
+        if cards:
+            torch.cuda.manual_seed(seed)
+        yield

@@ -15,7 +15,7 @@ from sklearn.utils import Tags, check_consistent_length, column_or_1d
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from pulab.classifier.fitted import About, Fitted, Rows
-from pulab.classifier.learning import learn
+from pulab.classifier.learning import check_prior, learn
 from pulab.classifier.options import Options
 from pulab.core.indicators import as_labeled
 from pulab.core.scenarios import Scenario
@@ -42,8 +42,8 @@ class PUClassifier(ClassifierMixin, BaseEstimator):
         The population's share of positives. "auto" is `estimate_prior`.
     method : str or pulab.methods.Method
         "auto" blends an nnPU network, logistic regression and, on up to 200 numeric columns, boosted trees.
-        "linear" and "trees" are those alone. A loss of docs/methods.md, such as "nnpu", trains the network alone,
-        in its form for `scenario`.
+        "linear" and "trees" are those alone. A method of docs/methods.md, such as "nnpu" or "pu_trees", is fitted
+        alone, in its form for `scenario`.
     hidden, epochs, batch_size, learning_rate, weight_decay
         The network's hidden widths and its training with Adam. "auto" follows the number of rows.
     early_stopping : bool
@@ -119,6 +119,7 @@ class PUClassifier(ClassifierMixin, BaseEstimator):
         frames.warn_of_columns(columns, layout, labeled)
         categorical = layout.categorical if layout else ()
         with frames.in_python_terms():
+            check_prior(options, labeled)
             outcome = learn(columns, labeled, categorical, options, as_seed(self.random_state), self._report)
         validate_data(self, X, skip_check_array=True)  # only now, so that a failed fit leaves the last one whole
         for warning in outcome.warnings:

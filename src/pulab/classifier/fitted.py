@@ -17,8 +17,8 @@ from pulab.errors import InputError
 from pulab.estimation.calibration import Calibration
 from pulab.estimation.ensemble import Ensemble
 from pulab.estimation.linear import Linear
-from pulab.estimation.trees import Trees
 from pulab.networks.frozen import FrozenMLP
+from pulab.networks.trees import Trees
 from pulab.tables.columns.layout import Field, Layout
 from pulab.tables.preprocessing import Preprocessor, Tails
 

@@ -15,7 +15,10 @@ class ClassifierLearner:
     parameters: dict[str, Any] = field(default_factory=dict)
 
     def fit(self, data: PUData, context: Context) -> Trained:
-        """As `PUClassifier(random_state=seed).fit` on the sample, with one thread as every run has."""
+        """As `PUClassifier(random_state=seed).fit` on the sample, with one thread as every run has.
+
+        A prior below the labeled share is not refused: a study assumes the wrong scenario or prior on purpose.
+        """
         from threadpoolctl import threadpool_limits
 
         from pulab.classifier.learning import Diverged, learn  # scikit-learn takes a second to import

@@ -12,7 +12,7 @@ from pulab.classifier.options import Options
 from pulab.core.checks import check_labeled_share
 from pulab.core.data import PUData
 from pulab.core.folds import FOLDS
-from pulab.core.learner import Context, Seeds
+from pulab.core.learner import Context, Learner, Seeds, Trained
 from pulab.core.scenarios import is_one_sample
 from pulab.errors import InputError
 from pulab.estimation import ensemble
@@ -21,7 +21,7 @@ from pulab.estimation.crossfit import Folds
 from pulab.estimation.priors import PriorEstimate, estimate_from_folds
 from pulab.estimation.quality import estimate_quality
 from pulab.networks.frozen import FrozenMLP
-from pulab.training.learner import LossLearner
+from pulab.networks.trees import TrainedTrees, Trees
 
 WIDE_INTERVAL = 0.3
 FEW_LABELED = 50
@@ -55,7 +55,6 @@ def learn(
     seed: int,
     progress: Progress = lambda step: None,
 ) -> Outcome:
-    check_prior(options, labeled)
     folds = Folds.of(columns, labeled, categorical, seed, options.folds)
     members = _fit_rankers(folds, options, progress)
     estimate = None
@@ -64,8 +63,10 @@ def learn(
         estimate = _estimate_prior(folds, members, options)
     prior = float(estimate.prior) if estimate else options.prior
     data = replace(folds.data, assumed=options.scenario, prior=prior)
-    if options.network_method:
-        members["network"] = _fit_networks(data, folds, options, progress)
+    learner = options.learner(len(data.rows))
+    if learner:
+        models = _cross_fit(learner, data, folds, options, progress)
+        members["trees" if isinstance(models[0], Trees) else "network"] = models
 
     progress("Calibrating")
     held = data.take(folds.is_held)
@@ -73,7 +74,6 @@ def learn(
         scores = ensemble.held_out_scores(members, folds)
         calibration = Calibration.fit(scores, held.labeled, options.scenario, prior)
     logits = calibration.logits(scores)
-    method = options.method if isinstance(options.method, str) else options.method.name
     model = Fitted(
         preprocessor=folds.preprocessor,
         ensemble=ensemble.Ensemble(members, calibration),
@@ -82,7 +82,7 @@ def learn(
         labeled_share=labeled.mean(),
         layout=None,
         about=About(
-            parameters={**options.model_dump(mode="json", exclude={"method"}), "method": method},
+            parameters={**options.model_dump(mode="json", exclude={"method"}), "method": options.method_name},
             prior_estimate=asdict(estimate) if estimate else None,
             quality=estimate_quality(logits, held.labeled, held.groups, options.scenario, prior),
         ),
@@ -110,27 +110,36 @@ def _estimate_prior(folds: Folds, members: ensemble.Members, options: Options) -
     return estimate_from_folds(folds, options.scenario, members=members if has_usual_models else None)
 
 
-def _fit_networks(data: PUData, folds: Folds, options: Options, progress: Progress) -> list[FrozenMLP]:
+def _cross_fit(
+    learner: Learner, data: PUData, folds: Folds, options: Options, progress: Progress
+) -> list[ensemble.Model]:
     from pulab._support import hardware  # torch takes seconds to import
 
-    assert options.network_method
-    learner = LossLearner(options.network_method, options.training(len(data.rows)))
     runtime = hardware.resolve(options.device, options.precision)
     splits = folds.splits()
-    networks = []
+    models = []
     for number, (rows, _) in enumerate(splits, 1):
-        progress(f"Training the network with {learner.method.name}, fold {number} of {len(splits)}")
+        name = "nnpu" if options.method == "auto" else options.method_name
+        progress(f"Training with {name}, fold {number} of {len(splits)}")
         weights, batches = np.random.default_rng([folds.seed, *rows[:50]]).integers(2**32, size=2).tolist()
         trained = learner.fit(data.take(rows), Context(seeds=Seeds(folds.seed, weights, batches), runtime=runtime))
         # Folds stop after different epochs, and so on different scales. One calibration must serve them all.
         probe = rows[:: 1 + len(rows) // PROBE_ROWS]
         deviation = float(trained.score(data.x[probe]).std())
         if trained.diverged or not np.isfinite(deviation):
-            rate = learner.settings.learning_rate
+            rate = options.training(len(data.rows)).learning_rate
             raise Diverged(f"training diverged at the learning rate {rate:g}; set a lower one")
-        scale = SCORE_DEVIATION / deviation if deviation > 1e-9 else 1
-        networks.append(FrozenMLP.of(trained.module, trained.threshold, scale))
-    return networks
+        models.append(_frozen(trained, scale=SCORE_DEVIATION / deviation if deviation > 1e-9 else 1))
+    return models
+
+
+def _frozen(trained: Trained, scale: float) -> ensemble.Model:
+    from pulab.training.monitor import TrainedNetwork
+
+    if isinstance(trained, TrainedTrees):
+        return trained.trees.scaled(scale)
+    assert isinstance(trained, TrainedNetwork)
+    return FrozenMLP.of(trained.module, trained.threshold, scale)
 
 
 def _warnings(data: PUData, logits: np.ndarray, estimate: PriorEstimate | None) -> Iterator[str]:

@@ -9,14 +9,15 @@ from pydantic import Field, ValidationError, field_validator
 from pulab._support.schema import Count, Number, OneOrMore, explain
 from pulab.core.checks import as_prior
 from pulab.core.folds import FOLDS
-from pulab.core.learner import Params
+from pulab.core.learner import Learner, Params
 from pulab.core.scenarios import Scenario
 from pulab.core.settings import Training
 from pulab.errors import InputError, suggest
-from pulab.methods.registry import LOSSES, SPECS
+from pulab.methods.registry import SPECS
+from pulab.training.learner import LossLearner
 from pulab.training.method import Method
 
-METHOD_NAMES = ["auto", *(name for name in LOSSES if "true_classes" not in SPECS[name].needs), "linear", "trees"]
+METHOD_NAMES = ["auto", *(name for name, spec in SPECS.items() if "true_classes" not in spec.needs), "linear", "trees"]
 LABELED_PER_BATCH = 32
 PATIENCE = 8
 LEARNING_RATE = 1e-3
@@ -89,13 +90,23 @@ class Options(NetworkParams):
     def _check_method(cls, method: Any) -> Method | str:
         if not (isinstance(method, Method) or method in METHOD_NAMES):
             raise ValueError(f"unknown method {method!r}; {suggest(method, METHOD_NAMES)}")
+        if isinstance(method, str) and method in SPECS and SPECS[method].models_bias:
+            raise ValueError(
+                f"{method} is for labels that depend on the features. The classifier calibrates its scores as if "
+                "they did not, which would undo its correction; run it in a study, or choose another method"
+            )
         return method
 
     @property
-    def network_method(self) -> Method | None:
+    def method_name(self) -> str:
+        return self.method.name if isinstance(self.method, Method) else self.method
+
+    def learner(self, rows: int) -> Learner | None:
+        """Of the PU method, if it is not only `linear` or `trees`."""
         if isinstance(self.method, Method):
-            return self.method
-        return LOSSES.get("nnpu" if self.method == "auto" else self.method)
+            return LossLearner(self.method, self.training(rows))
+        spec = SPECS.get("nnpu" if self.method == "auto" else self.method)
+        return spec.learner(spec.params(), self.training(rows)) if spec else None
 
 
 def _batch_size_for(rows: int) -> int:

@@ -8,8 +8,10 @@ from typing import Self
 import numpy as np
 
 from pulab.core.folds import hold_out
-from pulab.core.scenarios import Scenario, check_scenario, population_rows
+from pulab.core.scenarios import Scenario, check_scenario, population_rows, share_from_prior
 from pulab.core.scoring import Rates
+
+Shape = tuple[int, ...]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,6 +23,7 @@ class PUData:
     labeled: np.ndarray  # for each of `rows`
     groups: np.ndarray  # for each of `rows`: copies share a number, and are never parted
     categorical: Sequence[int] = ()  # the columns of `x` that hold codes of categories
+    image_shape: Shape | None = None  # (channels, height, width), if the columns are raw pixels from 0 to 1
     # A learner is given both. They are unknown while the prior is estimated or the scenario diagnosed.
     assumed: Scenario | None = None
     prior: float = math.nan
@@ -38,6 +41,11 @@ class PUData:
     def population(self) -> np.ndarray:
         """Those of `rows` that the assumed scenario takes for a sample of the population."""
         return self.rows[population_rows(self.labeled, self.scenario)]
+
+    @property
+    def positive_share(self) -> float:
+        """α, the share of positives among the unlabeled rows that the prior and the assumed scenario imply."""
+        return float(share_from_prior(self.prior, self.labeled.mean(), self.scenario))
 
     def take(self, chosen: np.ndarray) -> Self:
         return replace(self, rows=self.rows[chosen], labeled=self.labeled[chosen], groups=self.groups[chosen])

@@ -8,7 +8,7 @@ import numpy as np
 
 from pulab._support.runtime import Runtime
 from pulab._support.schema import Section
-from pulab.core.data import PUData
+from pulab.core.data import PUData, Shape
 from pulab.core.scenarios import SCENARIOS, Scenario
 from pulab.core.settings import Training
 
@@ -31,6 +31,13 @@ class Seeds(NamedTuple):
     batches: int = 0
 
 
+class Backbone(NamedTuple):
+    """A plug-in's network. pulab adds the last layer, which turns its hidden features into a score."""
+
+    name: str
+    build: Callable[[Shape], Any]  # a torch module for batches of this shape: (columns,) or (channels, height, width)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Context:
     """What a learner gets beside its data. It never holds a test label."""
@@ -39,6 +46,7 @@ class Context:
     runtime: Runtime = field(default_factory=Runtime)
     validation: PUData | None = None  # rows that are held out already; a learner that stops early uses them
     callback: Callable[[Scorer], dict[str, float]] | None = None  # after each epoch; its values join the curves
+    backbone: Backbone | None = None  # if the training settings name a plug-in's network
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -80,6 +88,7 @@ class Spec:
     needs: frozenset[Need] = frozenset({"prior"})
     cost: float = 1  # about how many runs of nnPU one of its runs takes
     has_forms: bool = True  # one for each scenario. A reference has none, and is told the true one.
+    models_bias: bool = False  # it learns which positives get labels, where others take that for chance
 
     @property
     def forms(self) -> dict[str, Scenario | None]:

@@ -97,6 +97,14 @@ def unlabeled_shift(labeled_share: float, prior: float, scenario: Scenario) -> f
     return float(np.log1p(-min(labeled_share / prior, HIGHEST_C))) if scenario == "ss" else 0.0
 
 
+def population_logit(logit: Any, log_unlabeled_chance: Any, scenario: Scenario) -> Any:
+    """The logit of p, from that of a model of all rows as one sample, and log(1 − e(x)) for its propensity e.
+
+    Pooled cc data have too many positives. Their population is the rows that such a model leaves unlabeled.
+    """
+    return logit if scenario == "ss" else logit + log_unlabeled_chance
+
+
 def unlabeled_mass(of_population: Any, of_labeled: Any, labeled_share: float, scenario: Scenario) -> Any:
     """P(x, unlabeled), from P(x) in the population and P(x, labeled) in the sample."""
     return of_population - of_labeled if scenario == "ss" else (1 - labeled_share) * of_population
@@ -145,6 +153,25 @@ def relabel(
     redrawn = rows.copy()
     redrawn[labeled] = rng.choice(positives, labeled.sum(), p=chances(positives))
     return redrawn, labeled
+
+
+def sample_by_counts(
+    is_positive: np.ndarray, scenario: Scenario, n_labeled: int, n_unlabeled: int, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """The rows, all drawn without replacement, and which are labeled.
+
+    In cc a labeled row is in U too only where no other positive is left, so that the samples are independent.
+    """
+    shuffled = rng.permutation(len(is_positive))
+    if scenario == "cc":
+        labeled = shuffled[is_positive[shuffled]][::-1][:n_labeled]
+        return np.concatenate([labeled, shuffled[:n_unlabeled]]), np.arange(n_labeled + n_unlabeled) < n_labeled
+    rows = np.sort(shuffled[: n_labeled + n_unlabeled])
+    positives = rows[is_positive[rows]]
+    if len(positives) < n_labeled:
+        problem = f"a single sample of {len(rows)} rows has only {len(positives)} positives"
+        raise InputError(f"{problem}; lower it, or raise n_unlabeled", key="n_labeled", value=n_labeled)
+    return rows, np.isin(rows, rng.choice(positives, n_labeled, replace=False))
 
 
 def sample_pu(

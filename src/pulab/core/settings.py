@@ -9,6 +9,8 @@ from pydantic import Field, field_validator
 from pulab._support import limits
 from pulab._support.schema import Count, Number, OneOrMore, Section
 
+NETWORKS = ("mlp", "linear", "lenet", "cnn")
+
 
 class Training(Section):
     # A run's key leaves defaults out, so a default must never change.
@@ -24,12 +26,34 @@ class Training(Section):
     patience: Count = 10
     labeled_per_batch: Count | None = None
     compress_tails: bool = False
+    network: str = "mlp"  # one of NETWORKS, or a plug-in's
+    batch_norm: bool = True
+    dropout: Annotated[tuple[Annotated[Number, Field(ge=0, lt=1)], ...], OneOrMore] = Field(
+        default=(0.0,), min_length=1
+    )
+    augmentation: Literal["none", "weak", "strong"] = "none"
+    optimizer: Literal["adam", "sgd"] = "adam"
+    momentum: Number = Field(default=0.9, ge=0, lt=1)
+
+    @property
+    def dropout_by_layer(self) -> tuple[float, ...]:
+        """One rate serves all hidden layers. Several are those of the first layers."""
+        return self.dropout * len(self.hidden) if len(self.dropout) == 1 else self.dropout
+
+    @property
+    def has_papers_network(self) -> bool:
+        """In any width and depth, and on the rows as they are. The fast and the stacked engine train only that."""
+        return self.network == "mlp" and self.batch_norm and not any(self.dropout) and self.augmentation == "none"
 
     def keeping(self, names: Collection[str]) -> Self:
-        """These settings, with the default for all but `names`. Patience counts only with early stopping."""
+        """These settings, with the default for all but `names`. A setting counts only where it has an effect."""
         unread = {*Training.model_fields} - {*names}
         if not self.early_stopping:
             unread.add("patience")
+        if self.optimizer != "sgd":
+            unread.add("momentum")
+        if self.network != "mlp":
+            unread.update(["hidden", "batch_norm", "dropout"])
         return self.model_copy(update={name: Training.model_fields[name].default for name in unread})
 
     @field_validator("hidden")

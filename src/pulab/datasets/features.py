@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -12,15 +13,16 @@ from pulab._support.runtime import Runtime
 from pulab._support.versions import ENCODING_VERSION
 from pulab.datasets.prepared import Dataset, Features
 from pulab.encoders.model_files import ModelFiles
-from pulab.encoders.settings import Encoder
+from pulab.encoders.settings import Encoder, ImageEncoder
 
 log = logging.getLogger(__name__)
 
 
 def tabulate(dataset: Dataset, cache: Path) -> Features:
-    def write(path: Path) -> None:
+    def write(path: Path) -> dict[str, Any]:
         with replacing(path) as temporary:
             np.save(temporary, np.column_stack([column.to_numpy() for column in dataset.read_inputs().columns]))
+        return {"precision": None}
 
     return _cached(cache, dataset.inputs_checksum, dataset.inputs_checksum, write)
 
@@ -35,12 +37,17 @@ def embed(
     threads: int,
     may_use_cpu: bool = False,
 ) -> Features:
-    def write(path: Path) -> str:
+    def write(path: Path) -> dict[str, Any]:
+        values = dataset.read_inputs().column(0)
+        if isinstance(encoder, ImageEncoder) and encoder.is_pixels:
+            from pulab.encoders.pixels import write_pixels
+
+            return {"precision": "fp32", "image_shape": write_pixels(values, encoder.size, path)}
         from pulab._support.hardware import carry_on
         from pulab.encoders.stream import encode_to_file  # torch takes seconds to import
 
-        values = dataset.read_inputs().column(0)
-        return encode_to_file(name, values, encoder, model.folder, carry_on(runtime, may_use_cpu), path, threads)
+        where = carry_on(runtime, may_use_cpu)
+        return {"precision": encode_to_file(name, values, encoder, model.folder, where, path, threads)}
 
     key, former_key = embedding_keys(dataset.inputs_checksum, encoder, model, runtime)
     return _cached(cache, key, former_key, write)
@@ -56,13 +63,13 @@ def embedding_key(inputs_checksum: str, encoder: Encoder, model_checksum: str, r
     return digest(inputs_checksum, model_checksum, options, runtime, ENCODING_VERSION)
 
 
-def _cached(cache: Path, key: str, former_key: str, write: Callable[[Path], str | None]) -> Features:
-    """`write` fills the file and returns its precision."""
+def _cached(cache: Path, key: str, former_key: str, write: Callable[[Path], dict[str, Any]]) -> Features:
+    """`write` fills the file and returns what `Features` says of it."""
     path = cache / key / "features.npy"
     summary = cache / key / "summary.json"
     with holding(path.parent):
         if is_whole(path) and is_whole(summary):
             log.info("Found in the cache: %s", path)
         else:
-            write_json(summary, {"precision": write(path)})
+            write_json(summary, write(path))
     return Features(str(path), key, former_key, np.load(path, mmap_mode="r").shape[1], **read_json(summary))

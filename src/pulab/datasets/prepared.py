@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from pulab.datasets.splits import Labels
 from pulab.encoders.model_files import ModelFiles
 
 if TYPE_CHECKING:
@@ -29,6 +30,14 @@ class Dataset:
 
         return pa.ipc.open_file(pa.memory_map(self.inputs)).read_all()
 
+    def read_labels(self, with_copies: bool) -> Labels:
+        labels = Labels.load(self.labels)
+        if not with_copies:
+            return labels
+        rows = self.read_inputs().to_pandas()
+        rows.columns = range(rows.shape[1])  # a vector's columns share its name
+        return labels._replace(copies=rows.groupby(list(rows.columns), dropna=False, sort=False).ngroup().to_numpy())
+
 
 @dataclass(frozen=True)
 class Features:
@@ -37,6 +46,7 @@ class Features:
     former_key: str  # what pulab 0.1.0 called them: runs stored under it still count
     width: int
     precision: str | None  # of the encoder; None for a table
+    image_shape: tuple[int, ...] | None = None  # of raw pixels
 
 
 @dataclass(frozen=True)

@@ -29,6 +29,8 @@ class Encoding:
     @classmethod
     def for_fitting(cls, kind: str, column: str, settings: dict[str, Any], values: pa.ChunkedArray) -> Self:
         encoder = getattr(Encoders.model_validate({kind: settings}), kind)
+        if encoder.is_pixels:
+            raise InputError("raw pixels are for a study; name a pretrained model", key="encoder")
         files = fetch_model(encoder.model, kind)
         with hardware.one_thread():
             model, precision = stream.choose_model(values, encoder, files.folder, hardware.resolve("auto", "auto"))

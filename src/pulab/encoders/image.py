@@ -1,14 +1,13 @@
 """Image embeddings: the last hidden state of a frozen transformers model."""
 
-import io
-
 import numpy as np
 import pyarrow as pa
 import torch
-from PIL import Image, ImageOps
+from PIL import Image
 from transformers import AutoImageProcessor, AutoModel
 
 from pulab._support.runtime import Device
+from pulab.encoders.pixels import open_upright
 from pulab.encoders.settings import ImageEncoder
 from pulab.encoders.weights import check_loaded
 
@@ -35,7 +34,7 @@ class ImageModel:
 
     @torch.inference_mode()
     def encode(self, files: list[bytes]) -> np.ndarray:
-        images = list(map(_open, files))
+        images = [open_upright(file).convert("RGB") for file in files]
         options = {}
         size = self.settings.size
         if size:
@@ -47,11 +46,3 @@ class ImageModel:
             # A convolutional state is (channels, height, width); a transformer's is (tokens, channels).
             state = state.mean((2, 3) if state.ndim == 4 else 1)
         return state.flatten(1).cpu().numpy()
-
-
-def _open(file: bytes) -> Image.Image:
-    """Upright and in RGB, as a viewer shows it."""
-    image = ImageOps.exif_transpose(Image.open(io.BytesIO(file)))
-    if image.mode.startswith("I;16"):  # `convert` would clip it to white
-        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
-    return image.convert("RGB")

@@ -8,6 +8,7 @@ from typing import Any
 
 from pulab._support.files import digest
 from pulab._support.retrying import Damaged, download
+from pulab.encoders.settings import PIXELS
 from pulab.encoders.signature import known_checksum
 from pulab.errors import InputError, Key
 
@@ -32,6 +33,8 @@ class ModelFiles:
 
 
 def fetch_model(model: str, kind: str, revision: str | None = None) -> ModelFiles:
+    if model == PIXELS and kind == "image":
+        return ModelFiles("", PIXELS, PIXELS, None, 0)
     is_local = Path(model).is_dir()
     for weights in WEIGHTS:
         folder = Path(model) if is_local else _download(model, kind, [*TEXT_FILES, weights], revision)

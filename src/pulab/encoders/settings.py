@@ -1,11 +1,13 @@
 """Which models turn texts and images into features, and how."""
 
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from pydantic import model_validator
 
-from pulab._support.schema import Count, Section
+from pulab._support.schema import BadKey, Count, Section
+
+PIXELS = "pixels"  # in place of a model
 
 
 class Encoder(Section):
@@ -17,9 +19,13 @@ class Encoder(Section):
         return {"model": given} if isinstance(given, str) else given
 
     @property
+    def is_pixels(self) -> bool:
+        return self.model == PIXELS
+
+    @property
     def name(self) -> str:
         """The hub id, or a folder's own name: records hold no paths."""
-        return Path(self.model).resolve().name if Path(self.model).is_dir() else self.model
+        return Path(self.model).resolve().name if Path(self.model).is_dir() and not self.is_pixels else self.model
 
 
 class TextEncoder(Encoder):
@@ -30,6 +36,12 @@ class ImageEncoder(Encoder):
     model: str = "MBZUAI/swiftformer-xs"
     size: Count | None = None
     pooling: Literal["flatten", "mean"] = "flatten"
+
+    @model_validator(mode="after")
+    def _check_pooling(self) -> Self:
+        if self.is_pixels and self.pooling != "flatten":
+            raise BadKey("pooling", "raw pixels are not pooled; remove this key")
+        return self
 
 
 class Encoders(Section):

@@ -11,9 +11,10 @@ from pulab.estimation import linear, trees
 from pulab.estimation.calibration import Calibration
 from pulab.estimation.crossfit import Folds
 from pulab.networks.frozen import FrozenMLP
+from pulab.networks.trees import Trees
 from pulab.tables.preprocessing import ROWS_PER_CHUNK
 
-Model = linear.Linear | trees.Trees | FrozenMLP
+Model = linear.Linear | Trees | FrozenMLP
 Members = dict[str, Sequence[Model]]  # by kind, a model for each fold
 RANKERS: dict[str, Callable[[Folds], Sequence[Model]]] = {"linear": linear.cross_fit, "trees": trees.cross_fit}
 FEWEST_ROWS_FOR_THREADS = 100_000

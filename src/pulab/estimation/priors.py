@@ -12,6 +12,7 @@ import numpy as np
 from scipy.optimize import brentq, minimize
 from scipy.special import expit, logit, ndtri
 
+from pulab.core.best_bin import best_bin
 from pulab.core.folds import effective_rows
 from pulab.core.scenarios import Scenario, check_scenario, is_one_sample, label_frequency, prior_from_share
 from pulab.errors import InputError, suggest
@@ -26,8 +27,6 @@ BINS = 500
 RESAMPLES = 1000
 NORMAL_95 = 1.96
 SLOPE_PENALTY = 0.15
-BBE_DELTA = 0.1
-BBE_GAMMA = 0.01
 
 
 class EstimatedPrior(float):
@@ -158,15 +157,10 @@ def likelihood(histogram: Histogram, rng: np.random.Generator) -> Estimate:
 
 
 def bbe(histogram: Histogram, rng: np.random.Generator) -> Estimate:
-    """q_U / q_L above the threshold that minimises its upper confidence bound."""
-    sizes = [histogram.labeled.sum(), histogram.unlabeled.sum()]
-    slack = (1 + BBE_GAMMA) * sum(np.sqrt(np.log(4 / BBE_DELTA) / (2 * rows)) for rows in sizes)
+    sizes = histogram.labeled.sum(), histogram.unlabeled.sum()
 
     def share(labeled: np.ndarray, unlabeled: np.ndarray) -> float:
-        above_l = np.fmax(labeled.cumsum(), 1e-12)
-        above_u = unlabeled.cumsum()
-        best = np.argmin((above_u + slack) / above_l)
-        return above_u[best] / above_l[best]
+        return best_bin(labeled.cumsum(), unlabeled.cumsum(), sizes)
 
     return _bootstrap(share, histogram, rng)
 

@@ -1,29 +1,15 @@
 """Boosted trees of labeled against unlabeled rows."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from numba import njit
 
 from pulab.estimation.crossfit import Folds
+from pulab.networks.trees import LEAF, Trees
 
-LEAF = -1
 MOST_TREES = 500
 PATIENCE = 20
 LABELED_PER_LEAF = 5
-
-
-class Trees(NamedTuple):
-    """All trees' nodes in a row. A child comes after its parent."""
-
-    roots: np.ndarray
-    feature: np.ndarray  # or LEAF
-    value: np.ndarray  # a leaf's score, or the largest value that goes left
-    children: np.ndarray  # (nodes, 2)
-    bias: np.ndarray
-
-    def score(self, x: np.ndarray) -> np.ndarray:
-        return _walk(x, self.roots, self.feature, self.value, self.children) + self.bias
 
 
 def cross_fit(folds: Folds) -> list[Trees]:
@@ -63,19 +49,3 @@ def export(booster: Any, count: int) -> Trees:
         np.column_stack([nodes["left"], nodes["right"]]) + np.repeat(roots, sizes)[:, None],
         booster._baseline_prediction.ravel(),
     )
-
-
-@njit(cache=True, boundscheck=True)  # the arrays may come from a file
-def _walk(x: np.ndarray, roots: np.ndarray, feature: np.ndarray, value: np.ndarray, children: np.ndarray) -> np.ndarray:
-    scores = np.zeros(len(x))
-    for start in range(0, len(x), 256):  # these rows and one tree fit in the cache
-        for root in roots:
-            for row in range(start, min(start + 256, len(x))):
-                node = root
-                parent = -1
-                while feature[node] != LEAF and node > parent:
-                    parent = node
-                    goes_right = x[row, feature[node]] > value[node]
-                    node = children[node, int(goes_right)]
-                scores[row] += value[node]
-    return scores

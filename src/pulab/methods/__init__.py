@@ -1,16 +1,40 @@
 """The methods: one file each, written once for both scenarios. CONTRIBUTING.md says how to add one.
 
-They use only the tensors' own operations, so that checking a config imports no torch.
-A loss of your own is made of `Method`, `Batch`, `Mixture` and `class_risks`. Any other method is a `Learner` with a
-`Spec`. The built-in losses can be imported by name, in capitals, such as `NNPU`.
+They import torch only as they train, so that checking a config does not.
+There are three ways to write your own, which docs/methods.md shows:
+
+- A loss on a network's scores is a `Method`, with `Batch`, `Mixture` and `class_risks`.
+  `loss_spec` gives it parameters and a title.
+- A neural method with state is an `Algorithm`, declared by `algorithm_spec`.
+- Anything else is a `Learner`, declared by a `Spec`.
+
+A `Backbone` is a network of your own. The built-in losses can be imported by name, in capitals, such as `NNPU`.
 """
 
 from pulab.core.data import PUData
-from pulab.core.learner import Context, Learner, Params, Spec, Trained
+from pulab.core.learner import Backbone, Context, Learner, Params, Spec, Trained
 from pulab.methods.registry import LOSSES
+from pulab.training.algorithms.algorithm import Algorithm
+from pulab.training.algorithms.learner import algorithm_spec
+from pulab.training.learner import loss_spec
 from pulab.training.method import Batch, Method, Mixture, class_risks
 
-__all__ = ["Batch", "Context", "Learner", "Method", "Mixture", "PUData", "Params", "Spec", "Trained", "class_risks"]
+__all__ = [
+    "Algorithm",
+    "Backbone",
+    "Batch",
+    "Context",
+    "Learner",
+    "Method",
+    "Mixture",
+    "PUData",
+    "Params",
+    "Spec",
+    "Trained",
+    "algorithm_spec",
+    "class_risks",
+    "loss_spec",
+]
 
 
 def __getattr__(name: str) -> Method:

@@ -1,4 +1,4 @@
-"""Methods from a researcher's own Python file."""
+"""Methods and networks from a researcher's own Python file."""
 
 import hashlib
 import random
@@ -8,6 +8,7 @@ import traceback
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
+from itertools import combinations
 from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple
@@ -15,9 +16,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pulab._support.files import DIGEST_LENGTH
-from pulab.core.learner import Spec
+from pulab.core.learner import Backbone, Spec
+from pulab.core.settings import NETWORKS
 from pulab.errors import InputError, first_line
 from pulab.methods.registry import LOSSES, SPECS
+from pulab.training.algorithms.algorithm import Algorithm
 from pulab.training.learner import loss_spec
 from pulab.training.method import Method
 
@@ -29,6 +32,7 @@ class Plugin(NamedTuple):
     file: Path
     checksum: str
     specs: dict[str, Spec]  # by name
+    backbones: dict[str, Backbone]
 
     def afresh(self, seed: int) -> "Plugin":
         """Run the file again, so that a run inherits neither its variables nor random state from an earlier one."""
@@ -49,15 +53,16 @@ def checksum(file: Path) -> str:
         raise InputError(f"cannot read {file}: {error.strerror} (looked from {Path.cwd()})") from None
 
 
-def load_plugins(files: Iterable[str | Path]) -> dict[str, Plugin]:
-    """Run the files, and return each under the names of the methods that it defines."""
-    found: dict[str, Plugin] = {}
-    for file in map(Path, files):
-        plugin = _run_once(file, checksum(file))
-        for name in plugin.specs.keys() & found.keys():
-            raise InputError(f"{found[name].file} and {plugin.file} both define {name}; rename one")
-        found.update(dict.fromkeys(plugin.specs, plugin))
-    return found
+def load_plugins(files: Iterable[str | Path]) -> list[Plugin]:
+    plugins = [_run_once(file, checksum(file)) for file in map(Path, files)]
+    for first, second in combinations(plugins, 2):
+        for name in (first.specs.keys() & second.specs) | (first.backbones.keys() & second.backbones):
+            raise InputError(f"{first.file} and {second.file} both define {name}; rename one")
+    return plugins
+
+
+def plugin_with_network(files: Iterable[str | Path], network: str) -> Plugin:
+    return next(plugin for plugin in load_plugins(files) if network in plugin.backbones)
 
 
 @contextmanager
@@ -84,16 +89,29 @@ def _run(file: Path, content: str) -> Plugin:
     with blaming([file]):
         # Not imported: Python would trust its bytecode after an edit within the same second.
         exec(compile(file.read_bytes(), module.__file__, "exec"), vars(module))
-    specs = _own_specs(list(vars(module).values()))
-    if not specs:
-        raise InputError(f"{file} defines no method; end it with a line such as MINE = Method('mine', loss)")
-    names = [spec.name for spec in specs]
+    values = list(vars(module).values())
+    specs = _own_specs(values)
+    backbones = [value for value in {id(value): value for value in values}.values() if isinstance(value, Backbone)]
+    if not (specs or backbones):
+        raise InputError(f"{file} defines no method; end it with {_example(values)}")
+    _check_names(file, "method", [spec.name for spec in specs], RESERVED)
+    _check_names(file, "network", [backbone.name for backbone in backbones], NETWORKS)
+    return Plugin(file, content, {spec.name: spec for spec in specs}, {own.name: own for own in backbones})
+
+
+def _example(values: list[Any]) -> str:
+    for value in values:
+        if isinstance(value, type) and issubclass(value, Algorithm) and value is not Algorithm:
+            return f"a line such as SPEC = algorithm_spec({value.__name__}, name='mine')"
+    return "a line such as MINE = Method('mine', loss)"
+
+
+def _check_names(file: Path, noun: str, names: list[str], taken: tuple[str, ...]) -> None:
     for name in names:
         if not (isinstance(name, str) and re.fullmatch(r"[a-z][a-z0-9_]{0,39}", name)):
-            raise InputError(f"{file}: name the method {name!r} with up to 40 small letters, digits and '_'")
-        if name in RESERVED or names.count(name) > 1:
+            raise InputError(f"{file}: name the {noun} {name!r} with up to 40 small letters, digits and '_'")
+        if name in taken or names.count(name) > 1:
             raise InputError(f"{file}: the name {name!r} is taken; choose another")
-    return Plugin(file, content, {spec.name: spec for spec in specs})
 
 
 _run_once = cache(_run)
@@ -103,6 +121,7 @@ def _own_specs(values: list[Any]) -> list[Spec]:
     built_in = [*SPECS.values(), *LOSSES.values()]
     own = {id(value): value for value in values if not any(value is known for known in built_in)}
     specs = [value for value in own.values() if isinstance(value, Spec)]
-    losses = {value for value in own.values() if isinstance(value, Method)}
+    declared = [spec.name for spec in specs]
+    losses = {value for value in own.values() if isinstance(value, Method) and value.name not in declared}
     # pulab 0.1.0 trained such a loss with the gradient of the one that it replaced, so those runs must not be reused.
     return specs + [loss_spec(loss, version=2 if loss.has_lost_gradient else 1) for loss in losses]

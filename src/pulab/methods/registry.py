@@ -9,14 +9,18 @@ from pulab.training.learner import LossLearner
 
 
 def discover(package: str, pattern: str) -> dict[str, Spec]:
-    """By name, the `SPEC` of each file of the package that matches."""
+    """By name, the `SPEC` of each file of the package that matches. One that starts with `_` is shared by others."""
     folder = Path(str(import_module(package).__file__)).parent
-    files = (file.relative_to(folder) for file in sorted(folder.glob(pattern)) if file.stem != "__init__")
+    files = (file.relative_to(folder) for file in sorted(folder.glob(pattern)) if not file.stem.startswith("_"))
     modules = (import_module(".".join([package, *file.with_suffix("").parts])) for file in files)
     return {module.SPEC.name: module.SPEC for module in modules}
 
 
 SPECS = discover("pulab.methods", "*/*.py")
 _LEARNERS = {name: spec.learner(spec.params(), Training()) for name, spec in SPECS.items()}
-# Those that are a loss on a network's scores, at their default parameters.
-LOSSES = {name: learner.method for name, learner in _LEARNERS.items() if isinstance(learner, LossLearner)}
+# Those that are a loss on a network's scores and whole without a sample, at their default parameters.
+LOSSES = {
+    name: learner.method
+    for name, learner in _LEARNERS.items()
+    if isinstance(learner, LossLearner) and not learner.adapt
+}

@@ -1,1 +1,1 @@
-"""The networks that methods train, and their frozen form in a saved model."""
+"""The networks that methods train, and the frozen forms of networks and trees in a saved model."""

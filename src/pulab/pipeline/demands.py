@@ -48,7 +48,7 @@ def for_training(data: Prepared, cells: Sequence[Cell], on_gpu: bool = False, en
     needed = max(_bytes(data, cell, size) for cell in cells)
     if is_stacked:
         needed += _bytes_of_stacks(data, cells, size, on_gpu)
-    stack = min(SMALLEST_STACK, cells[0].sampling.seeds) if is_stacked else 1
+    stack = min(SMALLEST_STACK, len(cells[0].sampling.seeds)) if is_stacked else 1
     return _demand(needed, sum(_seconds(cell, size, on_gpu, stack) for cell in cells), on_gpu)
 
 
@@ -64,7 +64,7 @@ def _bytes(data: Prepared, cell: Cell, size: Size) -> float:
 
 def _bytes_of_stacks(data: Prepared, cells: Sequence[Cell], size: Size, on_gpu: bool) -> float:
     """Every seed's table, or its copy of the test rows, is held at once. A CPU holds the networks too."""
-    seeds = cells[0].sampling.seeds
+    seeds = len(cells[0].sampling.seeds)
     copied = size.test_rows + (size.rows if data.is_table else 0)
     tables = 0 if data.dataset.has_test_split and not data.is_table else seeds * 4 * size.width * copied
     if on_gpu:
@@ -81,7 +81,7 @@ def _seconds(cell: Cell, size: Size, on_gpu: bool, stack: int) -> float:
         a_seed += _gpu_seconds(run, stack) if is_on_gpu else run.flop / FLOP_A_SECOND + SECONDS_A_STEP * run.steps
     if _fits_other_models(cell):
         a_seed += SECONDS_A_CELL * size.width * size.rows + 10
-    return a_seed * cell.sampling.seeds
+    return a_seed * len(cell.sampling.seeds)
 
 
 def _fits_other_models(cell: Cell) -> bool:

@@ -7,12 +7,14 @@ from typing import NamedTuple
 from pulab.core.settings import Training
 from pulab.datasets.entry import Entry
 from pulab.datasets.sources import bundled
-from pulab.study.grid import Cell
+from pulab.study.grid import Cell, Sampling
 
 # A method that reads no training settings states its cost in runs of this network.
 SMALL_NETWORK = Training(hidden=(100, 100), epochs=20, batch_size=256)
 # Until the features exist: those of the default encoders, and a table whose columns hardly count beside 300 units.
 USUAL_WIDTH = {"tabular": 30, "text": 384, "image": 10_780}
+# A convolution uses a weight many times, and less efficiently. A plug-in's network is taken for the MLP.
+PRODUCTS_AN_INPUT = {"lenet": 2000, "cnn": 8000}
 
 
 class Size(NamedTuple):
@@ -35,13 +37,23 @@ def expected_rows(entry: Entry) -> int | None:
 def effort(cell: Cell, method: str, size: Size) -> Effort:
     """Of one run, with its share of the trials that tune it. Early stopping makes it less."""
     spec = cell.form(method).spec
-    training = cell.training if spec.reads else SMALL_NETWORK
-    rows = min(size.rows, cell.sampling.sample_size or size.rows)
+    training = cell.training_of(method) if spec.reads else SMALL_NETWORK
+    rows = _sampled_rows(cell.sampling, size.rows)
     scored = size.test_rows if cell.curves else 0
     weights = sum(inputs * outputs for inputs, outputs in pairwise([size.width, *training.hidden]))
-    epochs = training.epochs * spec.cost * (1 + len(cell.rates_for(method)) / cell.sampling.seeds)
+    if training.network == "linear":
+        weights = size.width
+    products = size.width * PRODUCTS_AN_INPUT.get(training.network, 0) or weights
+    epochs = training.epochs * spec.cost * (1 + len(cell.trials(method)) / len(cell.sampling.seeds))
     return Effort(
-        flop=epochs * weights * (6 * rows + 2 * scored),
+        flop=epochs * products * (6 * rows + 2 * scored),
         steps=epochs * math.ceil(rows / training.batch_size),
         weights=weights,
     )
+
+
+def _sampled_rows(sampling: Sampling, rows: int) -> int:
+    """About how many."""
+    if isinstance(sampling.n_labeled, int) and isinstance(sampling.n_unlabeled, int):
+        return sampling.n_labeled + sampling.n_unlabeled
+    return min(rows, sampling.sample_size or rows)

@@ -139,7 +139,7 @@ class Forecast:
         work = Work()
         is_done = Path(output).exists()
         for cell in self.plan.cells[output]:
-            for method, seed in product(cell.methods, range(cell.sampling.seeds)):
+            for method, seed in product(cell.methods, cell.sampling.seeds):
                 work.runs += 1
                 if is_done or self._is_stored(cell, method, seed, size, finder):
                     work.stored += 1

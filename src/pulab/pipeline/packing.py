@@ -40,7 +40,7 @@ def pack(cells: Sequence[Cell], entry: Entry, on_gpu: bool) -> list[list[Cell]]:
 
 
 def _seconds(cell: Cell, size: Size) -> float:
-    return cell.sampling.seeds * sum(USUAL_CORE.run(effort(cell, method, size)) for method in cell.methods)
+    return len(cell.sampling.seeds) * sum(USUAL_CORE.run(effort(cell, method, size)) for method in cell.methods)
 
 
 def _most_rows(entry: Entry) -> int | None:

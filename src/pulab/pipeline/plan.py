@@ -15,7 +15,7 @@ from pulab.datasets.entry import ANNOTATIONS, Entry
 from pulab.pipeline.packing import pack
 from pulab.study.config import Study
 from pulab.study.forms import forms
-from pulab.study.grid import Cell, Sampling, cells
+from pulab.study.grid import Cell, cells
 
 RESULTS = Path("results")
 STORE = RESULTS / "_runs"
@@ -92,7 +92,7 @@ class Plan:
 
     def _add_cells(self, name: str, group: list[Cell]) -> None:
         samplings = list(dict.fromkeys(cell.sampling for cell in group))
-        ends = dict.fromkeys(self._label(sampling) for sampling in (samplings[0], samplings[-1]))
+        ends = dict.fromkeys(sampling.label for sampling in (samplings[0], samplings[-1]))
         item = f"{name}_{'_to_'.join(ends)}"
         dataset, features = (self.jobs[stage][name].output for stage in ("dataset", "features"))
         drawn = [sampling.model_dump() for sampling in samplings]
@@ -101,11 +101,6 @@ class Plan:
         settings = [cell.model_dump(mode="json") for cell in group]
         output = self._add("cell", item, inputs, settings, PRIOR_VERSION, self.method_versions)
         self.cells[output] = group
-
-    def _label(self, sampling: Sampling) -> str:
-        label = f"{sampling.scenario}_{sampling.c}"
-        is_swept = sampling.sample_size != self.study.sample_size
-        return f"{label}_n{sampling.sample_size or 'all'}" if is_swept else label
 
 
 def _is_local(place: str) -> bool:

@@ -26,7 +26,7 @@ def _damaged(stage: str, output: str) -> str | None:
         return output
     if stage == "model":
         model = read_as(ModelFiles, output)
-        return None if size_of(Path(model.folder)) == model.size else model.folder
+        return None if not model.folder or size_of(Path(model.folder)) == model.size else model.folder
     if stage == "collected":
         sizes = read_json(output)
         return next((f for f, size in sizes.items() if Path(f).exists() and Path(f).stat().st_size != size), None)

@@ -1,7 +1,6 @@
 """The reports that one invocation can write, each with the results that it is drawn from."""
 
 from dataclasses import dataclass
-from itertools import product
 from pathlib import Path
 
 from pulab._support.resources import ROOT
@@ -46,7 +45,12 @@ def reports(plan: Plan, with_records: bool) -> dict[str, Report]:
     """By folder."""
     study = plan.study
     # Only a study that shares a cell with the paper is compared with it.
-    is_compared = published.has_any(product(study.datasets, study.scenarios, study.label_frequencies, study.methods))
+    is_compared = published.has_any(
+        (cell.sampling.dataset, cell.sampling.scenario, cell.sampling.c, method)
+        for job in plan.cells.values()
+        for cell in job
+        for method in cell.methods
+    )
     found = [
         Report(folder.as_posix(), folder, folder == plan.out, is_compared, study.has_leaderboard)
         for folder in (plan.partial, plan.out)

@@ -4,7 +4,7 @@ import pandas as pd
 
 from pulab.core.scenarios import SCENARIO_NAMES
 from pulab.report import gaps
-from pulab.report.names import counted, dataset_title, families, marks_of
+from pulab.report.names import at_frequency, counted, dataset_title, families, marks_of
 from pulab.report.tables import metric_table
 from pulab.study.results import Results
 
@@ -17,7 +17,7 @@ def scenario_findings(results: Results, deltas: pd.DataFrame) -> list[str]:
     Stand-ins and lossy copies count only in a study that has nothing else.
     """
     setting = results.settings[0]
-    paired = [title for title, forms in families(results.runs["method"].unique()).items() if len(forms) == 2]
+    paired = [title for title, forms in families(results, results.runs["method"].unique()).items() if len(forms) == 2]
     deltas = deltas[(deltas["setting"] == setting) & deltas["family"].isin(paired[:1])]
     real = [name for name in results.datasets if not marks_of(results, name)] or list(results.datasets)
     deltas = deltas[(deltas["metric"] == "accuracy") & deltas["dataset"].isin(real)].dropna(subset="delta")
@@ -30,14 +30,15 @@ def scenario_findings(results: Results, deltas: pd.DataFrame) -> list[str]:
         population = both[both["test_set"] == "population"]
         averaged = _at_the_ends(population)
         by_c = averaged.mean()
-        ends = " and ".join(f"{mean:+z.1f} at c = {c:g}" for c, mean in by_c.items())
+        ends = " and ".join(f"{mean:+z.1f} at {at_frequency(c)}" for c, mean in by_c.items())
         largest = population.loc[population["delta"].idxmax()]
         significant = population["delta"][population["p_holm"] < LEVEL]
         sentences.append(
             f"On {SCENARIO_NAMES[scenario]} data{setting and f' at {setting}'}, assuming the right scenario changes "
             f"{family}'s accuracy by {ends} "
             f"(points, mean of {counted(len(averaged), 'dataset')}, population test set). The highest Δ "
-            f"is {largest['delta']:+z.1f}, on {dataset_title(results, largest['dataset'])} at c = {largest['c']:g}. "
+            f"is {largest['delta']:+z.1f}, on {dataset_title(results, largest['dataset'])} "
+            f"at {at_frequency(largest['c'])}. "
             f"After Holm's correction, {(significant > 0).sum()} of {len(population)} Δ are significantly positive "
             f"and {(significant < 0).sum()} negative."
         )
@@ -47,7 +48,7 @@ def scenario_findings(results: Results, deltas: pd.DataFrame) -> list[str]:
             resampled = by_dataset[averaged.index].mean()
             sentences.append(
                 f"The paper resamples the case-control test set too, which raises its share of positives. Scored that "
-                f"way, {family}'s mean Δ at c = {c:g} is {resampled:+z.1f} points instead of {by_c[c]:+z.1f}."
+                f"way, {family}'s mean Δ at {at_frequency(c)} is {resampled:+z.1f} points instead of {by_c[c]:+z.1f}."
             )
     return sentences
 

@@ -18,7 +18,9 @@ def sentences(results: Results) -> list[str]:
     failed = diverged(results.runs)
     if len(failed):
         counts = failed.groupby(["dataset", "method"], sort=False).size()
-        where = "; ".join(f"{n} of {method_title(method)} on {dataset}" for (dataset, method), n in counts.items())
+        where = "; ".join(
+            f"{n} of {method_title(results, method)} on {dataset}" for (dataset, method), n in counts.items()
+        )
         found.append(
             f"Failed: {len(failed)} of {len(results.origins)} runs diverged and are in no mean ({where}). "
             "Lower training.learning_rate."

@@ -9,7 +9,7 @@ import pandas as pd
 from pulab._support.text_tables import Table, number
 from pulab.core.learner import split_id
 from pulab.core.scenarios import SCENARIO_NAMES
-from pulab.report.names import dataset_count, dataset_title, family_title
+from pulab.report.names import at_frequency, dataset_count, dataset_title, family_title, frequency
 from pulab.report.paired import CAVEAT, interval
 from pulab.report.tables import stand_in_note, with_setting
 from pulab.study.results import Results
@@ -23,7 +23,8 @@ def _forms_of(results: Results) -> pd.DataFrame:
     """The runs, each with its method's title and whether it assumes the right scenario. A bound counts as right."""
     runs = results.runs[results.runs["test_set"] == "population"]
     names, assumed = zip(*map(split_id, runs["method"]), strict=True)
-    runs = runs.assign(family=list(map(family_title, names)), assumed=assumed, accuracy=100 * runs["accuracy"])
+    titles = {name: family_title(results, name) for name in set(names)}
+    runs = runs.assign(family=[titles[name] for name in names], assumed=assumed, accuracy=100 * runs["accuracy"])
     runs["form"] = np.where(runs["assumed"].isna() | (runs["assumed"] == runs["scenario"]), "right", "wrong")
     runs["is_bound"] = runs["assumed"].isna()
     return runs
@@ -115,7 +116,7 @@ def tables(results: Results) -> Iterator[tuple[str, Table]]:
         differences["gain"] = "Right, less the first setting's"
     rows = [
         [
-            *(row.setting, row.scenario, row.family, f"{row.c:g}", number(row.right), number(row.wrong)),
+            *(row.setting, row.scenario, row.family, frequency(row.c), number(row.right), number(row.wrong)),
             *(_spelled(row, measure) for measure in differences),
         ]
         for row in overview(results).itertuples()
@@ -146,8 +147,8 @@ def findings(results: Results) -> Iterator[str]:
             ends = (part.loc[place] for place in (part["delta"].idxmin(), part["delta"].idxmax()))
             low, high = (f"{e['delta']:+z.1f} ({', '.join(filter(None, e[['family', 'setting']]))})" for e in ends)
             yield (
-                f"On {SCENARIO_NAMES[scenario]} data at c = {lines['c'].max():g}, the mean Δ over datasets runs from "
-                f"{low} to {high}."
+                f"On {SCENARIO_NAMES[scenario]} data at {at_frequency(lines['c'].max())}, "
+                f"the mean Δ over datasets runs from {low} to {high}."
             )
 
 

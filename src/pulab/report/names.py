@@ -11,22 +11,36 @@ METRIC_NAMES = {"accuracy": "Accuracy", "f1": "F1", "precision": "Precision", "r
 TEST_SET_NAMES = {"population": "population test set", "resampled": "resampled test set (the paper's)"}
 
 
-def family_title(name: str) -> str:
-    return BUILT_IN[name].title if name in BUILT_IN else name
+def family_title(results: Results, name: str) -> str:
+    """A plug-in's title is made distinct from all others, since tables group by it."""
+    if name not in results.titles:
+        return BUILT_IN[name].title if name in BUILT_IN else name
+    title = results.titles[name] or name
+    others = {**{other: spec.title for other, spec in BUILT_IN.items()}, **results.titles}
+    is_taken = any(title in (other, theirs) for other, theirs in others.items() if other != name)
+    return f"{title} ({name})" if is_taken else title
 
 
-def method_title(method_id: str) -> str:
+def method_title(results: Results, method_id: str) -> str:
     name, assumed = split_id(method_id)
-    return family_title(name) + (f"_{assumed}" if assumed else "")
+    return family_title(results, name) + (f"_{assumed}" if assumed else "")
 
 
-def families(method_ids: Iterable[str]) -> dict[str, dict[str, str]]:
+def families(results: Results, method_ids: Iterable[str]) -> dict[str, dict[str, str]]:
     """The ids of each method's forms, by the scenario that they assume ("" for a bound)."""
     grouped: dict[str, dict[str, str]] = {}
     for method_id in method_ids:
         name, assumed = split_id(method_id)
-        grouped.setdefault(family_title(name), {})[assumed or ""] = method_id
+        grouped.setdefault(family_title(results, name), {})[assumed or ""] = method_id
     return grouped
+
+
+def frequency(c: float) -> str:
+    return f"{c:g}" if c else "–"
+
+
+def at_frequency(c: float) -> str:
+    return f"c = {c:g}" if c else "the given n_labeled"
 
 
 def marks_of(results: Results, dataset: str) -> list[str]:

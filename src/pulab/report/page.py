@@ -26,7 +26,7 @@ CAPTIONS = {
 
 def render(results: Results, name: str, pictures: dict[str, Path]) -> str:
     """`pictures` are PNG files by the keys of `CAPTIONS`."""
-    deltas = paired.differences(results.runs)
+    deltas = paired.differences(results)
     cells = comparison.compare(results)
     compared = comparison.METRICS if len(cells) else []
     has_leaderboard = "overview" in pictures

@@ -7,6 +7,7 @@ from scipy import stats
 
 from pulab.core.scoring import METRICS
 from pulab.report.names import families
+from pulab.study.results import Results
 
 GROUP = ["metric", "test_set", "scenario", "setting", "family", "dataset", "c"]
 CAVEAT = (
@@ -15,18 +16,19 @@ CAVEAT = (
 )
 
 
-def differences(runs: pd.DataFrame) -> pd.DataFrame:
+def differences(results: Results) -> pd.DataFrame:
     """Each Δ in points, with its 95% interval and its paired t-test.
 
     Holm's correction covers all Δ of one metric and test set. Where the seeds' differences do not
     vary there is no t statistic, and the interval and the p-value are missing.
     """
+    runs = results.runs
     long = runs.melt(["test_set", "scenario", "setting", "dataset", "c", "seed", "method"], list(METRICS), "metric")
     scores = 100 * long.set_index([c for c in long.columns if c != "value"])["value"].unstack("method")
     is_ss = scores.index.get_level_values("scenario") == "ss"
     by_family = {
         title: (scores[forms["ss"]] - scores[forms["cc"]]) * np.where(is_ss, 1, -1)
-        for title, forms in families(runs["method"].unique()).items()
+        for title, forms in families(results, runs["method"].unique()).items()
         if len(forms) == 2
     }
     if not by_family:

@@ -10,13 +10,13 @@ import pandas as pd
 from pulab._support.text_tables import Table, number
 from pulab.core.scenarios import SCENARIO_NAMES
 from pulab.report import gaps, paired
-from pulab.report.names import METRIC_NAMES, TEST_SET_NAMES, counted, dataset_title, families, method_title
+from pulab.report.names import METRIC_NAMES, TEST_SET_NAMES, counted, dataset_title, families, frequency, method_title
 from pulab.study.paper import LOSSY, STAND_IN
 from pulab.study.results import Results
 
 
 def write_tables(results: Results, folder: Path) -> None:
-    deltas = paired.differences(results.runs)
+    deltas = paired.differences(results)
     dataset_table(results).write(folder / "table1")
     for metric, scenario, test_set in views(results):
         name = f"{metric}_{scenario}_{test_set}"
@@ -61,18 +61,21 @@ def metric_table(results: Results, metric: str, scenario: str, test_set: str) ->
             value = (right - wrong).mean()
         return "failed" if np.isnan(value) else number(value) + gaps.MARK
 
-    methods = families(runs["method"].unique())
+    methods = families(results, runs["method"].unique())
     rows = []
+    cells = {*zip(runs["setting"], runs["c"], strict=True), *((cell["setting"], cell["c"]) for cell in missing)}
     frequencies = sorted({*runs["c"], *(cell["c"] for cell in missing)})
     settings = dict.fromkeys([*results.settings, *(cell["setting"] for cell in missing)])
     for setting, c, (family, forms) in product(settings, frequencies, methods.items()):
+        if (setting, c) not in cells:
+            continue
         # As in the paper: the form that assumes the wrong scenario, then the right one, then Δ.
         ids = [forms[assumed] for assumed in sorted(forms, key=lambda assumed: assumed == scenario)]
-        lines = {method_title(i): [i] for i in ids}
+        lines = {method_title(results, i): [i] for i in ids}
         if len(ids) == 2:
             lines["Δ" if len(methods) == 1 else f"Δ {family}"] = ids
         for label, chosen in lines.items():
-            rows.append([setting, f"{c:g}", label, *(cell(setting, c, chosen, name) for name in datasets)])
+            rows.append([setting, frequency(c), label, *(cell(setting, c, chosen, name) for name in datasets)])
 
     fewest, most = runs.groupby("dataset")["seed"].nunique().agg(["min", "max"])
     seeds = f"{fewest} to {most} seeds" if fewest < most else counted(most, "seed")
@@ -92,7 +95,7 @@ def delta_table(results: Results, deltas: pd.DataFrame, metric: str, scenario: s
         [
             setting,
             dataset_title(results, name),
-            f"{row.c:g}",
+            frequency(row.c),
             row.family,
             *map(number, (row.delta, row.lower, row.upper)),
             *("" if np.isnan(p) else f"{p:.2g}" for p in (row.p, row.p_holm)),

@@ -1,7 +1,6 @@
 """Gather the finished jobs of a study into its results."""
 
 from collections.abc import Iterable, Iterator
-from itertools import product
 from typing import Any
 
 import pandas as pd
@@ -9,14 +8,14 @@ import pandas as pd
 from pulab.core.settings import Training
 from pulab.datasets.prepared import Prepared
 from pulab.errors import InputError
-from pulab.methods.plugins import checksum
+from pulab.methods.plugins import checksum, load_plugins
 from pulab.study.config import Study
-from pulab.study.grid import Cell
+from pulab.study.grid import Cell, cells
 from pulab.study.metrics import TEST_SETS
 from pulab.study.paper import departures
-from pulab.study.results import CAN_BE_EMPTY, CELL, CURVES, FACTS, RUN, Results
+from pulab.study.results import CAN_BE_EMPTY, CELL, CURVES, FACTS, RUN, TEXT, Results
 from pulab.study.runner import FinishedJob, FinishedRun
-from pulab.study.sweep import spell
+from pulab.study.sweep import Point, spell, spell_all
 
 
 def collect(study: Study, jobs: Iterable[FinishedJob]) -> Results:
@@ -43,10 +42,12 @@ def collect(study: Study, jobs: Iterable[FinishedJob]) -> Results:
     places = {point.setting: place for place, point in enumerate(study.points)}
     runs.sort(key=lambda run: places[str(run["setting"])])
     finished_cells = {tuple(run[column] for column in CELL) for run in runs}
-    grid = product(study.datasets, study.scenarios, study.label_frequencies, places)
+    grid = [(c.sampling.dataset, c.sampling.scenario, c.sampling.c, c.setting) for c in cells(study)]
+    own_curves = (name for epoch in curves for name in epoch if name not in [*RUN, "epoch"])
+    curve_names = dict.fromkeys([*CURVES, *own_curves])
     return Results(
         runs=pd.DataFrame(runs).astype(CAN_BE_EMPTY),
-        curves=pd.DataFrame(curves, columns=[*RUN, "epoch", *CURVES]),
+        curves=pd.DataFrame(curves, columns=[*RUN, "epoch", *curve_names]).astype(dict.fromkeys(curve_names, float)),
         origins=pd.DataFrame(origins.values()),
         configs={study.name: _describe_config(study)},
         datasets=datasets,
@@ -57,19 +58,22 @@ def collect(study: Study, jobs: Iterable[FinishedJob]) -> Results:
 def conditions(cell: Cell, method: str) -> dict[str, Any]:
     """The columns of runs.csv that the config decides. Training settings are empty for a method that reads none."""
     spec = cell.form(method).spec
-    training = {**cell.training.model_dump(), "hidden": spell(cell.training.hidden)}
+    training = cell.training_of(method).model_dump()
+    training |= {"hidden": spell(training["hidden"]), "dropout": spell(training["dropout"])}
     if not spec.reads:
-        training = {**dict.fromkeys(Training.model_fields), "hidden": "", "loss": ""}
+        training = {name: "" if name in TEXT else None for name in Training.model_fields}
+    tuned = [f"{key}={' '.join(map(spell, values))}" for key, values in cell.tuned_params.get(spec.name, {}).items()]
     return {
         **training,
         "given_prior": cell.given_prior,
         "labelling": cell.labelling,
-        "tuning": " ".join(map(spell, cell.rates_for(method))),
-        "params": ", ".join(f"{key}={spell(value)}" for key, value in cell.params.get(spec.name, {}).items()),
+        **cell.sampling.model_dump(include={"train_prior", "test_prior", "split"}),
+        "tuning": ", ".join(filter(None, [" ".join(map(spell, cell.rates_for(method))), *tuned])),
+        "params": spell_all(cell.params.get(spec.name, {})),
     }
 
 
-def _epochs(curves: dict[str, list[float]]) -> Iterator[dict[str, Any]]:
+def _epochs(curves: dict[str, list[float | None]]) -> Iterator[dict[str, Any]]:
     for epoch, values in enumerate(zip(*curves.values(), strict=True), 1):
         yield {"epoch": epoch, **dict(zip(curves, values, strict=True))}
 
@@ -79,9 +83,12 @@ def _describe_run(cell: Cell, finished: FinishedRun, shape: list[str]) -> dict[s
     # A run that an earlier release stored lacks these.
     facts = {"used_prior": round(facts["prior"], 5), "kept_epoch": cell.training.epochs, **facts}
     described = {fact: facts.get(fact) for fact in FACTS} | conditions(cell, finished.method)
-    if described["tuning"]:
+    if cell.rates_for(finished.method):
         described["learning_rate"] = facts["learning_rate"]
-    sizes = {"width": max(cell.training.hidden), "depth": len(cell.training.hidden)}
+    if "tuned_params" in finished.identity:
+        described["params"] = facts["params"]
+    hidden = cell.training_of(finished.method).hidden
+    sizes = {"width": max(hidden), "depth": len(hidden)}
     return {
         **described,
         **{key: sizes[key] for key in shape},
@@ -99,6 +106,8 @@ def _describe_config(study: Study) -> dict[str, Any]:
     config = study.model_dump(mode="json", exclude={"catalog", "data_dir", "cache_dir", "record"})
     config["training"] = study.training.model_dump(mode="json", exclude_unset=True)
     config["plugins"] = {file.name: checksum(file) for file in study.plugins}
+    config["training_by_method"] = study.own_training_at(Point())
+    config["titles"] = {name: spec.title for own in load_plugins(study.plugins) for name, spec in own.specs.items()}
     config["curves"] = list(study.curve_frequencies)
     for kind, encoder in study.encoders:
         config["encoders"][kind]["model"] = encoder.name

@@ -3,6 +3,7 @@
 import math
 import re
 from collections import Counter
+from collections.abc import Sequence
 from functools import cache
 from itertools import product
 from pathlib import Path
@@ -14,15 +15,16 @@ from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, fi
 from pulab._support import limits
 from pulab._support.resources import CONFIG
 from pulab._support.runtime import EngineChoice, Runtime
-from pulab._support.schema import BadKey, Count, Number, OneOrMore, Section, explain
+from pulab._support.schema import BadKey, Number, OneOrMore, Section, explain
 from pulab.core.learner import Spec, split_id
 from pulab.core.scenarios import Scenario
-from pulab.core.settings import Training
+from pulab.core.settings import NETWORKS, Training
 from pulab.datasets.entry import SOURCES, Entry
 from pulab.encoders.settings import Encoders
 from pulab.errors import InputError, suggest
+from pulab.methods.plugins import load_plugins
 from pulab.study.forms import forms
-from pulab.study.sweep import Conditions, GivenPrior, Labelling, Point
+from pulab.study.sweep import Choices, Conditions, Params, Point, by_method, plain
 
 
 @cache
@@ -50,6 +52,18 @@ def _check_distinct(values: tuple[Any, ...]) -> tuple[Any, ...]:
     return values
 
 
+def _check_seeds(given: Any) -> int | tuple[int, ...]:
+    is_list = isinstance(given, list | tuple)
+    texts = [str(seed).removesuffix(".0") for seed in (given if is_list else [given])]
+    if not texts or not all(map(str.isdecimal, texts)) or (not is_list and int(texts[0]) < 1):
+        raise ValueError(f"write how many, such as 10, or a list of them, such as [5, 6, 7]; got {given!r}")
+    return _check_distinct(tuple(map(int, texts))) if is_list else int(texts[0])
+
+
+def seed_list(seeds: int | Sequence[int]) -> Sequence[int]:
+    return range(seeds) if isinstance(seeds, int) else seeds
+
+
 Name = Annotated[str, BeforeValidator(lambda v: str(v) if type(v) is int else v), AfterValidator(_check_name)]
 Frequency = Annotated[Number, AfterValidator(_check_frequency)]
 Distinct = AfterValidator(_check_distinct)
@@ -64,10 +78,27 @@ class Figures(Section):
 
 
 class Tuning(Section):
-    learning_rate: Annotated[tuple[Annotated[Number, Field(gt=0)], ...], OneOrMore, Distinct] = Field(min_length=2)
+    learning_rate: Annotated[tuple[Annotated[Number, Field(gt=0)], ...], OneOrMore, Distinct] = ()
+    params: dict[str, Axes] = Field(default_factory=dict)  # written with a dot, as in vpu.mixup_alpha
+
+    @model_validator(mode="before")
+    @classmethod
+    def _gather_params(cls, given: Any) -> Any:
+        is_dotted = isinstance(given, dict) and all(isinstance(key, str) for key in given) and by_method(given)
+        return {**plain(given), "params": by_method(given)} if is_dotted else given
+
+    @model_validator(mode="after")
+    def _check_choices(self) -> Self:
+        choices = {f"{name}.{key}": values for name, own in self.params.items() for key, values in own.items()}
+        if self.learning_rate or not choices:
+            choices["learning_rate"] = self.learning_rate
+        for key, values in choices.items():
+            if len(values) < 2:
+                raise BadKey(key, "needs at least two values")
+        return self
 
 
-class Study(Section):
+class Study(Choices):
     name: Name
     catalog: dict[Name, Entry] = Field(default_factory=dict)
     datasets: Annotated[tuple[Name, ...], OneOrMore, Distinct] = Field(
@@ -78,12 +109,10 @@ class Study(Section):
         (0.1, 0.3, 0.5, 0.7, 0.9), min_length=1
     )
     methods: Annotated[tuple[str, ...], OneOrMore, Distinct] = Field(default=("nnpu_ss", "nnpu_cc"), min_length=1)
-    seeds: Count = 10
-    sample_size: Count | None = Field(default=None, ge=2)
-    given_prior: GivenPrior = "true"
-    labelling: Labelling = "random"
+    seeds: Annotated[int | tuple[int, ...], BeforeValidator(_check_seeds)] = 10
     training: Training = Training()
-    params: dict[str, dict[str, Any]] = Field(default_factory=dict)
+    training_by_method: dict[str, Training] = Field(default_factory=dict)
+    params: Params = Field(default_factory=dict)
     tuning: Tuning | None = None
     sweep: Annotated[tuple[Axes, ...], OneOrMore] = ()
     plugins: Annotated[tuple[Location, ...], OneOrMore, Distinct] = ()
@@ -123,7 +152,9 @@ class Study(Section):
         choices: list[tuple[str, str, Any, Any]] = [
             ("datasets", "dataset", self.datasets, self.catalog),
             ("methods", "method", self.methods, methods),
-            ("params", "method", self.params, {form.spec.name for form in methods.values()}),
+            ("params", "method", self.params, self._specs),
+            ("training_by_method", "method", self.training_by_method, self._specs),
+            ("tuning", "method", self.tuning.params if self.tuning else (), self._specs),
             ("figures.figure3", "dataset", self.figures.figure3, self.catalog),
             ("figures.figure4", "dataset", [self.figures.figure4], self.catalog),
             ("figures.others", "dataset", self.figures.others, self.catalog),
@@ -148,14 +179,7 @@ class Study(Section):
     @model_validator(mode="after")
     def _check_params(self) -> Self:
         for name, given in self.params.items():
-            params = self._specs[name].params
-            if given and not params.model_fields:
-                raise BadKey(f"params.{name}", "this method has no parameters of its own; see the key 'training'")
-            try:
-                params(**given)
-            except ValidationError as error:
-                key, message = explain(error)
-                raise BadKey(f"params.{name}.{key}", message) from None
+            self._check_given("params", name, given)
         return self
 
     @model_validator(mode="after")
@@ -168,7 +192,7 @@ class Study(Section):
                 "split the study",
             )
         settings = sum(math.prod(map(len, axes.values())) for axes in self.sweep) or 1
-        runs = cells * settings * len(self.methods) * self.seeds
+        runs = cells * settings * len(self.methods) * len(seed_list(self.seeds))
         if runs > limits.RUNS:
             key = "sweep" if self.sweep else "seeds"
             raise BadKey(key, f"the study has {runs} runs, above the limit of {limits.RUNS}; split it")
@@ -178,7 +202,8 @@ class Study(Section):
     def _check_sweep(self) -> Self:
         if any("hidden" in axes and axes.keys() & {"width", "depth"} for axes in self.sweep):
             raise BadKey("sweep", "'width' and 'depth' set 'hidden'; sweep those or this")
-        if self.tuning and any("learning_rate" in keys for keys in (*self.sweep, self.training.model_fields_set)):
+        fixed = [*self.sweep, *(own.model_fields_set for own in (self.training, *self.training_by_method.values()))]
+        if self.tuning and self.tuning.learning_rate and any("learning_rate" in keys for keys in fixed):
             raise BadKey("tuning", "it chooses the learning rate; remove that key from 'training' and 'sweep'")
         try:
             _check_distinct(tuple(point.setting for point in self.points))
@@ -190,6 +215,61 @@ class Study(Section):
         except ValueError as error:
             raise BadKey("sweep", str(error)) from None
         return self
+
+    @model_validator(mode="after")
+    def _check_own_params(self) -> Self:
+        """Those of a sweep, and those that are tuned."""
+        tuned = self.tuning.params if self.tuning else {}
+        for point in self.points:
+            for name, given in point.params.items():
+                self._check_given("sweep", name, self.params.get(name, {}) | given)
+        for name, axes in tuned.items():
+            for key, values in axes.items():
+                if any(key in fixed.get(name, ()) for fixed in (self.params, *(point.params for point in self.points))):
+                    raise BadKey(f"tuning.{name}.{key}", "tuning chooses it; remove it from 'params' and 'sweep'")
+                for value in values:
+                    self._check_given("tuning", name, self.params.get(name, {}) | {key: value})
+        return self
+
+    @model_validator(mode="after")
+    def _check_protocols(self) -> Self:
+        networks = [*NETWORKS, *(name for plugin in load_plugins(self.plugins) for name in plugin.backbones)]
+        is_counted = []
+        for dataset, point in product(self.datasets, self.points):
+            given = self.conditions_for(dataset).at(point)
+            if given.n_unlabeled and not given.n_labeled:
+                raise BadKey("n_unlabeled", "set n_labeled too, or use label_frequencies and sample_size")
+            if given.n_labeled and given.sample_size:
+                raise BadKey("sample_size", "n_labeled and n_unlabeled give the size; remove this key")
+            is_counted.append(bool(given.n_labeled))
+            for own in [{}, *self.own_training_at(point).values()]:
+                self._check_network(given.training.model_copy(update=own), networks, dataset)
+        if all(is_counted) and "label_frequencies" in self.model_fields_set:
+            raise BadKey("label_frequencies", "n_labeled takes its place; remove one of them")
+        return self
+
+    def _check_network(self, training: Training, known: list[str], dataset: str) -> None:
+        network = training.network
+        if network not in known:
+            raise BadKey("training.network", f"unknown network {network!r}; {suggest(network, known)}")
+        has_pixels = self.catalog[dataset].kind == "image" and self.encoders.image.is_pixels
+        if network in ("lenet", "cnn") and not has_pixels:
+            advice = "set encoders: {image: pixels}" if self.catalog[dataset].kind == "image" else "use mlp or linear"
+            raise BadKey("training.network", f"{network} needs raw pixels, which {dataset} lacks; {advice}")
+        if network == "mlp" and len(training.dropout) > len(training.hidden):
+            raise BadKey("training.dropout", f"has more rates than the {len(training.hidden)} hidden layers")
+
+    def _check_given(self, section: str, name: str, given: dict[str, Any]) -> None:
+        if name not in self._specs:
+            raise BadKey(section, f"unknown method {name!r}; {suggest(name, self._specs)}")
+        params = self._specs[name].params
+        if given and not params.model_fields:
+            raise BadKey(f"{section}.{name}", "this method has no parameters of its own; see the key 'training'")
+        try:
+            params(**given)
+        except ValidationError as error:
+            key, message = explain(error)
+            raise BadKey(f"{section}.{name}.{key}", message) from None
 
     @model_validator(mode="after")
     def _check_paths(self) -> Self:
@@ -211,11 +291,10 @@ class Study(Section):
         """Defaults < the catalog entry's < the study's."""
         return self.catalog[dataset].training.model_copy(update=self.training.model_dump(exclude_unset=True))
 
-    @property
-    def changed_params(self) -> dict[str, dict[str, Any]]:
+    def changed(self, params: Params) -> Params:
         """By method, the parameters that are not at their default."""
-        chosen = {name: self._specs[name].params(**given) for name, given in self.params.items()}
-        changed = {name: params.model_dump(mode="json", exclude_defaults=True) for name, params in chosen.items()}
+        chosen = {name: self._specs[name].params(**given) for name, given in params.items()}
+        changed = {name: own.model_dump(mode="json", exclude_defaults=True) for name, own in chosen.items()}
         return {name: values for name, values in changed.items() if values}
 
     @property
@@ -224,8 +303,16 @@ class Study(Section):
 
     def conditions_for(self, dataset: str) -> Conditions:
         """What holds wherever the sweep does not say otherwise."""
-        given = {name: getattr(self, name) for name in ("sample_size", "given_prior", "labelling")}
-        return Conditions(**given, training=self.training_for(dataset))
+        given = {name: getattr(self, name) for name in Choices.model_fields}
+        return Conditions(**given, training=self.training_for(dataset), params=self.params)
+
+    def own_training_at(self, point: Point) -> Params:
+        """By method, its own training settings, but for those that the sweep sets."""
+        swept = point.model_fields_set | ({"hidden"} if point.model_fields_set & {"width", "depth"} else set())
+        return {
+            name: training.model_dump(mode="json", exclude_unset=True, exclude=swept)
+            for name, training in self.training_by_method.items()
+        }
 
     @property
     def has_leaderboard(self) -> bool:
@@ -245,7 +332,8 @@ class Study(Section):
         """A record is committed, so a study that has one keeps only the curves that `figures` names."""
         has_accuracy_curve = dataset in (*self.figures.figure3, *self.figures.others) and scenario == "ss"
         is_kept = has_accuracy_curve or dataset == self.figures.figure4
-        return c in self.curve_frequencies and (is_kept or not self.record)
+        is_chosen = c in self.curve_frequencies if c else self.curves != ()  # c is 0 where n_labeled is set
+        return is_chosen and (is_kept or not self.record)
 
     @property
     def curve_frequencies(self) -> tuple[float, ...]:

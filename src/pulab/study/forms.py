@@ -20,7 +20,7 @@ class Form(NamedTuple):
 
 def forms(plugin_files: Iterable[str | Path] = ()) -> dict[str, Form]:
     """By id, such as nnpu_ss."""
-    plugins = load_plugins(plugin_files)
+    plugins = {name: plugin for plugin in load_plugins(plugin_files) for name in plugin.specs}
     specs = {**BUILT_IN, **{name: plugin.specs[name] for name, plugin in plugins.items()}}
     return {
         method_id: Form(spec, assumed, plugins.get(name))

@@ -2,29 +2,39 @@
 
 from collections.abc import Iterator
 from itertools import product
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from pulab._support.runtime import Runtime
 from pulab._support.schema import Section
 from pulab._support.versions import PRIOR_VERSION, TRAINING_VERSION
 from pulab.core.scenarios import Scenario
-from pulab.core.settings import Training
-from pulab.methods.plugins import load_plugins
-from pulab.study.config import Study
+from pulab.core.settings import NETWORKS, Training
+from pulab.methods.plugins import Plugin, load_plugins, plugin_with_network
+from pulab.study.config import Study, seed_list
 from pulab.study.forms import Form, forms
-from pulab.study.sweep import Labelling
+from pulab.study.sweep import Labelling, Params, Protocol
+
+BY_COUNTS = 0.0  # in place of c, for a sample whose sizes are given
+TUNING_SEED = 0
 
 
-class Sampling(Section):
+class Sampling(Protocol):
     """What decides the samples of one (dataset, scenario, c)."""
 
     dataset: str
     scenario: Scenario
     c: float
-    seeds: int
+    seeds: Annotated[tuple[int, ...], BeforeValidator(seed_list)]
     sample_size: int | None
+
+    @property
+    def label(self) -> str:
+        """Its name among the samplings of one dataset."""
+        own = {"n": self.sample_size, **self.changes}
+        details = (f"{key}{value}".replace("%", "pc") for key, value in own.items() if value)
+        return "_".join([self.scenario, *([str(self.c)] if self.c else []), *details])
 
 
 class Cell(Section):
@@ -39,10 +49,21 @@ class Cell(Section):
     labelling: Labelling = "random"
     tuning: tuple[float, ...] = ()  # the learning rates to choose from
     plugins: dict[str, str] = Field(default_factory=dict)  # each file's checksum, so that an edit starts the job again
-    params: dict[str, dict[str, Any]] = Field(default_factory=dict)  # by method's name, where not at the default
+    # These three are by method's name.
+    params: Params = Field(default_factory=dict)  # where not at the default
+    tuned_params: Params = Field(default_factory=dict)  # the values to choose from
+    own_training: Params = Field(default_factory=dict)
 
     def form(self, method: str) -> Form:
         return forms(self.plugins)[method]
+
+    def training_of(self, method: str) -> Training:
+        own = self.own_training.get(self.form(method).spec.name) if self.own_training else None
+        return Training(**{**self.training.model_dump(), **own}) if own else self.training
+
+    def network_plugin(self, method: str) -> Plugin | None:
+        network = self.form(method).spec.settings(self.training_of(method)).network
+        return None if network in NETWORKS else plugin_with_network(self.plugins, network)
 
     def rates_for(self, method: str) -> tuple[float, ...]:
         """The learning rates that it chooses from."""
@@ -67,49 +88,70 @@ class Cell(Section):
             "c": self.sampling.c,
             "method": method,
             "seed": seed,
+            **self.sampling.changes,
             **self.model_dump(mode="json", include={"given_prior", "labelling"}, exclude_defaults=True),
-            **spec.settings(self.training).model_dump(mode="json", exclude_defaults=True),
+            **spec.settings(self.training_of(method)).model_dump(mode="json", exclude_defaults=True),
             **self.runtime_of(method, runtime)._asdict(),
         }
         if plugin:
             identity["plugin"] = plugin.checksum
+        if "network" in identity and identity["network"] not in NETWORKS:
+            identity["network_plugin"] = plugin_with_network(self.plugins, identity["network"]).checksum
         if spec.version != 1:
             identity["method_version"] = spec.version
-        if spec.name in self.params:
+        if self.params.get(spec.name):
             identity["params"] = self.params[spec.name]
-        if self.sampling.sample_size and self.sampling.sample_size < training_rows:
+        # Where the protocol drops rows, the split's size is not known before it is drawn.
+        if self.sampling.sample_size and (self.sampling.sample_size < training_rows or self.sampling.changes):
             identity["sample_size"] = self.sampling.sample_size
         if self.given_prior == "estimated":
             identity["prior_version"] = PRIOR_VERSION
         if self.rates_for(method):
             identity["tuning"] = list(self.tuning)
             identity.pop("learning_rate", None)
+        if spec.name in self.tuned_params:
+            identity["tuned_params"] = self.tuned_params[spec.name]
         return identity
 
-    def with_learning_rate(self, rate: float) -> "Cell":
-        training = self.training.model_copy(update={"learning_rate": rate})
-        return self.model_copy(update={"training": training, "tuning": ()})
+    def trials(self, method: str) -> list["Cell"]:
+        """One for each combination of what the method chooses from. None if it is not tuned."""
+        spec = self.form(method).spec
+        tuned = self.tuned_params.get(spec.name, {})
+        if not (tuned or self.rates_for(method)):
+            return []
+        trials = []
+        for rate, *values in product(self.rates_for(method) or [None], *tuned.values()):
+            params = spec.params(**self.params.get(spec.name, {}), **dict(zip(tuned, values, strict=True)))
+            changes: dict[str, Any] = {"tuning": (), "tuned_params": {}}
+            changes["params"] = {spec.name: params.model_dump(mode="json", exclude_defaults=True)}
+            if rate:
+                changes["training"] = self.training.model_copy(update={"learning_rate": rate})
+            trials.append(self.model_copy(update=changes))
+        return trials
 
 
 def cells(study: Study) -> Iterator[Cell]:
-    plugins = {str(plugin.file): plugin.checksum for plugin in load_plugins(study.plugins).values()}
-    params = study.changed_params
+    plugins = {str(plugin.file): plugin.checksum for plugin in load_plugins(study.plugins)}
     points = study.points
     for dataset in study.datasets:
         is_table = study.catalog[dataset].kind == "tabular"
-        conditions = {point.setting: study.conditions_for(dataset).at(point) for point in points}
-        for scenario, c, (setting, given) in product(study.scenarios, study.label_frequencies, conditions.items()):
+        conditions = [study.conditions_for(dataset).at(point) for point in points]
+        grid = product(study.scenarios, [BY_COUNTS, *study.label_frequencies], zip(points, conditions, strict=True))
+        for scenario, c, (point, given) in grid:
+            if (c == BY_COUNTS) != bool(given.n_labeled):
+                continue
+            drawn: dict[str, Any] = {"dataset": dataset, "scenario": scenario, "c": c, "sample_size": given.sample_size}
             yield Cell(
-                sampling=Sampling(
-                    dataset=dataset, scenario=scenario, c=c, seeds=study.seeds, sample_size=given.sample_size
-                ),
+                sampling=Sampling(**drawn, **given.changes, seeds=tuple(seed_list(study.seeds))),
                 methods=study.methods,
                 training=given.training if is_table else given.training.model_copy(update={"compress_tails": False}),
                 curves=study.has_curves(dataset, scenario, c),
-                setting=setting,
+                setting=point.setting,
                 given_prior=given.given_prior,
                 labelling=given.labelling,
                 tuning=tuple(sorted(study.tuning.learning_rate)) if study.tuning else (),
                 plugins=plugins,
-                params=params,
+                params=study.changed(given.params),
+                tuned_params=study.tuning.params if study.tuning else {},
+                own_training=study.own_training_at(point),
             )

@@ -6,6 +6,7 @@ from pathlib import Path
 from pulab.datasets.entry import ANNOTATIONS, Entry
 from pulab.encoders.settings import Encoders
 from pulab.study.config import Study, built_in
+from pulab.study.sweep import spell_all
 
 STAND_IN = "stand-in encoder"
 LOSSY = "lossy copy"
@@ -41,10 +42,12 @@ def departures(study: Study, name: str, rows: int, checksum: str) -> list[str]:
         found.append(STAND_IN)
     if checksum in (ours.lossy_copy, papers.lossy_copy):
         found.append(LOSSY)
-    if study.training_for(name) != papers.training or study.tuning:
+    if study.training_for(name) != papers.training or study.tuning or study.training_by_method:
         found.append("other training settings")
     if study.sample_size and study.sample_size < rows:
         found.append(f"n = {study.sample_size}")
+    if study.changes:
+        found.append(spell_all(study.changes))
     if study.given_prior != "true":
         found.append(f"prior {study.given_prior}")
     if study.labelling != "random":

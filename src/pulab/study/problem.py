@@ -43,6 +43,7 @@ class Problem:
             labeled=self.draw.labeled,
             groups=self.draw.rows,
             categorical=(self.split.categorical or ()) if x is self.split.columns else (),
+            image_shape=self.split.image_shape,
             assumed=assumed,
             prior=prior,
         )
@@ -70,26 +71,29 @@ class Problems:
         self.columns = np.load(data.features.path, mmap_mode="c")
         self.categorical = data.dataset.categorical if data.is_table else None
         self.y = Labels.load(data.dataset.labels).y
+        self.image_shape = data.features.image_shape
         self.samples = samples
         self.keeps_all_seeds = keeps_all_seeds
-        self._splits: dict[int, Split] = {}
+        self._seed: int | None = None
+        self._splits: list[Split] = []
         self._problems: dict[tuple[Sampling, Labelling, int], Problem] = {}
 
     def get(self, cell: Cell, seed: int) -> Problem:
+        if seed != self._seed and not self.keeps_all_seeds:
+            self._splits.clear()
+            self._problems.clear()
+        self._seed = seed
         key = cell.sampling, cell.labelling, seed
         if key not in self._problems:
             draw = read_draw(self.samples, cell.sampling, seed)
-            split = self._split(draw, seed)
+            split = self._split(draw)
             self._problems[key] = Problem(split, self.y, draw, cell.sampling.scenario, cell.labelling, seed)
         return self._problems[key]
 
-    def _split(self, draw: Draw, seed: int) -> Split:
-        if seed in self._splits:
-            return self._splits[seed]
-        if not self.keeps_all_seeds:
-            self._splits.clear()
-            self._problems.clear()
-        # A dataset with a test split of its own is split alike in every seed.
-        same = (split for split in self._splits.values() if np.array_equal(split.train, draw.train))
-        self._splits[seed] = next(same, None) or Split(self.columns, self.categorical, draw.train, draw.test)
-        return self._splits[seed]
+    def _split(self, draw: Draw) -> Split:
+        """A seed's samples mostly share one, and so do all seeds of a dataset with a test split of its own."""
+        for split in self._splits:
+            if np.array_equal(split.train, draw.train) and np.array_equal(split.test, draw.test):
+                return split
+        self._splits.append(Split(self.columns, self.categorical, draw.train, draw.test, self.image_shape))
+        return self._splits[-1]

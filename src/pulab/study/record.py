@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from pulab.core.learner import split_id
 from pulab.core.settings import Training
 from pulab.errors import InputError, Key
 from pulab.study.config import Study
@@ -16,6 +17,7 @@ from pulab.study.results import CELL, RUN, Results
 
 # Not the training's precision: it moves a mean by about a tenth of a point, and each run states its own.
 CONDITIONS = [*Training.model_fields, "sample_size", "given_prior", "labelling", "tuning"]
+CONDITIONS += ["train_prior", "test_prior", "split"]
 
 
 def add_to_record(new: Results, folder: Path, study: Study | None = None) -> Results:
@@ -39,7 +41,7 @@ def unrecorded(study: Study) -> list[str]:
     lacking = (
         cell.sampling.dataset
         for cell in cells(study)
-        for method, seed in product(study.methods, range(study.seeds))
+        for method, seed in product(study.methods, cell.sampling.seeds)
         if cell.sampling.dataset not in described or not holds(record, study, cell, method, seed)
     )
     return list(dict.fromkeys(lacking))
@@ -126,7 +128,10 @@ def _lacking(runs: pd.DataFrame, *parts: Results) -> list[dict[str, Any]]:
 
 def _conditions(results: Results, dataset: str) -> dict[Any, Any]:
     """By setting, for networks and for other methods: what must be equal for runs to share a cell of a table."""
+    has_own = {name for config in results.configs.values() for name in config.get("training_by_method", ())}
     runs = results.runs[results.runs["dataset"] == dataset]
+    runs = runs[[split_id(method).name not in has_own for method in runs["method"]]]
+    runs = runs.assign(tuning=runs["tuning"].str.replace(r"(, )?\w+=.*", "", regex=True))  # the learning rates
     runs = runs.assign(is_network=runs["epochs"].notna())
     runs = runs.drop_duplicates(["setting", "is_network"]).set_index(["setting", "is_network"])
     # A tuned learning rate is an outcome.

@@ -12,7 +12,7 @@ from pulab.encoders.settings import Encoders
 from pulab.errors import InputError
 from pulab.study.collect import conditions
 from pulab.study.config import Study
-from pulab.study.grid import Cell, cells
+from pulab.study.grid import BY_COUNTS, Cell, cells
 from pulab.study.results import Results
 
 
@@ -25,7 +25,8 @@ def check_keys(record: Results, study: Study, folder: Path, datasets: dict[str, 
     runs = record.runs.drop_duplicates(["dataset", "key", "setting"])
     for run in runs[runs["dataset"].isin(datasets) & runs["method"].isin(study.methods)].to_dict("records"):
         cell = by_setting.get((run["dataset"], run["setting"]))
-        if cell and run["key"] not in _keys(cell, run, datasets[run["dataset"]]):
+        is_comparable = cell and bool(cell.sampling.n_labeled) == (run["c"] == BY_COUNTS)
+        if cell and is_comparable and run["key"] not in _keys(cell, run, datasets[run["dataset"]]):
             raise InputError(
                 f"{folder} holds {run['method']} on {run['dataset']} {_difference(cell, run)}; name another folder",
                 key="record",
@@ -60,9 +61,13 @@ def _difference(cell: Cell, run: dict[Any, Any]) -> str:
     wanted = conditions(cell, run["method"])
     if wanted["tuning"] or run["tuning"]:
         del wanted["learning_rate"]  # it is an outcome then
+    if "=" in wanted["tuning"] + run["tuning"]:
+        del wanted["params"]
     wanted["sample_size"] = cell.sampling.sample_size
     recorded = {key: None if pd.isna(run[key]) else run[key] for key in wanted}
     differences = [f"{key} {recorded[key]!r}, not {value!r}" for key, value in wanted.items() if recorded[key] != value]
+    if cell.sampling.n_labeled and not differences:
+        differences = [f"{run['n_labeled']} labeled and {run['n_unlabeled']} unlabeled rows, or from other code"]
     if differences:
         return f"with {'; '.join(differences)}"
     plugin = cell.form(run["method"]).plugin

@@ -18,6 +18,7 @@ NO_SETTING = "default"  # in a file, where an empty cell would make pandas drop 
 CELL = ["dataset", "scenario", "c", "setting"]
 RUN = ["dataset", "scenario", "c", "method", "seed", "setting"]
 FACTS = ["prior", "n_labeled", "n_unlabeled", "surrogate_share", "used_prior", "kept_epoch", "validation_accuracy"]
+CHOSEN = ["learning_rate", "params"]  # by tuning
 # The columns that format 2 added, with what they were in every run before it.
 LATER_SETTINGS: dict[str, Any] = {
     "loss": "sigmoid",
@@ -28,11 +29,29 @@ LATER_SETTINGS: dict[str, Any] = {
     "labelling": "random",
     "tuning": "",
 }
+# Those that format 3 added.
+LATEST_SETTINGS: dict[str, Any] = {
+    "compress_tails": False,
+    "network": "mlp",
+    "batch_norm": True,
+    "dropout": "0",
+    "augmentation": "none",
+    "optimizer": "adam",
+    "momentum": 0.9,
+    "params": "",
+    "train_prior": None,
+    "test_prior": None,
+    "split": "rows",
+}
+# A dataset called "NA" or "2024", or a key of digits alone, stays text.
+TEXT = ["dataset", "key", "hidden", "commit", "setting", "given_prior", "tuning", "loss", "params"]
+TEXT += ["network", "dropout", "augmentation", "optimizer"]
 CAN_BE_EMPTY = {
     **dict.fromkeys([*METRICS, "validation_accuracy", "surrogate_share"], "float64"),
-    **dict.fromkeys(["learning_rate", "weight_decay", "beta", "gamma"], "float64"),
+    **dict.fromkeys(["learning_rate", "weight_decay", "beta", "gamma", "momentum"], "float64"),
+    **dict.fromkeys(["train_prior", "test_prior"], "float64"),
     **dict.fromkeys(["sample_size", "labeled_per_batch", "epochs", "batch_size", "patience", "kept_epoch"], "Int64"),
-    **dict.fromkeys(["early_stopping", "compress_tails"], "boolean"),
+    **dict.fromkeys(["early_stopping", "compress_tails", "batch_norm"], "boolean"),
 }
 CURVES = [
     "risk_labeled",
@@ -63,8 +82,7 @@ class Results:
             runs = from_format_1(runs)
             curves = curves.assign(setting="")
             study["missing"] = [{**cell, "setting": ""} for cell in study["missing"]]
-        if study["format"] == 2:
-            runs = from_format_2(runs)
+        runs = from_format_2(runs)
         if "stack" not in origins:
             origins = origins.assign(stack=1)
         runs, curves = (table.replace({"setting": {NO_SETTING: ""}}) for table in (runs, curves))
@@ -83,6 +101,11 @@ class Results:
         return next(iter(self.configs.values()))["figures"]
 
     @property
+    def titles(self) -> dict[str, str]:
+        """Of the plug-ins' methods, by name. One that has none is empty."""
+        return {name: title for config in self.configs.values() for name, title in config.get("titles", {}).items()}
+
+    @property
     def settings(self) -> list[str]:
         """The points of the sweep. A study without one has the one setting ""."""
         return list(self.runs["setting"].unique())
@@ -98,10 +121,11 @@ class Results:
             return None
         name = tuple(rows[0][column] for column in RUN)
         epochs = self.curves.iloc[self._epochs_by_run.get(name, [])]
+        own_curves = epochs.drop(columns=[*RUN, "epoch"]).dropna(axis="columns", how="all").to_dict("list")
         return Run(
             metrics={row["test_set"]: {m: None if pd.isna(row[m]) else row[m] for m in METRICS} for row in rows},
-            facts={fact: None if pd.isna(rows[0][fact]) else rows[0][fact] for fact in [*FACTS, "learning_rate"]},
-            curves=epochs[CURVES].to_dict("list") if len(epochs) else {},
+            facts={fact: None if pd.isna(rows[0][fact]) else rows[0][fact] for fact in [*FACTS, *CHOSEN]},
+            curves={name: [None if pd.isna(v) else v for v in curve] for name, curve in own_curves.items()},
             origin=self._origins_by_key[key],
         )
 
@@ -148,13 +172,13 @@ def from_format_1(runs: pd.DataFrame) -> pd.DataFrame:
 
 
 def from_format_2(runs: pd.DataFrame) -> pd.DataFrame:
-    return runs.assign(compress_tails=False, params="").astype(CAN_BE_EMPTY)
+    absent = {name: value for name, value in LATEST_SETTINGS.items() if name not in runs}
+    return runs.assign(**absent).astype(CAN_BE_EMPTY)
 
 
 def _read_table(path: Path) -> pd.DataFrame:
-    # A dataset called "NA" or "2024", or a key of digits alone, stays text.
-    text = dict.fromkeys(
-        ["dataset", "key", "hidden", "commit", "setting", "given_prior", "tuning", "loss", "params"], str
-    )
-    missing = dict.fromkeys([*CAN_BE_EMPTY, *CURVES], ("",))
-    return pd.read_csv(path, dtype={**text, **CAN_BE_EMPTY}, keep_default_na=False, na_values=missing)
+    columns = pd.read_csv(path, nrows=0).columns
+    curves = columns.difference([*RUN, "epoch"]) if "epoch" in columns else []  # a method may have its own
+    missing = dict.fromkeys([*CAN_BE_EMPTY, *curves], ("",))
+    kinds = {**dict.fromkeys(TEXT, str), **CAN_BE_EMPTY, **dict.fromkeys(curves, "float64")}
+    return pd.read_csv(path, dtype=kinds, keep_default_na=False, na_values=missing)

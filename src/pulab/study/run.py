@@ -1,5 +1,6 @@
 """One run: fit one learner to one sample, and score it."""
 
+import re
 import time
 from collections.abc import Sequence
 from dataclasses import replace
@@ -21,9 +22,11 @@ from pulab.study.metrics import evaluate
 from pulab.study.problem import Problem
 from pulab.study.samples import Stream
 from pulab.study.store import Run
+from pulab.study.sweep import spell_all
 from pulab.training.stack.planning import fit_stack
 
 DECIMALS = 5
+TAKEN = ("dataset", "scenario", "c", "method", "seed", "setting", "epoch")  # by other columns of curves.csv
 
 
 class Attempt:
@@ -44,6 +47,10 @@ class Attempt:
         elif cell.curves:
             self.context = replace(self.context, callback=partial(_test_accuracy, self.scored, self.is_positive))
         with blaming(cell.plugins):
+            source = cell.network_plugin(method)
+            if source:
+                backbone = source.afresh(problem.seed).backbones[cell.training_of(method).network]
+                self.context = replace(self.context, backbone=backbone)
             self.learner = _learner_for(cell, method, problem.seed)
 
     @property
@@ -53,7 +60,7 @@ class Attempt:
 
     def finish(self, trained: Trained, scores: np.ndarray, seconds: float, stack: int) -> Run:
         diverged = trained.diverged or not np.isfinite(scores).all()
-        curves = {name: [round(value, DECIMALS) for value in curve] for name, curve in trained.curves.items()}
+        curves = _checked_curves(trained, self.method)
         validation_accuracy = trained.facts.get("validation_accuracy")
         if self.context.validation:
             validation_accuracy = self.context.validation.accuracy(scores)
@@ -64,13 +71,12 @@ class Attempt:
                 "prior": self.problem.prior,
                 "n_labeled": int(draw.labeled.sum()),
                 "n_unlabeled": int((~draw.labeled).sum()),
-                "surrogate_share": _rounded(
-                    np.mean(curves["surrogate_share"]) if "surrogate_share" in curves else None
-                ),
+                "surrogate_share": _mean(curves.get("surrogate_share", [])),
                 "used_prior": _rounded(self.data.prior),
                 "kept_epoch": trained.facts.get("kept_epoch"),
                 "validation_accuracy": None if diverged else _rounded(validation_accuracy),
-                "learning_rate": self.cell.training.learning_rate,
+                "learning_rate": self.cell.training_of(self.method).learning_rate,
+                "params": spell_all(self.cell.params.get(self.cell.form(self.method).spec.name, {})),
             },
             curves={} if diverged else curves,
             origin={
@@ -111,7 +117,7 @@ def _test_accuracy(test: np.ndarray, is_positive: np.ndarray, score: Scorer) -> 
 def _data_for(cell: Cell, method: str, problem: Problem) -> PUData:
     form = cell.form(method)
     split = problem.split
-    x = split.columns if "raw_columns" in form.spec.needs else split.features(cell.training.compress_tails)
+    x = split.columns if "raw_columns" in form.spec.needs else split.features(cell.training_of(method).compress_tails)
     if "true_classes" in form.spec.needs:
         return problem.supervised_data(x)
     return problem.data(x, form.assumed or problem.scenario, cell.given_prior)
@@ -120,7 +126,7 @@ def _data_for(cell: Cell, method: str, problem: Problem) -> PUData:
 def _learner_for(cell: Cell, method: str, seed: int) -> Learner:
     form = cell.form(method)
     spec = form.plugin.afresh(seed).specs[form.spec.name] if form.plugin else form.spec
-    return spec.learner(spec.params(**cell.params.get(spec.name, {})), spec.settings(cell.training))
+    return spec.learner(spec.params(**cell.params.get(spec.name, {})), spec.settings(cell.training_of(method)))
 
 
 def _checked_scores(trained: Trained, x: np.ndarray, method: str) -> np.ndarray:
@@ -135,6 +141,21 @@ def _checked_scores(trained: Trained, x: np.ndarray, method: str) -> np.ndarray:
     return scores
 
 
+def _checked_curves(trained: Trained, method: str) -> dict[str, list[float | None]]:
+    """They become columns of curves.csv."""
+    for name in trained.curves:
+        if not re.fullmatch(r"[A-Za-z]\w{0,39}", str(name), re.ASCII) or name in TAKEN:
+            raise InputError(f"{method} has a curve {name!r}; give it a free name of letters, digits and '_'")
+    if len(set(map(len, trained.curves.values()))) > 1:
+        raise InputError(f"the curves of {method} differ in length; give each a value, or NaN, for every epoch")
+    return {name: list(map(_rounded, curve)) for name, curve in trained.curves.items()}
+
+
+def _mean(curve: list[float | None]) -> float | None:
+    values = [value for value in curve if value is not None]
+    return _rounded(np.mean(values)) if values and len(values) == len(curve) else None
+
+
 def _metrics(
     scores: np.ndarray, is_positive: np.ndarray, resampled: np.ndarray, diverged: bool
 ) -> dict[str, dict[str, float | None]]:
@@ -147,4 +168,4 @@ def _metrics(
 
 
 def _rounded(value: float | np.floating | None) -> float | None:
-    return None if value is None else round(float(value), DECIMALS)
+    return None if value is None or not np.isfinite(value) else round(float(value), DECIMALS)

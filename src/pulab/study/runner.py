@@ -16,7 +16,7 @@ from pulab._support.files import digest
 from pulab._support.runtime import EngineChoice, Runtime
 from pulab.datasets.prepared import Prepared
 from pulab.study import lookup
-from pulab.study.grid import Cell
+from pulab.study.grid import TUNING_SEED, Cell
 from pulab.study.lookup import Found, Lookup
 from pulab.study.samples import read_draw
 from pulab.study.store import Run, RunStore
@@ -27,8 +27,6 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-TUNING_SEED = 0
-
 
 class Wanted(NamedTuple):
     cell: int  # its place among the job's
@@ -37,7 +35,7 @@ class Wanted(NamedTuple):
 
 
 class Task(NamedTuple):
-    """A run or a trial that the store lacks. Its cell has the learning rate that it trains at."""
+    """A run or a trial that the store lacks. Its cell has what tuning chose."""
 
     cell: Cell
     method: str
@@ -52,8 +50,8 @@ class Task(NamedTuple):
     def kind(self) -> str:
         """Tasks of one kind can share a stack."""
         spec = self.cell.form(self.method).spec
-        settings = spec.settings(self.cell.training).model_dump(exclude={"learning_rate"})
-        return digest(spec.name, settings)
+        settings = spec.settings(self.cell.training_of(self.method)).model_dump(exclude={"learning_rate"})
+        return digest(spec.name, settings, self.cell.params.get(spec.name))
 
 
 @dataclass(frozen=True)
@@ -105,12 +103,14 @@ class Trainer:
             features=[self.data.features.key, self.data.features.former_key],
             places=lookup.places(store.get, runtimes, lookup.read_record(record), accepted),
         )
-        self._training_rows: list[int] = []  # by seed
+        self._training_rows: dict[int, int] = {}  # by seed
 
     def runs(self, cells: Sequence[Cell]) -> list[FinishedRun]:
         """Every run of `cells`, trained now if it was not before."""
-        sampling = cells[0].sampling
-        self._training_rows = [len(read_draw(self.samples, sampling, seed).train) for seed in range(sampling.seeds)]
+        # Only a key under the paper's protocol reads the size of the training split.
+        sampling = min((cell.sampling for cell in cells), key=lambda sampling: len(sampling.changes))
+        seeds = {TUNING_SEED, *sampling.seeds}
+        self._training_rows = {seed: len(read_draw(self.samples, sampling, seed).train) for seed in seeds}
         found = {wanted: self._find(cells[wanted.cell], wanted.method, wanted.seed) for wanted in _in_order(cells)}
         missing = [wanted for wanted in found if not found[wanted]]
         missing.sort(key=lambda wanted: wanted.seed)  # a seed's runs share its preprocessed table
@@ -160,7 +160,7 @@ class Trainer:
     def _trials(self, cell: Cell, method: str) -> list[Task]:
         return [
             Task(trial, method, TUNING_SEED, {**self._identity(trial, method, TUNING_SEED), "trial": True})
-            for trial in map(cell.with_learning_rate, cell.rates_for(method))
+            for trial in cell.trials(method)
         ]
 
     def _untried(self, cell: Cell, method: str) -> list[Task]:
@@ -219,15 +219,16 @@ def _in_order(cells: Sequence[Cell]) -> Iterator[Wanted]:
     by_labelling = sorted(range(len(cells)), key=lambda place: cells[place].labelling)
     for sampling in dict.fromkeys(cell.sampling for cell in cells):
         own = [place for place in by_labelling if cells[place].sampling == sampling]
-        for seed, place, method in product(range(sampling.seeds), own, cells[0].methods):
+        for seed, place, method in product(sampling.seeds, own, cells[0].methods):
             yield Wanted(place, method, seed)
 
 
 def _report(verb: str, task: Task, run: Run) -> None:
     cell = task.cell
-    subject = f"{task.method} on {cell.sampling.scenario} data at c = {cell.sampling.c:g}"
+    subject = f"{task.method} on {cell.sampling.label}"
     if task.is_trial:
-        log.info("Tried %s at %g: %s", subject, cell.training.learning_rate, run.facts["validation_accuracy"])
+        tried = ", ".join(filter(None, [f"the rate {run.facts['learning_rate']}", run.facts.get("params")]))
+        log.info("Tried %s with %s: %s", subject, tried, run.facts["validation_accuracy"])
         return
     outcome = "diverged" if run.diverged else f"accuracy {run.metrics['population']['accuracy']:.4f}"
     log.info("%s %s, seed %d%s: %s", verb, subject, task.seed, cell.setting and f", {cell.setting}", outcome)

@@ -1,9 +1,10 @@
-"""One seed's split of a dataset, whose matrices every sample, labelling and method of that seed shares."""
+"""A split of a dataset, whose matrices every sample, labelling and method on it shares."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
+from pulab.core.data import Shape
 from pulab.tables.preprocessing import Preprocessor
 
 
@@ -14,12 +15,18 @@ class Split:
     """
 
     def __init__(
-        self, columns: np.ndarray, categorical: Sequence[int] | None, train: np.ndarray, test: np.ndarray
+        self,
+        columns: np.ndarray,
+        categorical: Sequence[int] | None,
+        train: np.ndarray,
+        test: np.ndarray,
+        image_shape: Shape | None = None,
     ) -> None:
         self.columns = columns
         self.categorical = categorical
         self.train = train
         self.test = test
+        self.image_shape = image_shape
         self._preprocessed: dict[bool, np.ndarray] = {}
         self._test_rows: dict[int, np.ndarray] = {}
 

@@ -13,8 +13,8 @@ FORMAT = 1
 @dataclass(frozen=True)
 class Run:
     metrics: dict[str, dict[str, float | None]]  # by test set; all None if the run diverged; none for a tuning trial
-    facts: dict[str, int | float | None]  # `FACTS` of results.py. An older run lacks the later ones.
-    curves: dict[str, list[float]]  # a value an epoch
+    facts: dict[str, Any]  # `FACTS` of results.py, and what tuning chose. An older run lacks the later ones.
+    curves: dict[str, list[float | None]]  # a value an epoch
     origin: dict[str, Any]  # hardware, software and time
 
     @property

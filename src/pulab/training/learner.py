@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from pulab.core.data import PUData
@@ -13,20 +12,26 @@ from pulab.core.settings import Training
 from pulab.training.method import Method
 
 if TYPE_CHECKING:
-    from pulab.training.fitting import TrainedNetwork
+    from pulab.training.monitor import Criterion, TrainedNetwork
 
-ADAM_SEARCH = {"learning_rate": Range(1e-5, 1e-2), "weight_decay": Range(1e-4, 1e-1)}
+Adapt = Callable[[Method, PUData, Training], Method]
+OPTIMIZER_SEARCH = {"learning_rate": Range(1e-5, 1e-2), "weight_decay": Range(1e-4, 1e-1)}
 
 
 @dataclass(frozen=True)
 class LossLearner:
     method: Method
     settings: Training
+    adapt: Adapt | None = None
+    criterion: Criterion | None = None
+
+    def method_for(self, data: PUData) -> Method:
+        return self.adapt(self.method, data, self.settings) if self.adapt else self.method
 
     def fit(self, data: PUData, context: Context) -> TrainedNetwork:
         from pulab.training.fitting import fit  # torch takes seconds to import
 
-        return fit(data, self.method, self.settings, context)
+        return fit(data, self.method_for(data), self.settings, context, self.criterion)
 
 
 def loss_spec(
@@ -35,20 +40,28 @@ def loss_spec(
     params: type[Params] = Params,
     search: Mapping[str, Range] | None = None,
     needs: tuple[Need, ...] = ("prior",),
+    adapt: Adapt | None = None,
+    criterion: Criterion | None = None,
     **declared: Any,
 ) -> Spec:
-    """The `Spec` of a loss. One with parameters is given as a function that makes it from them."""
+    """The `Spec` of a loss. One with parameters is given as a function that makes it from them.
 
-    @cache  # the runs of a stack whose method is one object have their losses computed at once
+    `adapt` completes a method that needs more of the sample than a batch tells. With a `criterion`, a fifth of the rows
+    is held out, and the epoch is kept in which their scores are best by it.
+    """
+    made: dict[str, Method] = {}  # the runs of a stack whose loss is one object have it computed at once
+
     def make(chosen: Params) -> Method:
-        return method if isinstance(method, Method) else method(chosen)
+        if isinstance(method, Method):
+            return method
+        return made.setdefault(chosen.model_dump_json(), method(chosen))
 
     default = make(params())
     return Spec(
         name=default.name,
-        learner=lambda chosen, settings: LossLearner(make(chosen), settings),
+        learner=lambda chosen, settings: LossLearner(make(chosen), settings, adapt, criterion),
         params=params,
-        search={**ADAM_SEARCH, **(search or {})},
+        search={**OPTIMIZER_SEARCH, **(search or {})},
         reads=default.read_settings,
         needs=frozenset({"runtime", *needs}),
         **declared,

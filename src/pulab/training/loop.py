@@ -1,12 +1,13 @@
 """The training loop of one run, for every loss, network and device."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 import torch
 from torch import Tensor, nn
 
 from pulab._support.runtime import Precision
+from pulab.core.data import Shape
 from pulab.core.settings import Training
 from pulab.training.engines import Engine
 from pulab.training.engines.autograd import AutogradEngine
@@ -18,17 +19,19 @@ from pulab.training.sampler import Sampler
 
 # On a CPU a small batch stays in the cache. A GPU waits for every launch.
 PREDICTION_BATCH = 512
-PREDICTION_BATCH_ON_A_GPU = 8192
+PREDICTION_BATCH_ON_A_GPU = 4096
 
 
-def engine_for(module: nn.Sequential, settings: Training, precision: Precision) -> Engine:
+def engine_for(
+    module: nn.Sequential, settings: Training, precision: Precision, image_shape: Shape | None = None
+) -> Engine:
     """Give `module` the fastest path that can train it alone."""
-    if next(module.parameters()).is_cpu:
+    if settings.has_papers_network and next(module.parameters()).is_cpu:
         from pulab.training.engines.fast import FastEngine  # Numba is slow to import
 
         if FastEngine.supports(module):
             return FastEngine(module, settings, precision)
-    return AutogradEngine(module, settings, precision)
+    return AutogradEngine(module, settings, precision, image_shape)
 
 
 def train(engine: Engine, features: Tensor, sampler: Sampler) -> Iterator[dict[str, Tensor]]:
@@ -54,8 +57,11 @@ def train(engine: Engine, features: Tensor, sampler: Sampler) -> Iterator[dict[s
 
 
 def predict(engine: Engine, features: Tensor, rows: Tensor) -> Tensor:
-    size = PREDICTION_BATCH if features.is_cpu else PREDICTION_BATCH_ON_A_GPU
-    return torch.cat([engine.predict(features, batch) for batch in rows.to(features.device).split(size)])
+    return torch.cat([engine.predict(features, batch) for batch in prediction_batches(features, rows)])
+
+
+def prediction_batches(features: Tensor, rows: Tensor) -> Sequence[Tensor]:
+    return rows.to(features.device).split(PREDICTION_BATCH if features.is_cpu else PREDICTION_BATCH_ON_A_GPU)
 
 
 def _mixed_batches(epoch: Epoch, sampler: Sampler, progress: float) -> Iterator[tuple[Tensor, Batch]]:

@@ -122,6 +122,10 @@ def cross_entropy(scores: Tensor, targets: Tensor) -> Tensor:
     return logistic_loss(-scores) - targets * scores
 
 
+def entropy(scores: Tensor) -> Tensor:
+    return cross_entropy(scores, scores.sigmoid())
+
+
 def class_risks(scores: Tensor, batch: Batch, settings: Training) -> tuple[Tensor, Tensor]:
     """Estimate each class's part of the risk.
 
@@ -132,6 +136,11 @@ def class_risks(scores: Tensor, batch: Batch, settings: Training) -> tuple[Tenso
 
 def sigmoid(scores: np.ndarray) -> np.ndarray:
     return 1 / (1 + np.exp(np.minimum(-scores, LARGEST_EXPONENT)))
+
+
+def torch_sigmoids(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """σ(g) and σ(−g), rounded as torch does."""
+    return as_tensor(scores).sigmoid().numpy(), as_tensor(-scores).sigmoid().numpy()
 
 
 def class_risk_gradients(scores: np.ndarray, batch: Batch) -> tuple[np.ndarray, np.ndarray, float]:

@@ -20,7 +20,7 @@ class Order(NamedTuple):
     is_labeled: Tensor
     assumed: Scenario
     prior: float
-    repeats: int = 1  # each labeled row occurs this often, and weighs that much less beside an unlabeled one
+    repeats: float = 1  # each labeled row occurs this often, and weighs that much less beside an unlabeled one
 
 
 class Sampler:
@@ -55,9 +55,7 @@ class Sampler:
         """`score` gives the present scores of rows, for sample selection. The order lies where those do."""
         members = self._selected(score) if self.method.choose else self.everyone
         device = members.device
-        order = members[torch.randperm(len(members), generator=self.shuffler).to(device)]
-        if len(order) % self.settings.batch_size == 1:  # BatchNorm cannot train on a last batch of one row
-            order = order[:-1]
+        order = _shuffled(members, self.settings, self.shuffler)
         return Order(
             self.rows.to(device)[order], self.labeled.to(device)[order], self.assumed, self.prior, self.repeats
         )
@@ -68,6 +66,37 @@ class Sampler:
         scores = score(self.rows[self.unknown])
         chosen = self.unknown.to(scores.device)[self.method.choose(scores, positive_share)]
         return torch.cat([self.known.repeat(self.repeats).to(scores.device), chosen])
+
+
+def pooled_order(labeled: Tensor, settings: Training, shuffler: torch.Generator) -> tuple[Tensor, float]:
+    """The places of all rows, shuffled as a `Sampler` does, and how often each labeled one is repeated."""
+    repeats = _repeats(float(labeled.float().mean()), settings)
+    members = torch.cat([torch.arange(len(labeled)), labeled.nonzero()[:, 0].repeat(repeats - 1)])
+    return _shuffled(members, settings, shuffler), repeats
+
+
+def paired_order(labeled: Tensor, settings: Training, shuffler: torch.Generator) -> tuple[Tensor, float]:
+    """A labeled and an unlabeled row in turn. The smaller group is cycled, and shuffled anew each time."""
+    groups = [mask.nonzero()[:, 0] for mask in (labeled, ~labeled)]
+    fewest, most = sorted(map(len, groups))
+    if not fewest:
+        return pooled_order(labeled, settings, shuffler)
+
+    def cycled(group: Tensor) -> Tensor:
+        rounds = torch.rand(math.ceil(most / len(group)), len(group), generator=shuffler).argsort(dim=1)
+        return group[rounds.flatten()[:most]]
+
+    order = torch.stack(list(map(cycled, groups)), dim=1).flatten()
+    return _without_a_lone_row(order, settings), len(groups[1]) / len(groups[0])
+
+
+def _shuffled(members: Tensor, settings: Training, shuffler: torch.Generator) -> Tensor:
+    return _without_a_lone_row(members[torch.randperm(len(members), generator=shuffler).to(members.device)], settings)
+
+
+def _without_a_lone_row(order: Tensor, settings: Training) -> Tensor:
+    """BatchNorm cannot train on a last batch of one row."""
+    return order[:-1] if len(order) % settings.batch_size == 1 else order
 
 
 def _repeats(labeled_share: float, settings: Training) -> int:

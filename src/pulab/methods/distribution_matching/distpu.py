@@ -12,7 +12,7 @@ from pydantic import Field
 from pulab._support.schema import Number
 from pulab.core.learner import Params, Range
 from pulab.training.learner import loss_spec
-from pulab.training.method import Batch, Differentiated, Method, Mixture, as_tensor, cross_entropy, sigmoid
+from pulab.training.method import Batch, Differentiated, Method, Mixture, as_tensor, cross_entropy, entropy, sigmoid
 
 if TYPE_CHECKING:
     from numpy.random import Generator
@@ -51,9 +51,9 @@ def loss(scores: Tensor, batch: Batch, settings: Training, params: Distribution)
     scores = scores.clamp(-LARGEST_SCORE, LARGEST_SCORE)
     s = scores.sigmoid()
     distribution = (1 - s).dot(batch.labeled) + (s - batch.prior).dot(batch.population).abs() / (2 * batch.prior)
-    entropy = _entropy(scores).dot(batch.unlabeled)
+    own_entropy = _entropy_weight(batch, params) * entropy(scores).dot(batch.unlabeled)
     if not batch.mixture:
-        return distribution + _entropy_weight(batch, params) * entropy
+        return distribution + own_entropy
 
     mixture = batch.mixture
     assert mixture.scores is not None
@@ -61,7 +61,7 @@ def loss(scores: Tensor, batch: Batch, settings: Training, params: Distribution)
     targets = s.detach().masked_fill(batch.is_labeled, 1)
     mixed_targets = mixture.share * targets + (1 - mixture.share) * targets[mixture.partner]
     consistency = cross_entropy(mixed, mixed_targets).mean()
-    entropies = _entropy_weight(batch, params) * entropy + params.mixed_entropy_weight * _entropy(mixed).mean()
+    entropies = own_entropy + params.mixed_entropy_weight * entropy(mixed).mean()
     return distribution + entropies + params.mixup_weight * consistency
 
 
@@ -74,8 +74,8 @@ def gradient(all_scores: np.ndarray, batch: Batch, settings: Training, params: D
     slope = s * (1 - s)
     side = float(np.sign((s[:rows] - batch.prior) @ population))
     distribution = side / (2 * batch.prior) * population - batch.labeled.numpy()
-    entropy = _entropy_weight(batch, params) * scores[:rows] * batch.unlabeled.numpy()
-    parts = [(distribution - entropy) * slope[:rows]]
+    own_entropy = _entropy_weight(batch, params) * scores[:rows] * batch.unlabeled.numpy()
+    parts = [(distribution - own_entropy) * slope[:rows]]
     if batch.mixture:
         share = batch.mixture.share
         targets = np.where(batch.is_labeled.numpy(), 1, s[:rows])
@@ -89,10 +89,6 @@ def _entropy_weight(batch: Batch, params: Distribution) -> float:
     if not batch.mixture:
         return params.warm_up_entropy_weight
     return params.final_entropy_weight * (1 - math.cos(math.pi / 2 * (batch.progress - WARM_UP) / (1 - WARM_UP)))
-
-
-def _entropy(scores: Tensor) -> Tensor:
-    return cross_entropy(scores, scores.sigmoid())
 
 
 def method(params: Distribution) -> Method:

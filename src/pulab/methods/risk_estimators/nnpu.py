@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from pulab.training.learner import loss_spec
-from pulab.training.method import Batch, Differentiated, Method, class_risk_gradients, class_risks
+from pulab.training.method import Batch, Differentiated, Method, class_risks, torch_sigmoids
 
 if TYPE_CHECKING:
     import numpy as np
@@ -33,8 +33,13 @@ def gradient(scores: Tensor, batch: Batch, settings: Training) -> Tensor:
 
 
 def numpy_gradient(scores: np.ndarray, batch: Batch, settings: Training) -> np.ndarray:
-    positive, negative, negative_risk = class_risk_gradients(scores, batch)
-    return -settings.gamma * negative if negative_risk < -settings.beta else positive + negative
+    """torch's sigmoid and the same order of products, so that the replication's runs stay the same to the last bit."""
+    if_negative, if_positive = torch_sigmoids(scores)
+    negative = batch.negative.numpy()
+    is_surrogate = if_negative @ negative < -settings.beta
+    return (
+        (negative * -settings.gamma if is_surrogate else negative - batch.positive.numpy()) * if_negative * if_positive
+    )
 
 
 NNPU = Method(

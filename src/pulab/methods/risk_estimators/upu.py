@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from pulab.training.learner import loss_spec
-from pulab.training.method import Batch, Differentiated, Method, class_risk_gradients, class_risks
+from pulab.training.method import Batch, Differentiated, Method, class_risks, torch_sigmoids
 
 if TYPE_CHECKING:
     import numpy as np
@@ -25,8 +25,8 @@ def gradient(scores: Tensor, batch: Batch, settings: Training) -> Tensor:
 
 
 def numpy_gradient(scores: np.ndarray, batch: Batch, settings: Training) -> np.ndarray:
-    positive, negative, _ = class_risk_gradients(scores, batch)
-    return positive + negative
+    if_negative, if_positive = torch_sigmoids(scores)
+    return (batch.negative.numpy() - batch.positive.numpy()) * if_negative * if_positive
 
 
 UPU = Method("upu", Differentiated(loss, numpy_gradient, in_torch=gradient), gradient, settings=("loss",))

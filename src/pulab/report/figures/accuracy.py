@@ -10,7 +10,7 @@ from pulab.core.learner import split_id
 from pulab.core.scenarios import SCENARIO_NAMES
 from pulab.report.figures.selection import NO_CURVES, plotted_curves, with_fallback
 from pulab.report.figures.style import finish, method_colours, method_label, notice, panels, plain
-from pulab.report.names import dataset_title
+from pulab.report.names import at_frequency, dataset_title, frequency
 from pulab.study.results import Results
 
 AXIS = "Test accuracy, % (mean ± SE)"
@@ -22,7 +22,7 @@ def accuracy_by_frequency(results: Results) -> Figure:
     frequencies = runs["c"].unique()
     if len(frequencies) <= 6:
         for panel in figure.axes:
-            panel.set_xticks(frequencies)
+            panel.set_xticks(frequencies, list(map(frequency, frequencies)))
     return finish(figure, f"Accuracy by label frequency, {scenario} data", "Label frequency $c$", AXIS)
 
 
@@ -35,7 +35,7 @@ def accuracy_by_epoch(results: Results) -> Figure:
     figure = _draw(results, curves, datasets, "epoch", "test_accuracy")
     for panel in figure.axes:
         panel.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
-    return finish(figure, f"Accuracy by epoch, {scenario} data, $c$ = {c:g}", "Epoch", AXIS)
+    return finish(figure, f"Accuracy by epoch, {scenario} data, {at_frequency(c)}", "Epoch", AXIS)
 
 
 def _single_sample(rows: pd.DataFrame) -> tuple[pd.DataFrame, str]:
@@ -46,7 +46,7 @@ def _single_sample(rows: pd.DataFrame) -> tuple[pd.DataFrame, str]:
 
 def _draw(results: Results, rows: pd.DataFrame, datasets: Sequence[str], x: str, y: str) -> Figure:
     is_many = len(datasets) > 3
-    colours = method_colours(results.runs["method"].unique())
+    colours = method_colours(results, results.runs["method"].unique())
     columns = 2 if len(datasets) == 4 else 3 if len(datasets) <= 9 else 4
     figure, axes = panels(len(datasets), columns, height=(1.5 if is_many else 2.1) + 0.06 * max(0, len(colours) - 4))
     for panel, dataset in zip(axes, datasets, strict=True):
@@ -56,6 +56,8 @@ def _draw(results: Results, rows: pd.DataFrame, datasets: Sequence[str], x: str,
             colour = colours[method]
             assumes_ss = split_id(method).assumed != "cc"
             marker = ("o" if assumes_ss else "s") if len(mean) < 10 else ""
-            panel.plot(mean, marker + ("-" if assumes_ss else "--"), color=colour, label=method_label(method), ms=3.5)
+            panel.plot(
+                mean, marker + ("-" if assumes_ss else "--"), color=colour, label=method_label(results, method), ms=3.5
+            )
             panel.fill_between(mean.index, mean - error, mean + error, color=colour, alpha=0.2, linewidth=0)
     return figure

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from pulab.core.scenarios import SCENARIO_NAMES
 from pulab.report.figures.style import COLOURS, finish, panels, plain
 from pulab.report.leaderboard import overview
-from pulab.report.names import dataset_count
+from pulab.report.names import at_frequency, dataset_count
 from pulab.study.results import Results
 
 MOST_LINES = 60
@@ -35,6 +35,6 @@ def right_beside_wrong(results: Results) -> Figure:
             heights = part["name"].map(places) + offset
             margins = part[f"{form}_upper"] - part[form]
             panel.errorbar(part[form], heights, xerr=margins, fmt=marker, ms=3, color=COLOURS[colour], label=label)
-        panel.set(title=f"{SCENARIO_NAMES[scenario].capitalize()}, $c$ = {c:g}", ylim=(len(places) - 0.5, -0.5))
+        panel.set(title=f"{SCENARIO_NAMES[scenario].capitalize()}, {at_frequency(c)}", ylim=(len(places) - 0.5, -0.5))
         panel.set_yticks(range(len(places)), list(map(plain, places)))
     return finish(figure, title, "Population accuracy, %", "")

@@ -13,6 +13,7 @@ from matplotlib.figure import Figure
 
 from pulab.core.learner import split_id
 from pulab.report.names import families, family_title
+from pulab.study.results import Results
 
 COLOURS = sns.color_palette("colorblind")
 WIDTH = 7.0  # inches: the text width of a paper
@@ -63,16 +64,16 @@ def plain(text: str) -> str:
     return text.replace("$", r"\$")
 
 
-def method_label(method_id: str) -> str:
+def method_label(results: Results, method_id: str) -> str:
     name, assumed = split_id(method_id)
-    return family_title(name) + (rf"$_\mathrm{{{assumed}}}$" if assumed else "")
+    return plain(family_title(results, name)) + (rf"$_\mathrm{{{assumed}}}$" if assumed else "")
 
 
-def method_colours(method_ids: Sequence[str]) -> dict[str, tuple[float, float, float]]:
+def method_colours(results: Results, method_ids: Sequence[str]) -> dict[str, tuple[float, float, float]]:
     """A colour for each form while they suffice, and else one for each method."""
     groups: list[Any] = [[method_id] for method_id in method_ids]
     if len(groups) > len(COLOURS):
-        groups = [forms.values() for forms in families(method_ids).values()]
+        groups = [forms.values() for forms in families(results, method_ids).values()]
     return {method_id: COLOURS[i % len(COLOURS)] for i, group in enumerate(groups) for method_id in group}
 
 

@@ -20,7 +20,7 @@ class Engine(Protocol):
         """Turn the loss's gradient by the last batch's scores into gradients by the parameters."""
 
     def step(self, factor: float = 1) -> None:
-        """Take one Adam step, at `factor` times the learning rate."""
+        """Take one step of the optimiser, at `factor` times the learning rate."""
 
     def predict(self, features: Tensor, rows: Tensor) -> Tensor:
         """Score `features[rows]` with BatchNorm's running statistics."""

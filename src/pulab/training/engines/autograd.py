@@ -1,17 +1,34 @@
-"""The plain way to train a network: the reference, and the path for one run on CUDA."""
+"""The plain way to train a network: the reference, and the path for all that the other engines cannot train."""
 
+from collections.abc import Iterable
 from functools import cached_property
 
 import torch
 from torch import Tensor, nn
 
 from pulab._support.runtime import Precision
+from pulab.core.data import Shape
 from pulab.core.settings import Training
+from pulab.networks.augmentation import augment
+from pulab.networks.network import Network
 from pulab.training.method import Mixture
 
-# Inputs up to this wide enter the first layer in fp32 under bf16 too. Each of a few tabular columns
-# matters, and 8 bits cannot tell the ordinary values of a heavy-tailed column apart.
-NARROW_INPUT = 128
+
+def optimizer_for(parameters: Iterable[nn.Parameter], settings: Training) -> torch.optim.Optimizer:
+    weights = list(parameters)
+    is_fused = weights[0].device.type in ("cpu", "cuda")
+    if settings.optimizer == "sgd":
+        return torch.optim.SGD(weights, settings.learning_rate, settings.momentum, weight_decay=settings.weight_decay)
+    return torch.optim.Adam(weights, settings.learning_rate, weight_decay=settings.weight_decay, fused=is_fused)
+
+
+def take_step(optimizer: torch.optim.Optimizer, factor: float) -> None:
+    optimizer.param_groups[0]["lr"] = factor * optimizer.defaults["lr"]
+    optimizer.step()
+
+
+def augmented(x: Tensor, settings: Training, image_shape: Shape | None) -> Tensor:
+    return x if settings.augmentation == "none" else augment(x, image_shape, strong=settings.augmentation == "strong")
 
 
 def with_made_up(x: Tensor, mixture: Mixture) -> Tensor:
@@ -21,25 +38,23 @@ def with_made_up(x: Tensor, mixture: Mixture) -> Tensor:
 class AutogradEngine:
     """Trains any `nn.Sequential` on any device."""
 
-    def __init__(self, module: nn.Sequential, settings: Training, precision: Precision) -> None:
+    def __init__(
+        self, module: nn.Sequential, settings: Training, precision: Precision, image_shape: Shape | None = None
+    ) -> None:
         self.module = module
-        self.layers = list(module)
-        self.precision = precision
+        self.network = Network(module, precision)
         self.settings = settings
+        self.image_shape = image_shape
 
     @cached_property
-    def optimizer(self) -> torch.optim.Adam:
+    def optimizer(self) -> torch.optim.Optimizer:
         """It takes seconds to import, and an engine that only predicts needs none."""
-        return torch.optim.Adam(
-            self.module.parameters(),
-            lr=self.settings.learning_rate,
-            weight_decay=self.settings.weight_decay,
-            fused=next(self.module.parameters()).device.type in ("cpu", "cuda"),
-        )
+        return optimizer_for(self.module.parameters(), self.settings)
 
     def forward(self, features: Tensor, rows: Tensor, mixture: Mixture | None = None) -> Tensor:
         self.module.train()
-        self.scores = self._score(with_made_up(features[rows], mixture) if mixture else features[rows])
+        x = augmented(features[rows], self.settings, self.image_shape)
+        self.scores = self.network(with_made_up(x, mixture) if mixture else x)
         return self.scores.detach()
 
     def backward(self, score_gradient: Tensor) -> None:
@@ -47,21 +62,7 @@ class AutogradEngine:
         self.scores.backward(score_gradient)
 
     def step(self, factor: float = 1) -> None:
-        self.optimizer.param_groups[0]["lr"] = factor * self.optimizer.defaults["lr"]
-        self.optimizer.step()
+        take_step(self.optimizer, factor)
 
-    @torch.no_grad()
     def predict(self, features: Tensor, rows: Tensor) -> Tensor:
-        self.module.eval()
-        return self._score(features[rows])
-
-    def _score(self, x: Tensor) -> Tensor:
-        if self.precision == "fp32":
-            return self.module(x).squeeze(1)
-        *body, head = self.layers
-        if body and x.shape[1] <= NARROW_INPUT:
-            x = body.pop(0)(x)
-        with torch.autocast(x.device.type, torch.bfloat16):
-            for layer in body:
-                x = layer(x)
-        return head(x.float()).squeeze(1)
+        return self.network.predict(features[rows])

@@ -1,7 +1,7 @@
 """The fast path on a CPU: an explicit backward pass over reused buffers.
 
 It trains the module of `build_mlp` in place, and computes what `AutogradEngine` does.
-Weights, Adam's state, BatchNorm's arithmetic and the last layer are fp32 in either precision.
+Weights, the optimiser's state, BatchNorm's arithmetic and the last layer are fp32 in either precision.
 """
 
 from typing import Any, NamedTuple
@@ -12,14 +12,17 @@ from torch import Tensor, nn
 
 from pulab._support.runtime import Precision
 from pulab.core.settings import Training
+from pulab.networks.network import NARROW_INPUT
 from pulab.training.engines import kernels
-from pulab.training.engines.autograd import NARROW_INPUT, with_made_up
+from pulab.training.engines.autograd import with_made_up
 from pulab.training.engines.matrix import Matrix
 from pulab.training.method import Mixture
 
+FEW_INPUTS = 16  # a call of oneDNN costs more than such a layer's product
+
 
 class Parameter:
-    """A matrix of weights with its gradient, Adam's state, and the copy that products use."""
+    """A matrix of weights with its gradient, the optimiser's state, and the copy that products use."""
 
     def __init__(self, master: Tensor, dtype: torch.dtype = torch.float32) -> None:
         self.value = Matrix(master.to(dtype))
@@ -28,8 +31,12 @@ class Parameter:
         rounded = None if dtype == torch.float32 else self.value.array.ravel()
         self._state = flat, np.zeros_like(flat), np.zeros_like(flat), rounded
 
-    def update(self, step: int, learning_rate: float, weight_decay: float) -> None:
+    def adam(self, step: int, learning_rate: float, weight_decay: float) -> None:
         kernels.adam(self.gradient.array, *self._state, step, learning_rate, weight_decay)
+
+    def sgd(self, momentum: float, learning_rate: float, weight_decay: float) -> None:
+        weights, velocity, _, rounded = self._state
+        kernels.sgd(self.gradient.array, weights, velocity, rounded, momentum, learning_rate, weight_decay)
 
 
 class Buffers(NamedTuple):
@@ -53,6 +60,7 @@ class Block:
         norm.weight.data, norm.bias.data = affine
         norm.running_mean, norm.running_var = statistics[:2]
         self.norm = Parameter(affine)
+        self._has_few_inputs = linear.in_features <= FEW_INPUTS
         self._statistics = statistics.numpy()
         self._smoothing = norm.momentum, norm.eps
 
@@ -61,7 +69,10 @@ class Block:
         return Buffers(*(Matrix(torch.empty(units, rows, dtype=dtype)) for dtype in self.dtypes))
 
     def forward(self, x: Tensor, buffers: Buffers, training: bool) -> None:
-        buffers.z.set_product(self.weight.value.tensor, x)
+        if self._has_few_inputs:
+            torch.mm(self.weight.value.tensor, x, out=buffers.z.tensor)
+        else:
+            buffers.z.set_product(self.weight.value.tensor, x)
         z = buffers.z.array
         out = buffers.out.array
         kernels.activate(z, self.norm.value.array, self._statistics, training, *self._smoothing, out)
@@ -91,8 +102,7 @@ class FastEngine:
         head.bias.data = row[0, -1:]
         self.head = Parameter(row)
         self.parameters = [*(p for block in self.blocks for p in (block.weight, block.norm)), self.head]
-        self._learning_rate = settings.learning_rate
-        self._weight_decay = settings.weight_decay
+        self._settings = settings
         self._width = linears[0].in_features
         self._steps = 0
         self._by_batch_size: dict[int, tuple[Matrix, list[Buffers]]] = {}
@@ -138,8 +148,13 @@ class FastEngine:
 
     def step(self, factor: float = 1) -> None:
         self._steps += 1
+        settings = self._settings
+        rate = factor * settings.learning_rate
         for parameter in self.parameters:
-            parameter.update(self._steps, factor * self._learning_rate, self._weight_decay)
+            if settings.optimizer == "adam":
+                parameter.adam(self._steps, rate, settings.weight_decay)
+            else:
+                parameter.sgd(settings.momentum, rate, settings.weight_decay)
 
     def predict(self, features: Tensor, rows: Tensor) -> Tensor:
         kernels.gather(features.numpy(), rows.numpy(), self._inputs(len(rows)).array)

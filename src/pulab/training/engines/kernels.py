@@ -177,3 +177,22 @@ def adam(
         weights[i] = weight
         if rounded is not None:
             rounded[i] = narrow(weight, rounded)
+
+
+@kernel
+def sgd(
+    gradient: ndarray,
+    weights: ndarray,
+    velocity: ndarray,
+    rounded: ndarray | None,
+    momentum: float,
+    learning_rate: float,
+    weight_decay: float,
+) -> None:
+    """One step of torch's SGD with momentum. It also refreshes a bf16 copy."""
+    flat = gradient.reshape(len(weights))
+    for i in range(len(weights)):
+        velocity[i] = float32(momentum) * velocity[i] + widen(flat[i]) + float32(weight_decay) * weights[i]
+        weights[i] -= float32(learning_rate) * velocity[i]
+        if rounded is not None:
+            rounded[i] = narrow(weights[i], rounded)

@@ -8,9 +8,6 @@ from torch import Tensor
 
 from pulab._support import hardware
 
-# In multiplications. A call of oneDNN costs more than such a product does.
-SMALL_PRODUCT = 1_000_000
-
 
 class Matrix:
     def __init__(self, tensor: Tensor) -> None:
@@ -22,8 +19,7 @@ class Matrix:
         self.array = (tensor.view(torch.uint16) if tensor.dtype == torch.bfloat16 else tensor).numpy()
 
     def set_product(self, left: Tensor, right: Tensor) -> None:
-        is_large = left.dtype == torch.float32 and self.array.size * right.shape[0] > SMALL_PRODUCT
-        product = onednn_product() if is_large else None
+        product = onednn_product() if left.dtype == torch.float32 else None
         if product:
             self._hold(product(left, right))
         else:

@@ -12,15 +12,16 @@ from torch.nn.functional import pad
 from pulab.training.engines.autograd import AutogradEngine
 from pulab.training.engines.stacked import StackedEngine
 from pulab.training.epoch import Epoch
-from pulab.training.fitting import Fitting, TrainedNetwork
+from pulab.training.fitting import Fitting
 from pulab.training.gradients import score_gradient, score_gradients
 from pulab.training.mixup import Mixtures
+from pulab.training.monitor import TrainedNetwork
 
 
 class Group(NamedTuple):
     """What neighbouring runs must share in a step for their losses to be computed at once."""
 
-    method: int  # its id. A plug-in is a new one in each run, so it is called run by run, as it was written to be.
+    loss: tuple[int, int]  # by id. A plug-in's is a new one in each run, so it is called run by run, as it expects.
     size: int
     is_mixed: bool
 
@@ -31,6 +32,7 @@ class Stack:
         self.fittings = sorted(fittings, key=lambda fitting: len(fitting.data.rows))  # for large groups
         self.samplers = [fitting.sampler for fitting in self.fittings]
         self.methods = [fitting.method for fitting in self.fittings]
+        self.losses = [(id(method.loss), id(method.gradient)) for method in self.methods]
         self.settings = fittings[0].settings
         precision = fittings[0].context.runtime.precision
         self.features, self.offsets = _joined(self.fittings)
@@ -104,7 +106,7 @@ class Stack:
         """Each with its first run and the run after its last. A run whose epoch is over is in none."""
         is_mixed = mixtures.is_mixed[step].tolist() if mixtures else [False] * len(self.methods)
         first = 0
-        for group, members in groupby(map(Group, map(id, self.methods), epoch.sizes[step].tolist(), is_mixed)):
+        for group, members in groupby(map(Group, self.losses, epoch.sizes[step].tolist(), is_mixed)):
             end = first + len(list(members))
             if group.size:
                 yield group, first, end

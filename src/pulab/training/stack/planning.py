@@ -13,8 +13,9 @@ from pulab._support.limits import RUNS_IN_A_STACK
 from pulab.core.data import PUData
 from pulab.core.learner import Context, Learner
 from pulab.errors import InputError, Key
-from pulab.training.fitting import Fitting, TrainedNetwork
+from pulab.training.fitting import Fitting
 from pulab.training.learner import LossLearner
+from pulab.training.monitor import TrainedNetwork
 from pulab.training.stack.loop import Stack
 
 log = logging.getLogger(__name__)
@@ -40,7 +41,7 @@ def in_stacks(members: Iterable[M]) -> Iterator[list[M]]:
     stack: list[M] = []
     room = 0.0
     for member in members:
-        if not isinstance(member.learner, LossLearner):
+        if not _is_stackable(member.learner):
             yield [member]
             continue
         if stack and (len(stack) == RUNS_IN_A_STACK or _bytes([*stack, member]) > room):
@@ -70,8 +71,15 @@ def fit_stack(members: Sequence[Member]) -> list[TrainedNetwork]:
 
 
 def _fitting(member: Member) -> Fitting:
-    assert isinstance(member.learner, LossLearner)
-    return Fitting(member.data, member.learner.method, member.learner.settings, member.context)
+    learner = member.learner
+    assert isinstance(learner, LossLearner)
+    return Fitting(member.data, learner.method_for(member.data), learner.settings, member.context, learner.criterion)
+
+
+def _is_stackable(learner: Learner) -> bool:
+    if not isinstance(learner, LossLearner):
+        return False
+    return learner.settings.has_papers_network and learner.settings.optimizer == "adam"
 
 
 def _bytes(stack: Sequence[Member]) -> float:

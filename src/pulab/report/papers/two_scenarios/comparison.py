@@ -84,7 +84,7 @@ def cell_table(results: Results, cells: pd.DataFrame, metric: str) -> Table:
             dataset_title(results, row.dataset),
             row.scenario,
             f"{row.c:g}",
-            method_title(row.method),
+            method_title(results, row.method),
             *map(number, (row.ours, row.paper, row.difference, row.tolerance)),
             "yes" if row.agrees else "NO",
         ]

@@ -1,0 +1,1 @@
+"""Methods for labels that depend on the features."""

@@ -1,0 +1,86 @@
+"""LBE (Gong et al., 2022): P(labeled | x) = f(x)·e(x), with a network for the class and one for the propensity.
+
+Both first learn L against U, balanced. Each round then sets w = 1 on L and f(1 − e)/(1 − f·e) on U. f descends on the
+smallest 80% of BCE(f, w) in a batch, and e on the mean of w·BCE(e, labeled). It needs no prior. The cc form, which
+scores by f(1 − e)/(1 − f·e), is our adaptation.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING
+
+from pydantic import Field
+
+from pulab._support.schema import Count, Number
+from pulab.core.learner import Params, Range
+from pulab.training.algorithms.algorithm import Algorithm, IndexedBatch
+from pulab.training.algorithms.learner import algorithm_spec
+from pulab.training.method import cross_entropy, logistic_loss
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+    from pulab.training.algorithms.parts import Parts
+
+
+from pulab.core.scenarios import population_logit
+
+
+class Propensity(Params):
+    warm_up: Number = Field(default=0.2, gt=0, lt=1)  # of the epochs
+    rounds: Count = 20
+    kept_share: Number = Field(default=0.8, gt=0, le=1)
+
+
+class LBE(Algorithm):
+    def __init__(self, params: Propensity, parts: Parts) -> None:
+        super().__init__(params, parts)
+        self.warm_up = params.warm_up
+        self.propensity = parts.network()
+        self.round: int | None = None
+        self.posterior = parts.row_state()  # w
+
+    def loss(self, x: Tensor, batch: IndexedBatch) -> Tensor:
+        self._start_round(batch.progress)
+        f = self.network(x)
+        e = self.propensity(x)
+        if self.round is None:
+            a = self.parts.data.labeled_share
+            balanced = batch.pooled * (a + (1 - 2 * a) * batch.is_labeled)  # 1 − a on L, and a on U
+            return (cross_entropy(f, batch.is_labeled) + cross_entropy(e, batch.is_labeled)).dot(balanced)
+        w = self.posterior[batch.index]
+        misfits = cross_entropy(f, w)
+        kept = misfits.argsort()[: max(1, int(self.params.kept_share * len(x)))]
+        trimmed = misfits[kept].dot(batch.pooled[kept]) / batch.pooled[kept].sum()
+        return trimmed + (w * cross_entropy(e, batch.is_labeled)).dot(batch.pooled)
+
+    def score(self, x: Tensor) -> Tensor:
+        return population_logit(self.network(x), -logistic_loss(-self.propensity(x)), self.parts.data.assumed)
+
+    def _start_round(self, progress: float) -> None:
+        """The E-step. There may be several rounds in an epoch."""
+        number = math.floor(self.params.rounds * (progress - self.warm_up) / (1 - self.warm_up))
+        if number < 0 or number == self.round:
+            return
+        if self.round is None:
+            self.parts.restart_optimizer()
+        self.round = number
+        data = self.parts.data
+        logits = data.scores(self.network.predict) - logistic_loss(-data.scores(self.propensity.predict))
+        self.posterior = logits.sigmoid().masked_fill(data.is_labeled, 1)
+
+
+SPEC = algorithm_spec(
+    LBE,
+    name="lbe",
+    title="LBE",
+    citation="Gong et al. (2022)",
+    native=("ss",),
+    params=Propensity,
+    search={"kept_share": Range(0.8, 1), "warm_up": Range(0.1, 0.5)},
+    needs=(),
+    models_bias=True,
+    settings=(),
+    cost=5,
+)

@@ -1,0 +1,51 @@
+"""GLWS (Chen et al., 2024): train towards each unlabeled row's chance of being positive, given the batch's count.
+
+    mean_L BCE(s, 1) + w·mean_U BCE(s, t),    t_i = P(row i is positive | ⌊αb⌋ of the b unlabeled rows are), detached
+
+The second term has the gradient of −log P(that count) / b, which is how it is computed, so t is exact. Targets and loss
+come from one view of a row, as in PUBench. The ss form, with α = (π − a)/(1 − a) in place of π, is our adaptation.
+"""
+
+from __future__ import annotations
+
+import math
+from functools import partial
+from typing import TYPE_CHECKING
+
+from pydantic import Field
+
+from pulab._support.schema import Number
+from pulab.core.learner import Params, Range
+from pulab.training.learner import loss_spec
+from pulab.training.method import Batch, Method, logistic_loss
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+    from pulab.core.settings import Training
+
+
+from pulab.methods.distribution_matching._counts import log_chance_of_count, with_positive_share
+
+
+class Weak(Params):
+    unlabeled_weight: Number = Field(default=1, gt=0)  # w
+
+
+def loss(scores: Tensor, batch: Batch, settings: Training, params: Weak, positive_share: float = math.nan) -> Tensor:
+    is_unlabeled = ~batch.is_labeled
+    rows = is_unlabeled.sum()
+    misfit = -log_chance_of_count(scores, is_unlabeled, (positive_share * rows.double()).floor()) / rows.clamp(min=1)
+    return logistic_loss(scores).dot(batch.labeled) + params.unlabeled_weight * misfit
+
+
+SPEC = loss_spec(
+    lambda params: Method("glws", partial(loss, params=params), settings=()),
+    adapt=with_positive_share,
+    title="GLWS",
+    citation="Chen et al. (2024)",
+    native=("cc",),
+    params=Weak,
+    search={"unlabeled_weight": Range(0.1, 10)},
+    cost=2,
+)

@@ -1,0 +1,118 @@
+"""Grow one tree of PU Extra Trees. Each row has a weight among the positives, π/n_L or 0, and one in M, 1/n_M or 0."""
+
+import math
+
+import numpy as np
+from numba import njit
+
+from pulab.networks.trees import LEAF
+
+PULLED_IN = 0.4  # of the gap between a feature's outermost values and the next
+
+
+@njit(cache=True)
+def impurity(positive: float, population: float, is_logistic: bool) -> float:
+    if positive <= 0 or positive >= population * (1 - 1e-12):
+        return 0.0
+    v = positive / population
+    return -population * (v * math.log(v) + (1 - v) * math.log(1 - v)) if is_logistic else 4 * population * v * (1 - v)
+
+
+@njit(cache=True)
+def grow(
+    columns: np.ndarray,
+    positive: np.ndarray,
+    population: np.ndarray,
+    is_logistic: bool,
+    smallest_node: int,
+    cuts: int,
+    rng: np.random.Generator,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The nodes' features, values and children, as `Trees` has them. `columns` has a row for each feature."""
+    most_nodes = 2 * len(positive)
+    feature = np.full(most_nodes, LEAF)
+    value = np.zeros(most_nodes)
+    children = np.zeros((most_nodes, 2), np.int64)
+    features = np.arange(len(columns))
+    waiting = [(0, np.arange(len(positive)))]
+    nodes = 1
+    while waiting:
+        node, rows = waiting.pop()
+        own_positive = positive[rows]
+        own_population = population[rows]
+        if len(rows) > smallest_node and impurity(own_positive.sum(), own_population.sum(), is_logistic) > 0:
+            feature[node], value[node] = _best_split(
+                columns, features, rows, own_positive, own_population, is_logistic, cuts, rng
+            )
+        if feature[node] == LEAF:
+            excess = 2 * own_positive.sum() - own_population.sum()  # above 0 where v > ½
+            value[node] = rng.integers(0, 2) if abs(excess) < 1e-12 else (1 if excess > 0 else 0)
+            continue
+        goes_left = columns[feature[node]][rows] <= value[node]
+        children[node] = nodes, nodes + 1
+        waiting.append((nodes, rows[goes_left]))
+        waiting.append((nodes + 1, rows[~goes_left]))
+        nodes += 2
+    return feature[:nodes].copy(), value[:nodes].copy(), children[:nodes].copy()
+
+
+@njit(cache=True)
+def _best_split(
+    columns: np.ndarray,
+    features: np.ndarray,
+    rows: np.ndarray,
+    positive: np.ndarray,
+    population: np.ndarray,
+    is_logistic: bool,
+    cuts: int,
+    rng: np.random.Generator,
+) -> tuple[int, float]:
+    """`features` is shuffled as far as it is read. The feature is `LEAF` if none varies."""
+    best = LEAF, 0.0
+    lowest = np.inf
+    wanted = math.ceil(math.sqrt(len(features)))
+    for i in range(len(features)):
+        j = i + int(rng.random() * (len(features) - i))
+        features[i], features[j] = features[j], features[i]
+        values = columns[features[i]][rows]
+        low, high = _range_of_cuts(values)
+        if not low < high:
+            continue
+        for _ in range(cuts):
+            cut = low + (high - low) * rng.random()
+            after = _impurity_after(values, cut, positive, population, is_logistic)
+            if after < lowest:
+                lowest = after
+                best = features[i], cut
+        wanted -= 1
+        if not wanted:
+            break
+    return best
+
+
+@njit(cache=True)
+def _range_of_cuts(values: np.ndarray) -> tuple[float, float]:
+    lowest = float(values.min())
+    highest = float(values.max())
+    second_lowest = highest
+    second_highest = lowest
+    for value in values:
+        if lowest < value < second_lowest:
+            second_lowest = value
+        if second_highest < value < highest:
+            second_highest = value
+    return lowest + PULLED_IN * (second_lowest - lowest), highest - PULLED_IN * (highest - second_highest)
+
+
+@njit(cache=True)
+def _impurity_after(
+    values: np.ndarray, cut: float, positive: np.ndarray, population: np.ndarray, is_logistic: bool
+) -> float:
+    sums = np.zeros((2, 2))  # by side
+    for i in range(len(values)):
+        side = int(values[i] > cut)
+        sums[side, 0] += positive[i]
+        sums[side, 1] += population[i]
+    if sums[0].sum() == 0 or sums[1].sum() == 0:  # two values too near to have a cut between them
+        return np.inf
+    return impurity(sums[0, 0], sums[0, 1], is_logistic) + impurity(sums[1, 0], sums[1, 1], is_logistic)

@@ -1,0 +1,1 @@
+"""Methods that correct the unlabeled rows' targets by mixing rows."""

@@ -1,0 +1,60 @@
+"""Random views of a batch of flat rows, in the weak and the strong kind of FixMatch (Sohn et al., 2020)."""
+
+import math
+
+import torch
+from torch import Tensor
+from torch.nn.functional import affine_grid, grid_sample
+
+from pulab.core.data import Shape
+
+SHIFT = 1 / 8  # of a side
+TURN = math.radians(25)
+ZOOM = 0.2
+SHEAR = 0.25
+LIGHT = 0.3  # of contrast and of brightness
+CUT_OUT = 0.35  # of a side
+# For other rows, those of PU-Bench, in units of the values' spread.
+WEAK_NOISE = 0.01
+STRONG_NOISE = 0.05
+DROPPED = 0.05
+
+
+def augment(x: Tensor, image_shape: Shape | None, strong: bool) -> Tensor:
+    if not image_shape:
+        noisy = x + torch.randn_like(x) * (x.std() * (STRONG_NOISE if strong else WEAK_NOISE))
+        return noisy * (torch.rand_like(x) >= DROPPED) if strong else noisy
+    images = _moved(x.unflatten(1, image_shape), strong)
+    return (_cut_out(_relit(images)) if strong else images).flatten(1)
+
+
+def _moved(images: Tensor, strong: bool) -> Tensor:
+    """Only colour images are mirrored. Grey ones are mostly digits, letters or scans, whose sides matter."""
+    count, channels, height, width = images.shape
+    across, down, mirror, turn, zoom, shear = 2 * torch.rand(6, count, device=images.device) - 1
+    # By whole pixels, so that a weak view is not blurred. The grid runs from −1 to 1.
+    across = 2 * (across * SHIFT * width).round() / width
+    down = 2 * (down * SHIFT * height).round() / height
+    side = mirror.sign() if channels == 3 else 1
+    strength = float(strong)
+    scale = 1 + strength * ZOOM * zoom
+    cos = scale * (strength * TURN * turn).cos()
+    sin = scale * (strength * TURN * turn).sin()
+    rows = [side * cos, strength * SHEAR * shear - sin, across, side * sin, cos, down]
+    grid = affine_grid(torch.stack(rows, dim=1).view(count, 2, 3), list(images.shape), align_corners=False)
+    return grid_sample(images, grid, padding_mode="reflection", align_corners=False)
+
+
+def _relit(images: Tensor) -> Tensor:
+    contrast, brightness = 1 + LIGHT * (2 * torch.rand(2, len(images), 1, 1, 1, device=images.device) - 1)
+    mean = images.mean((1, 2, 3), keepdim=True)
+    return (brightness * (mean + contrast * (images - mean))).clamp(0, 1)
+
+
+def _cut_out(images: Tensor) -> Tensor:
+    def band(side: int) -> Tensor:
+        centre = torch.rand(len(images), 1, device=images.device)
+        return (torch.linspace(0, 1, side, device=images.device) - centre).abs() < CUT_OUT / 2
+
+    is_cut = band(images.shape[2])[:, None, :, None] & band(images.shape[3])[:, None, None, :]
+    return images.masked_fill(is_cut, 0.5)

@@ -1,0 +1,73 @@
+"""A module as an algorithm sees it, and its moving average."""
+
+import copy
+from contextlib import nullcontext
+from typing import Self
+
+import torch
+from torch import Tensor, nn
+
+from pulab._support.runtime import Precision
+
+# Inputs up to this wide enter the first layer in fp32 under bf16 too. Each of a few tabular columns
+# matters, and 8 bits cannot tell the ordinary values of a heavy-tailed column apart.
+NARROW_INPUT = 128
+
+
+class Network(nn.Module):
+    """`network(x)` is a score for each row, and the same as `network.head(network.features(x))`."""
+
+    def __init__(self, layers: nn.Sequential, precision: Precision) -> None:
+        super().__init__()
+        self.layers = layers
+        self.precision = precision
+
+    @property
+    def width(self) -> int:
+        """Of the hidden features."""
+        return self.layers[-1].in_features  # type: ignore[return-value]
+
+    def features(self, x: Tensor) -> Tensor:
+        *body, _ = self.layers
+        if body and x.shape[1] <= NARROW_INPUT:
+            x = body.pop(0)(x)
+        with torch.autocast(x.device.type, torch.bfloat16) if self.precision == "bf16" else nullcontext():
+            for layer in body:
+                x = layer(x)
+        return x.float()
+
+    def head(self, features: Tensor) -> Tensor:
+        return self.layers[-1](features).squeeze(1)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.head(self.features(x))
+
+    @torch.no_grad()
+    def predict(self, x: Tensor) -> Tensor:
+        """In evaluation mode and without a gradient, as scores that pick or weigh rows are taken."""
+        was_training = self.training
+        scores = self.eval()(x)
+        self.train(was_training)
+        return scores
+
+
+class Teacher(Network):
+    """An exponential moving average of a network's weights. It is never trained, and always in evaluation mode."""
+
+    def __init__(self, student: Network, decay: float) -> None:
+        super().__init__(copy.deepcopy(student.layers).requires_grad_(False).eval(), student.precision)
+        self.decay = decay
+        self._student = [student]  # in a list, since it is no part of this module
+
+    def train(self, mode: bool = True) -> Self:
+        return super().train(False)
+
+    @torch.no_grad()
+    def update(self, decay: float | None = None) -> None:
+        """teacher ← decay · teacher + (1 − decay) · student. BatchNorm's statistics are copied."""
+        (student,) = self._student
+        kept = self.decay if decay is None else decay
+        for own, theirs in zip(self.parameters(), student.parameters(), strict=True):
+            own.lerp_(theirs, 1 - kept)
+        for own_buffer, their_buffer in zip(self.buffers(), student.buffers(), strict=True):
+            own_buffer.copy_(their_buffer)

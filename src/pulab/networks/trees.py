@@ -1,0 +1,59 @@
+"""Decision trees as plain arrays, which a model file can hold."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+from numba import njit
+
+from pulab.core.learner import Trained
+
+LEAF = -1
+
+
+class Trees(NamedTuple):
+    """All trees' nodes in a row. A child comes after its parent."""
+
+    roots: np.ndarray
+    feature: np.ndarray  # or LEAF
+    value: np.ndarray  # a leaf's score, or the largest value that goes left
+    children: np.ndarray  # (nodes, 2)
+    bias: np.ndarray
+
+    def score(self, x: np.ndarray) -> np.ndarray:
+        return _walk(x, self.roots, self.feature, self.value, self.children) + self.bias
+
+    @classmethod
+    def mean_of(cls, trees: Sequence[tuple[np.ndarray, np.ndarray, np.ndarray]], threshold: float) -> Self:
+        """Their mean less `threshold`. Each tree is its `feature`, `value` and `children`, numbered from its root."""
+        feature, value, children = map(np.concatenate, zip(*trees, strict=True))
+        sizes = [len(tree[0]) for tree in trees]
+        roots = np.cumsum([0, *sizes[:-1]])
+        value = np.where(feature == LEAF, value / len(trees), value)
+        return cls(roots, feature, value, children + np.repeat(roots, sizes)[:, None], np.array([-threshold]))
+
+    def scaled(self, factor: float) -> Self:
+        value = np.where(self.feature == LEAF, factor * self.value, self.value)
+        return self._replace(value=value, bias=factor * self.bias)
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainedTrees(Trained):
+    trees: Trees
+
+
+@njit(cache=True, boundscheck=True)  # the arrays may come from a file
+def _walk(x: np.ndarray, roots: np.ndarray, feature: np.ndarray, value: np.ndarray, children: np.ndarray) -> np.ndarray:
+    scores = np.zeros(len(x))
+    for start in range(0, len(x), 256):  # these rows and one tree fit in the cache
+        for root in roots:
+            for row in range(start, min(start + 256, len(x))):
+                node = root
+                parent = -1
+                while feature[node] != LEAF and node > parent:
+                    parent = node
+                    goes_right = x[row, feature[node]] > value[node]
+                    node = children[node, int(goes_right)]
+                scores[row] += value[node]
+    return scores

@@ -1,0 +1,121 @@
+"""Train an algorithm, under autograd."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from pulab._support import hardware
+from pulab.core.data import PUData
+from pulab.core.learner import Context
+from pulab.core.settings import Training
+from pulab.errors import InputError
+from pulab.training.algorithms.algorithm import Algorithm, IndexedBatch
+from pulab.training.algorithms.parts import Parts
+from pulab.training.algorithms.sample import Sample
+from pulab.training.engines.autograd import augmented, optimizer_for, take_step
+from pulab.training.epoch import Epoch
+from pulab.training.loop import prediction_batches
+from pulab.training.monitor import Monitor, TrainedNetwork
+from pulab.training.sampler import Order, paired_order, pooled_order
+
+
+@hardware.repeatably()
+def fit(data: PUData, kind: type[Algorithm], params: Any, settings: Training, context: Context) -> TrainedNetwork:
+    with hardware.seeded(context.seeds.batches, context.runtime.device):
+        fitting = AlgorithmFitting(data, kind, params, settings, context)
+        while not fitting.has_ended:
+            fitting.end_epoch(fitting.train_epoch())
+    return fitting.finish()
+
+
+class AlgorithmFitting(Monitor):
+    def __init__(self, data: PUData, kind: type[Algorithm], params: Any, settings: Training, context: Context) -> None:
+        super().__init__(data, settings, context)
+        self.sample = Sample(self.data, self.features, context.seeds.batches)
+        self.parts = Parts(self.data, self.sample, settings, context)
+        self.algorithm = kind(params, self.parts)
+        self.warm_up = self.algorithm.warm_up
+        self.shuffler = torch.Generator().manual_seed(context.seeds.batches)
+        self.modules = self.parts.modules
+        self._adopt_own_weights()
+
+    def train_epoch(self) -> dict[str, float]:
+        progress = self.epoch / self.settings.epochs
+        self.modules.train()
+        chosen = self.algorithm.start_epoch(self.sample, progress)
+        self._adopt_own_weights()
+        rate_factor = self.algorithm.pace(progress)
+        for batch in self._batches(chosen, progress):
+            x = augmented(self.sample.x(batch.index), self.settings, self.data.image_shape)
+            self._step(self.algorithm.loss(x, batch), rate_factor)
+            self.algorithm.after_step()
+        self.algorithm.end_epoch(self.sample, (self.epoch + 1) / self.settings.epochs)
+        return self._noted_means()
+
+    def scores(self, features: Tensor, rows: Tensor) -> Tensor:
+        self.modules.eval()
+        with torch.no_grad():
+            return torch.cat([self.algorithm.score(features[batch]) for batch in prediction_batches(features, rows)])
+
+    def threshold(self) -> float:
+        return 0.0
+
+    def state(self) -> dict[str, Tensor]:
+        return {name: values.clone() for name, values in self.modules.state_dict().items()}
+
+    def restore(self, state: dict[str, Tensor]) -> nn.Sequential | None:
+        self.modules.load_state_dict(state, strict=False)  # a later phase may have added a network
+        has_own_score = type(self.algorithm).score is not Algorithm.score
+        return None if has_own_score else self.algorithm.predictor.layers
+
+    def _step(self, loss: Tensor, rate_factor: float) -> None:
+        if not (isinstance(loss, Tensor) and loss.numel() == 1 and loss.requires_grad):
+            name = type(self.algorithm).__name__
+            raise InputError(f"the loss of {name} must return one number, as a tensor computed from a network")
+        if self.parts.optimizer is None:
+            weights = (weight for weight in self.modules.parameters() if weight.requires_grad)
+            self.parts.optimizer = optimizer_for(weights, self.settings)
+        self.parts.optimizer.zero_grad()
+        loss.backward()
+        take_step(self.parts.optimizer, rate_factor)
+        self.parts.note(loss=loss.sum())
+
+    def _batches(self, chosen: Tensor | None, progress: float) -> Iterator[IndexedBatch]:
+        epoch = Epoch([self._order(chosen)], self.settings.batch_size, self.features.device)
+        stride = 1 / (epoch.steps * self.settings.epochs)
+        for step, (index, plain) in enumerate(epoch.batches()):
+            batch = IndexedBatch(*plain._replace(progress=progress + step * stride))
+            batch.index = index
+            batch.stride = stride
+            yield batch
+
+    def _order(self, chosen: Tensor | None) -> Order:
+        labeled = torch.from_numpy(self.data.labeled)
+        index = torch.arange(len(labeled))
+        if chosen is not None:
+            index = index[chosen.cpu()]
+        if len(index) < 2:
+            raise InputError(f"start_epoch of {type(self.algorithm).__name__} leaves {len(index)} rows to train on")
+        shuffled = paired_order if self.algorithm.pairs_batches else pooled_order
+        order, repeats = shuffled(labeled[index], self.settings, self.shuffler)
+        return Order(index[order], labeled[index][order], self.data.scenario, self.data.prior, repeats)
+
+    def _noted_means(self) -> dict[str, float]:
+        """A curve has a gap in each epoch that notes nothing for it."""
+        notes = self.parts.notes
+        means = {name: float(sum(values) / len(values)) if values else np.nan for name, values in notes.items()}
+        for name, values in notes.items():
+            self.curves.setdefault(name, [np.nan] * self.epoch)
+            values.clear()
+        return means
+
+    def _adopt_own_weights(self) -> None:
+        known = set(self.modules.parameters())
+        for value in vars(self.algorithm).values():
+            module = nn.ParameterList([value]) if isinstance(value, nn.Parameter) else value
+            if isinstance(module, nn.Module) and not known.issuperset(module.parameters()):
+                self.modules.append(module.to(self.features.device))
+                self.parts.restart_optimizer()

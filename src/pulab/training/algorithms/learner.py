@@ -1,0 +1,53 @@
+"""An algorithm as a learner. Nothing here imports torch before it trains."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from pulab.core.data import PUData
+from pulab.core.learner import Context, Need, Params, Range, Spec
+from pulab.core.settings import Training
+from pulab.training.algorithms.algorithm import Algorithm
+from pulab.training.learner import OPTIMIZER_SEARCH
+from pulab.training.method import OPTIONAL_SETTINGS
+
+if TYPE_CHECKING:
+    from pulab.training.monitor import TrainedNetwork
+
+
+@dataclass(frozen=True)
+class AlgorithmLearner:
+    algorithm: type[Algorithm]
+    params: Params
+    settings: Training
+
+    def fit(self, data: PUData, context: Context) -> TrainedNetwork:
+        from pulab.training.algorithms.fitting import fit  # torch takes seconds to import
+
+        return fit(data, self.algorithm, self.params, self.settings, context)
+
+
+def algorithm_spec(
+    algorithm: type[Algorithm],
+    *,
+    name: str,
+    search: Mapping[str, Range] | None = None,
+    needs: tuple[Need, ...] = ("prior",),
+    settings: tuple[str, ...] = OPTIONAL_SETTINGS,
+    **declared: Any,
+) -> Spec:
+    """The `Spec` of an algorithm. `settings` names those of `loss`, `beta` and `gamma` that it reads."""
+    unread = {*OPTIONAL_SETTINGS} - {*settings}
+    if algorithm.pairs_batches:
+        unread.add("labeled_per_batch")
+    reads = frozenset(Training.model_fields.keys() - unread)
+    return Spec(
+        name=name,
+        learner=lambda params, given: AlgorithmLearner(algorithm, params, given.keeping(reads)),
+        search={**OPTIMIZER_SEARCH, **(search or {})},
+        reads=reads,
+        needs=frozenset({"runtime", *needs}),
+        **declared,
+    )

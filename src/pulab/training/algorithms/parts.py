@@ -1,0 +1,71 @@
+"""What an algorithm is built from."""
+
+from collections import defaultdict
+from typing import TypeVar
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from pulab._support.hardware import seeded
+from pulab.core.data import PUData
+from pulab.core.learner import Context
+from pulab.core.settings import Training
+from pulab.networks.augmentation import augment
+from pulab.networks.building import build_network
+from pulab.networks.network import Network, Teacher
+from pulab.training.algorithms.sample import Sample
+
+Module = TypeVar("Module", bound=nn.Module)
+
+
+class Parts:
+    def __init__(self, data: PUData, sample: Sample, settings: Training, context: Context) -> None:
+        self.data = sample
+        self.settings = settings
+        self.rng = np.random.default_rng(context.seeds.batches)
+        self.modules = nn.ModuleList()
+        self.notes: dict[str, list[Tensor | float]] = defaultdict(list)
+        self.optimizer: torch.optim.Optimizer | None = None  # the training loop makes one wherever there is none
+        self._data = data
+        self._context = context
+
+    def network(self) -> Network:
+        """A new one of the study's kind. The first starts from the weights that every other method does."""
+        layers = build_network(self._data, self.settings, self._next_seed(), self._context.backbone)
+        return self._add(Network(layers, self._context.runtime.precision))
+
+    def head(self, network: Network, outputs: int) -> nn.Linear:
+        """Another linear layer on a network's hidden features."""
+        with seeded(self._next_seed()):
+            return self._add(nn.Linear(network.width, outputs))
+
+    def ema(self, network: Network, decay: float = 0.99) -> Teacher:
+        """A copy that follows the network whenever its `update` is called."""
+        teacher = Teacher(network, decay)
+        self.modules.append(teacher)
+        return teacher
+
+    def row_state(self, initial: float = 0) -> Tensor:
+        """A number for each row of the sample, to be read and written at `batch.index`."""
+        return torch.full((len(self.data),), float(initial), device=self._context.runtime.device)
+
+    def augment(self, x: Tensor, strong: bool = False) -> Tensor:
+        return augment(x, self._data.image_shape, strong)
+
+    def restart_optimizer(self) -> None:
+        """Forget its moments, as at the start of a new phase."""
+        self.optimizer = None
+
+    def note(self, **values: Tensor | float) -> None:
+        """Each name becomes a curve, of the mean of an epoch's values."""
+        for name, value in values.items():
+            self.notes[name].append(value.detach() if isinstance(value, Tensor) else value)
+
+    def _add(self, module: Module) -> Module:
+        self.modules.append(module.to(self._context.runtime.device))
+        self.restart_optimizer()
+        return module
+
+    def _next_seed(self) -> int:
+        return self._context.seeds.weights + len(self.modules)

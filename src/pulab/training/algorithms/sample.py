@@ -1,0 +1,47 @@
+"""The training rows as an algorithm sees them. An index is a place among them, from 0."""
+
+from collections.abc import Callable
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from pulab.core.data import PUData
+from pulab.core.folds import hold_out
+from pulab.core.scenarios import population_rows
+from pulab.training.loop import prediction_batches
+
+
+class Sample:
+    def __init__(self, data: PUData, features: Tensor, seed: int) -> None:
+        self.assumed = data.scenario
+        self.prior = data.prior  # π
+        self.labeled_share = float(data.labeled.mean())  # a
+        self.positive_share = data.positive_share  # α
+        self.is_labeled = torch.from_numpy(data.labeled).to(features.device)
+        self.is_population = population_rows(self.is_labeled, self.assumed)
+        self._data = data
+        self._features = features
+        self._rows = torch.from_numpy(data.rows).to(features.device)
+        self._seed = seed
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def x(self, index: Tensor) -> Tensor:
+        return self._features[self._rows[index]]
+
+    def scores(self, score: Callable[[Tensor], Tensor], chosen: Tensor | None = None) -> Tensor:
+        """`score`, such as a network's `predict`, on all rows or on those that a mask or an index chooses."""
+        rows = self._rows if chosen is None else self._rows[chosen]
+        with torch.no_grad():
+            return torch.cat([score(self._features[batch]) for batch in prediction_batches(self._features, rows)])
+
+    def hold_out(self, folds: int) -> Tensor:
+        """A mask of one in `folds` of the labeled and of the unlabeled rows. Copies of a row are not parted."""
+        rng = np.random.default_rng([self._seed, folds, 1])
+        return torch.from_numpy(hold_out(self._data.groups, self._data.labeled, folds, rng)).to(self._rows.device)
+
+    def accuracy(self, score: Callable[[Tensor], Tensor], held: Tensor) -> float:
+        """Its PU estimate on the rows of a mask."""
+        return self._data.take(held.cpu().numpy()).accuracy(self.scores(score, held).cpu().numpy())
