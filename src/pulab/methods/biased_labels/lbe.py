@@ -14,6 +14,7 @@ from pydantic import Field
 
 from pulab._support.schema import Count, Number
 from pulab.core.learner import Params, Range
+from pulab.core.scenarios import population_logit
 from pulab.training.algorithms.algorithm import Algorithm, IndexedBatch
 from pulab.training.algorithms.learner import algorithm_spec
 from pulab.training.method import cross_entropy, logistic_loss
@@ -22,9 +23,6 @@ if TYPE_CHECKING:
     from torch import Tensor
 
     from pulab.training.algorithms.parts import Parts
-
-
-from pulab.core.scenarios import population_logit
 
 
 class Propensity(Params):

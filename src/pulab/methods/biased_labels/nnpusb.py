@@ -12,18 +12,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from pulab.core.data import PUData
+from pulab.core.scenarios import population_rows
 from pulab.training.learner import loss_spec
-from pulab.training.method import Batch, Method, logistic_loss
+from pulab.training.method import Batch, Differentiated, Method, logistic_loss, sigmoid
 
 if TYPE_CHECKING:
     from torch import Tensor
 
     from pulab.core.scenarios import Scenario
     from pulab.core.settings import Training
-
-
-from pulab.core.scenarios import population_rows
-from pulab.training.method import Differentiated, sigmoid
 
 
 def loss(scores: Tensor, batch: Batch, settings: Training) -> Tensor:

@@ -7,7 +7,7 @@ prior. The cc form, which scores by f(1 − e)/(1 − f·e), is our adaptation.
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
 from pydantic import Field
@@ -15,15 +15,12 @@ from pydantic import Field
 from pulab._support.schema import Count, Number, OneOrMore
 from pulab.core.data import PUData
 from pulab.core.learner import Context, Params, Range, Spec, Trained
+from pulab.core.scenarios import population_logit
+from pulab.errors import InputError
 
 if TYPE_CHECKING:
     from pulab.core.settings import Training
 
-
-from typing import Annotated
-
-from pulab.core.scenarios import population_logit
-from pulab.errors import InputError
 
 WINDOW = 10  # rounds over which both the likelihood and e must have settled
 SETTLED = 1e-4

@@ -17,6 +17,7 @@ from pydantic import Field
 from pulab._support.schema import Number
 from pulab.core.data import PUData
 from pulab.core.learner import Params, Range
+from pulab.methods.distribution_matching._counts import log_chance_of_count, with_positive_share
 from pulab.training.learner import loss_spec
 from pulab.training.method import Batch, Method, logistic_loss
 
@@ -24,9 +25,6 @@ if TYPE_CHECKING:
     from torch import Tensor
 
     from pulab.core.settings import Training
-
-
-from pulab.methods.distribution_matching._counts import log_chance_of_count, with_positive_share
 
 
 class Counting(Params):

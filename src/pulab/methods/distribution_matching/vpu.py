@@ -1,4 +1,8 @@
-"""Variational PU learning (Chen, Liu, Wang, Zhao & Wu, 2020). It needs no prior."""
+"""Variational PU learning (Chen, Liu, Wang, Zhao & Wu, 2020). It needs no prior.
+
+The loss has no lower bound on a sample, so the authors keep the epoch in which it is lowest on held-out rows.
+The ss form is our adaptation.
+"""
 
 from __future__ import annotations
 
@@ -10,7 +14,9 @@ import numpy as np
 from pydantic import Field
 
 from pulab._support.schema import Number
+from pulab.core.data import PUData
 from pulab.core.learner import Params, Range
+from pulab.core.scenarios import population_rows
 from pulab.training.learner import loss_spec
 from pulab.training.method import Batch, Differentiated, Method, Mixture, as_tensor, logistic_loss, sigmoid
 
@@ -73,6 +79,13 @@ def gradient(all_scores: np.ndarray, batch: Batch, settings: Training, params: V
     return np.concatenate([(by_phi * phi - labeled) * rest, -pull * mixed_rest])
 
 
+def criterion(scores: np.ndarray, held: PUData) -> float:
+    """mean_L log Φ − log mean_M Φ."""
+    log_phi = -np.logaddexp(0, -scores.astype(float))
+    of_population = log_phi[population_rows(held.labeled, held.scenario)]
+    return float(log_phi[held.labeled].mean() - np.logaddexp.reduce(of_population) + np.log(len(of_population)))
+
+
 def threshold(scores: Tensor, is_labeled: Tensor, assumed: Scenario) -> Tensor:
     """Where p = Φ / max Φ reaches ½."""
     log_half = -logistic_loss(scores.max()) - math.log(2)
@@ -87,6 +100,8 @@ def method(params: Variational) -> Method:
 
 SPEC = loss_spec(
     method,
+    criterion=criterion,
+    version=2,
     title="VPU",
     citation="Chen, Liu, Wang, Zhao & Wu (2020)",
     native=("cc",),

@@ -15,12 +15,10 @@ from pydantic import Field
 from pulab._support.schema import Count, Number
 from pulab.core.data import PUData
 from pulab.core.learner import Context, Params, Range, Spec, Trained
+from pulab.core.scenarios import population_rows
 
 if TYPE_CHECKING:
     from pulab.core.settings import Training
-
-
-from pulab.core.scenarios import population_rows
 
 
 class Bags(Params):

@@ -13,12 +13,10 @@ import numpy as np
 from pulab._support.schema import Count
 from pulab.core.data import PUData
 from pulab.core.learner import Context, Params, Range, Spec, Trained
+from pulab.core.scenarios import population_rows
 
 if TYPE_CHECKING:
     from pulab.core.settings import Training
-
-
-from pulab.core.scenarios import population_rows
 
 
 class Forest(Params):

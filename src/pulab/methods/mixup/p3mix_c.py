@@ -4,13 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from pulab.methods.mixup._p3mix import CITATION, SEARCH, Mixing, P3Mix
 from pulab.training.algorithms.learner import algorithm_spec
 
 if TYPE_CHECKING:
     from torch import Tensor
-
-
-from pulab.methods.mixup._p3mix import CITATION, SEARCH, Mixing, P3Mix
 
 
 class P3MixC(P3Mix):

@@ -12,6 +12,7 @@ from pydantic import Field
 
 from pulab._support.schema import Number
 from pulab.core.learner import Range
+from pulab.methods.mixup._p3mix import CITATION, SEARCH, Mixing, P3Mix, Partners
 from pulab.training.algorithms.learner import algorithm_spec
 
 if TYPE_CHECKING:
@@ -20,8 +21,6 @@ if TYPE_CHECKING:
     from pulab.training.algorithms.parts import Parts
     from pulab.training.algorithms.sample import Sample
 
-
-from pulab.methods.mixup._p3mix import CITATION, SEARCH, Mixing, P3Mix, Partners
 
 LARGEST_DECAY = 0.997
 

@@ -15,7 +15,8 @@ from typing import TYPE_CHECKING
 from pydantic import Field
 
 from pulab._support.schema import Count, Number
-from pulab.core.learner import Params, Range
+from pulab.core.learner import VALIDATION_FOLDS, Params, Range
+from pulab.methods.risk_estimators import nnpu
 from pulab.training.algorithms.algorithm import Algorithm, IndexedBatch
 from pulab.training.algorithms.learner import algorithm_spec
 from pulab.training.method import cross_entropy, logistic_loss
@@ -27,9 +28,6 @@ if TYPE_CHECKING:
     from pulab.training.algorithms.parts import Parts
     from pulab.training.algorithms.sample import Sample
 
-
-from pulab.core.learner import VALIDATION_FOLDS
-from pulab.methods.risk_estimators import nnpu
 
 FIRST_PACE = {"labeled": 0.1, "unlabeled": 0.11}  # λ₀
 LABELED_WEIGHT = 1 / 3

@@ -13,7 +13,9 @@ import numpy as np
 from pydantic import Field
 
 from pulab._support.schema import Number
-from pulab.core.learner import Params, Range
+from pulab.core.best_bin import best_bin
+from pulab.core.learner import VALIDATION_FOLDS, Params, Range
+from pulab.core.scenarios import prior_from_share
 from pulab.training.algorithms.algorithm import Algorithm, IndexedBatch
 from pulab.training.algorithms.learner import algorithm_spec
 from pulab.training.method import logistic_loss
@@ -24,10 +26,6 @@ if TYPE_CHECKING:
     from pulab.training.algorithms.parts import Parts
     from pulab.training.algorithms.sample import Sample
 
-
-from pulab.core.best_bin import best_bin
-from pulab.core.learner import VALIDATION_FOLDS
-from pulab.core.scenarios import prior_from_share
 
 HIGHEST_SHARE = 0.95  # or U′ could be empty
 
