@@ -22,6 +22,7 @@ from pulab.errors import InputError
 from pulab.estimation import trees
 from pulab.estimation.calibration import Calibration
 from pulab.methods import ELKAN_NOTO, Context, Method, PUData
+from pulab.methods.registry import LOSSES, SPECS
 from pulab.networks.frozen import FrozenMLP
 from pulab.training.fitting import fit
 
@@ -105,6 +106,19 @@ def test_every_method_trains(method):
     data = pu_gaussians("cc", rows=1500)
     clf = PUClassifier(scenario="cc", prior=0.3, method=method, hidden=(16,), epochs=10, early_stopping=False)
     assert (clf.set_params(random_state=0).fit(data.x, data.s).predict(data.test) == data.test_y).mean() > 0.87
+
+
+@pytest.mark.parametrize("name", sorted(SPECS.keys() - LOSSES.keys()))
+def test_every_other_method_trains_and_is_saved_or_says_why_not(name, tmp_path):
+    data = pu_gaussians("ss", rows=1500)
+    clf = PUClassifier(scenario="ss", prior=0.3, method=name, hidden=(16,), epochs=10, cv=2, random_state=0)
+    if SPECS[name].models_bias:
+        with pytest.raises(InputError, match="would undo its correction; run it in a study"):
+            clf.fit(data.x, data.s)
+        return
+    clf.fit(data.x, data.s).save(tmp_path / "model")
+    assert clf.predict_proba(data.test) == pytest.approx(PUClassifier.load(tmp_path / "model").predict_proba(data.test))
+    assert (clf.predict(data.test) == data.test_y).mean() > 0.86
 
 
 def test_held_out_scores_do_not_know_the_copies_of_a_row():

@@ -17,6 +17,8 @@ SETTINGS = Training(hidden=(16,), epochs=8, batch_size=100, learning_rate=0.01)
 # Another value for every training setting.
 OTHERS = {"hidden": (5,), "epochs": 3, "batch_size": 50, "learning_rate": 0.1, "weight_decay": 0.1, "beta": 1.0}
 OTHERS |= {"gamma": 0.5, "loss": "logistic", "early_stopping": True, "patience": 1, "labeled_per_batch": 40}
+OTHERS |= {"network": "linear", "batch_norm": False, "dropout": (0.5,), "augmentation": "strong"}
+OTHERS |= {"optimizer": "sgd", "momentum": 0.5}
 every_method = pytest.mark.parametrize("spec", BUILT_IN.values(), ids=BUILT_IN)
 
 
@@ -66,10 +68,11 @@ def test_its_numbers_follow_from_what_it_declares(spec):
     assert OTHERS.keys() == Training.model_fields.keys() - {"compress_tails"}
     unread = SETTINGS.model_copy(update={name: value for name, value in OTHERS.items() if name not in spec.reads})
     assert np.array_equal(scores(spec, data, drawn, unread), usual)
-    assert not np.array_equal(scores(spec, data, drawn, seed=1), usual)
+    assert np.array_equal(scores(spec, data, drawn, seed=1), usual) == (spec.name == "sar_em")  # it draws nothing
     assert np.array_equal(scores(spec, replace(data, prior=0.4), drawn), usual) == ("prior" not in spec.needs)
     for name in spec.search.keys() & spec.params.model_fields.keys():
-        assert not np.array_equal(scores(spec, data, drawn, params={name: spec.search[name].high}), usual), name
+        other = next(end for end in reversed(spec.search[name]) if end != getattr(spec.params(), name))
+        assert not np.array_equal(scores(spec, data, drawn, params={name: other}), usual), name
 
 
 @pytest.mark.parametrize("name", ["linear", "trees"])
@@ -78,3 +81,9 @@ def test_a_studys_model_is_the_classifiers(name):
     classifier = PUClassifier(scenario="cc", prior=0.3, method=name, random_state=3).fit(data.x[data.rows], drawn.s)
     expected = classifier.decision_function(drawn.test.astype(np.float32))
     assert scores(BUILT_IN[name], data, drawn, seed=3) == pytest.approx(expected)
+
+
+def test_a_studys_model_takes_the_wrong_scenario_even_where_the_prior_rules_it_out():
+    data, drawn = sample("cc")
+    wrong = replace(data, assumed="ss", prior=data.labeled.mean() / 2)
+    assert roc_auc_score(drawn.test_y, scores(BUILT_IN["linear"], wrong, drawn)) > 0.9

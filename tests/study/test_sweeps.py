@@ -241,7 +241,7 @@ def test_results_of_format_1_open_whole_and_take_new_runs(tmp_path):
 
 
 def test_the_manuals_plug_in_in_a_swept_study(tmp_path):
-    page = (ROOT / "docs/methods.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs/own-methods.md").read_text(encoding="utf-8")
     source, config = (re.search(rf"```{kind}\n(.*?)```", page, re.DOTALL)[1] for kind in ("python", "yaml"))
     (tmp_path / "leaky.py").write_text(source, encoding="utf-8")
     config = yaml.safe_load(config) | {"label_frequencies": 0.9, "scenarios": "ss", "seeds": 2, "record": "kept"}
@@ -283,10 +283,33 @@ def test_an_edited_plug_in_has_new_keys_and_its_fault_is_named(tmp_path):
     [("", "", None), ("- threshold)", "> threshold)", "one float for each row, positive from 0; got bool")],
 )
 def test_the_manuals_learner(tmp_path, old, new, message):
-    page = (ROOT / "docs/methods.md").read_text(encoding="utf-8")
-    _, source = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
+    page = (ROOT / "docs/own-methods.md").read_text(encoding="utf-8")
+    source = re.findall(r"```python\n(.*?)```", page, re.DOTALL)[3]
     (tmp_path / "svm.py").write_text(source.replace(old, new), encoding="utf-8")
     (cell,) = cells_of(plugins=tmp_path / "svm.py", methods="svm_ss", params={"svm": {"penalty": 2}})
     with pytest.raises(InputError, match=message) if message else contextlib.nullcontext():
         accuracy = run.train_run(cell, "svm_ss", problem(rows=1000), Runtime()).metrics["population"]["accuracy"]
         assert accuracy > 0.9
+
+
+def test_the_manuals_algorithms_learner_and_network_in_one_study(tmp_path):
+    page = (ROOT / "docs/own-methods.md").read_text(encoding="utf-8")
+    config = yaml.safe_load(re.findall(r"```yaml\n(.*?)```", page, re.DOTALL)[-1])
+    for name, source in zip(config["plugins"], re.findall(r"```python\n(.*?)```", page, re.DOTALL)[1:], strict=True):
+        assert len(source.splitlines()) <= 40
+        (tmp_path / name).write_text(source, encoding="utf-8")
+    config |= {"label_frequencies": 0.5, "scenarios": "ss", "seeds": 1, "sample_size": 1500}
+    snakemake(tmp_path, config | {"training": {**SMALL, "learning_rate": 0.01}})
+
+    out = tmp_path / "results" / "mine"
+    runs = pd.read_csv(out / "runs.csv", keep_default_na=False).query("test_set == 'population'")
+    assert runs["auc"].min() > 0.72 and (len(runs), runs["key"].nunique()) == (8, 5)
+    params = runs.groupby("method")["params"].agg(set)
+    assert (params["teacher_ss"], params["contrast_ss"]) == ({"decay=0.9"}, {"weight=0.03", "weight=0.3"})
+    assert runs.query("network == 'wide'")["method"].tolist() == ["contrast_ss"] * 2
+    curves = pd.read_csv(out / "curves.csv")
+    assert curves.dropna(subset="consistency")["method"].unique().tolist() == ["teacher_ss"]
+    contrast = curves.query("setting == 'contrast.weight=0.3'")["contrast"].dropna().tolist()
+    assert contrast[-1] < contrast[0]
+    page = (out / "report.html").read_text(encoding="utf-8")
+    assert "Mean teacher" in page and "Contrastive nnPU" in page

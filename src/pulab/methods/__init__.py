@@ -1,7 +1,7 @@
 """The methods: one file each, written once for both scenarios. CONTRIBUTING.md says how to add one.
 
 They import torch only as they train, so that checking a config does not.
-There are three ways to write your own, which docs/methods.md shows:
+There are three ways to write your own, which docs/own-methods.md shows:
 
 - A loss on a network's scores is a `Method`, with `Batch`, `Mixture` and `class_risks`.
   `loss_spec` gives it parameters and a title.

@@ -85,7 +85,7 @@ class _MethodFields(NamedTuple):
 
 
 class Method(_MethodFields):
-    """A loss on a network's scores, with optional steps around it. docs/methods.md shows how to write one."""
+    """A loss on a network's scores, with optional steps around it. docs/own-methods.md shows how to write one."""
 
     has_lost_gradient = False
 

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
 
 LARGEST_SCORE = 10
+LABELED_SHARE = 1 / 9  # the authors mix batches of 16 labeled and 128 unlabeled rows
 SHARE_MEMORY = 0.85
 MARGIN_MEMORY = 0.5
 
@@ -70,11 +71,12 @@ class PULDA(Algorithm):
         import torch
 
         share = float(self.parts.rng.beta(self.params.mixup_alpha, self.params.mixup_alpha))
-        partner = torch.randperm(len(x), device=x.device)
+        weights = LABELED_SHARE * batch.labeled + (1 - LABELED_SHARE) * batch.unlabeled
+        partner = torch.multinomial(weights, len(x), replacement=True)
         both = self.network(torch.cat([x, x[partner].lerp(x, share)]))
         scores, mixed = both.clamp(-LARGEST_SCORE, LARGEST_SCORE).chunk(2)
         targets = self.targets[batch.index]
-        consistency = cross_entropy(mixed, targets[partner].lerp(targets, share)).mean()
+        consistency = cross_entropy(mixed, targets[partner].lerp(targets, share)).dot(weights)
         self.targets[batch.index] = scores.detach().sigmoid().masked_fill(batch.is_labeled, 1)
         return self.alignment(scores, batch) + self.params.mixup_weight * consistency
 

@@ -22,7 +22,7 @@ class IndexedBatch(Batch):
 
 
 class Algorithm:
-    """A neural method with state. Each run gets a new one. docs/methods.md shows how to write one.
+    """A neural method with state. Each run gets a new one. docs/own-methods.md shows how to write one.
 
     Only `loss` must be written. One optimiser trains all that `parts` has made, and any other `nn.Module` or
     `nn.Parameter` among the attributes.
