@@ -2,7 +2,9 @@ import string
 import uuid
 
 import pytest
-from support import ROOT
+from support import FIT, LABEL, ROOT, leads
+
+from pulab.cli import main
 
 
 @pytest.fixture(autouse=True)
@@ -47,3 +49,28 @@ def image_model(tmp_path_factory):
     SwiftFormerModel(SwiftFormerConfig()).save_pretrained(folder)
     ViTImageProcessorPil().save_pretrained(folder)
     return folder
+
+
+@pytest.fixture
+def pulab(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    leads()[0].to_csv("leads.csv", index=False)
+
+    def run(command, succeeds=True):
+        try:
+            main(command.split())
+        except SystemExit as stop:
+            assert not succeeds, stop.code
+            return str(stop.code)
+        assert succeeds
+        return "".join(capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def model(pulab):
+    from pulab import PUClassifier
+
+    pulab(f"fit leads.csv {LABEL} {FIT} --out model")
+    return PUClassifier.load("model").predict_proba(leads()[0][["spend", "plan", "joined"]])[:, 1]

@@ -109,3 +109,19 @@ def made_up_results(score, datasets=("wine",), frequencies=(0.1, 0.9), seeds=3, 
         {"made_up": {"datasets": list(datasets), "figures": {"figure3": ["mnist"], "figure4": "snacks"}}},
         {name: {"title": name, **common, "departures": [], "warnings": [], **description} for name in datasets},
     )
+
+
+FIT = "--scenario ss --prior 0.333 --method linear"
+LABEL = "--label bought --positive yes"
+
+
+def leads(rows=600):
+    rng, y = np.random.default_rng(0), np.arange(rows) % 3 == 0
+    table = {
+        "id": [f"{i:05}" for i in range(rows)],
+        "spend": (1000 * np.exp(rng.normal(3 * y))).round(2),
+        "plan": np.where(y ^ (rng.random(rows) < 0.1), "pro", "free"),
+        "joined": pd.to_datetime(rng.integers(19000, 20000, rows), unit="D"),
+        "bought": np.where(y & (rng.random(rows) < 0.5), "yes", None),
+    }
+    return pd.DataFrame(table), y

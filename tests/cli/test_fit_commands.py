@@ -10,52 +10,13 @@ import pyarrow as pa
 import pytest
 from sentence_transformers import SentenceTransformer
 from sklearn.metrics import roc_auc_score
-from support import png, write_files
+from support import FIT, LABEL, leads, png, write_files
 
 from pulab import PUClassifier
-from pulab.cli import main
 from pulab.encoders.encoding import Encoding
 from pulab.errors import InputError
 from pulab.tables.readers import Reading, delimited, json_lines
 from pulab.tables.readers.chunks import read_chunks, read_whole
-
-FIT = "--scenario ss --prior 0.333 --method linear"
-LABEL = "--label bought --positive yes"
-
-
-def leads(rows=600):
-    rng, y = np.random.default_rng(0), np.arange(rows) % 3 == 0
-    table = {
-        "id": [f"{i:05}" for i in range(rows)],
-        "spend": (1000 * np.exp(rng.normal(3 * y))).round(2),
-        "plan": np.where(y ^ (rng.random(rows) < 0.1), "pro", "free"),
-        "joined": pd.to_datetime(rng.integers(19000, 20000, rows), unit="D"),
-        "bought": np.where(y & (rng.random(rows) < 0.5), "yes", None),
-    }
-    return pd.DataFrame(table), y
-
-
-@pytest.fixture
-def pulab(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-    leads()[0].to_csv("leads.csv", index=False)
-
-    def run(command, succeeds=True):
-        try:
-            main(command.split())
-        except SystemExit as stop:
-            assert not succeeds, stop.code
-            return str(stop.code)
-        assert succeeds
-        return "".join(capsys.readouterr())
-
-    return run
-
-
-@pytest.fixture
-def model(pulab):
-    pulab(f"fit leads.csv {LABEL} {FIT} --out model")
-    return PUClassifier.load("model").predict_proba(leads()[0][["spend", "plan", "joined"]])[:, 1]
 
 
 def test_fit_reports_and_ranks_the_unlabeled_rows(pulab):

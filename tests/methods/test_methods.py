@@ -219,7 +219,7 @@ def test_a_replaced_loss_is_the_one_that_trains():
 
 def test_a_loss_with_weights_of_its_own_is_refused():
     scale = torch.nn.Parameter(torch.ones(()))
-    with pytest.raises(InputError, match=r"uses weights of its own.*is a Learner"):
+    with pytest.raises(InputError, match=r"uses weights of its own.*is an Algorithm"):
         one_step(Method("mine", lambda scores, batch, settings: (scale * scores).sum()))
 
 

@@ -40,10 +40,10 @@ def test_a_log_has_the_forecast_and_then_a_line_for_each_job(finished):
     assert re.search(
         r"12 runs, of which 0 are stored already\. The other 12 take about .+ on 2 cores, and \d+ MB", text
     )
-    done = re.findall(r"done \((\d+) of 8 jobs, (\d+) of 12 runs", text)
-    assert [int(job) for job, _ in done] == list(range(1, 9))
+    done = re.findall(r"done \((\d+) of 6 jobs, (\d+) of 12 runs", text)
+    assert [int(job) for job, _ in done] == list(range(1, 7))
     assert (done[0][1], done[-1][1]) == ("0", "12")
-    assert len(text.splitlines()) <= 8 + 4
+    assert len(text.splitlines()) <= 6 + 4
     assert "Reason:" in next(folder.glob(".snakemake/log/*.log")).read_text()
 
 

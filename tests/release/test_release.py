@@ -19,6 +19,7 @@ RELEASED = json.loads((STORED / "program.json").read_text())
 # Another CPU rounds differently. Over these few steps that stays far below any change of a formula.
 ROUNDING = 2e-3
 ONE_TEST_ROW = 1.01 / 114
+CORRECTED = ["vpu_ss", "vpu_cc"]  # their version is raised, so their runs are made again under new keys
 
 
 def test_every_public_name_takes_the_arguments_that_it_took():
@@ -60,7 +61,16 @@ def run_study(folder, file):
     shutil.copy(HERE / "everything.py", folder)
     config = yaml.safe_load((HERE / file).read_text())
     printed = snakemake(folder, config, "collect")
-    return Results.read(folder / "results" / config["name"]), Results.read(STORED / config["name"]), printed
+    now, before = (Results.read(place / config["name"]) for place in (folder / "results", STORED))
+    corrected = [set(results.runs["key"][results.runs["method"].isin(CORRECTED)]) for results in (now, before)]
+    assert corrected[0].isdisjoint(corrected[1])
+    return without_corrected(now), without_corrected(before), printed
+
+
+def without_corrected(results):
+    runs, curves = (table[~table["method"].isin(CORRECTED)] for table in (results.runs, results.curves))
+    origins = results.origins[results.origins["key"].isin(runs["key"])]
+    return Results(*(table.reset_index(drop=True) for table in (runs, curves, origins)), {}, {})
 
 
 @pytest.mark.parametrize("file", ["study.yaml", "conditions.yaml"])
@@ -78,7 +88,8 @@ def test_the_releases_run_store_is_used_whole(tmp_path):
     store = shutil.copytree(STORED / "runs", tmp_path / "results" / "_runs")
     files = {file: file.read_bytes() for file in store.glob("*/*")}
     now, before, _ = run_study(tmp_path, "study.yaml")
-    assert {file: file.read_bytes() for file in store.glob("*/*")} == files
+    assert {file: file.read_bytes() for file in files} == files
+    assert len(list(store.glob("*/*"))) == len(files) + 2 * len(CORRECTED)
     for table in ("runs", "curves", "origins"):
         pd.testing.assert_frame_equal(getattr(now, table), getattr(before, table), check_like=True)
 

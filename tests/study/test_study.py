@@ -59,12 +59,15 @@ def test_a_key_ignores_what_cannot_change_the_run(change):
 
 def test_a_key_covers_all_that_can_change_the_run():
     def other(default):
-        special = {None: 1, "sigmoid": "logistic", (300,) * 4: 8, False: True}
-        return special[default] if isinstance(default, bool) or (default != 0 and default in special) else default + 1
+        special = {None: 1, "sigmoid": "logistic", (300,) * 4: 8, False: True, True: False}
+        special |= {"mlp": "linear", (0.0,): 0.1, "none": "weak", "adam": "sgd", 0.9: 0.5}
+        is_special = isinstance(default, bool) or (default not in (0, 1) and default in special)
+        return special[default] if is_special else default + 1
 
-    # Patience counts only with early stopping.
+    # Patience counts only with early stopping, and momentum with SGD.
     training = {name: {name: other(field.default)} for name, field in Training.model_fields.items()}
     training["patience"]["early_stopping"] = True
+    training["momentum"]["optimizer"] = "sgd"
     changes = [
         {"training": settings, "datasets": "digits" if "compress_tails" in settings else "imdb"}
         for settings in training.values()

@@ -232,7 +232,7 @@ def test_ready_features_with_their_own_split(tmp_path):
     content = npz(X_train=x[:2], y_train=y[:2], X_test=x[2:], y_test=y[2:], names=["a", "b", "c"])
     contents = read(tmp_path, content, "t.npz", label="y")
     np.testing.assert_array_equal(matrix(contents), x)
-    assert [part.tolist() for part in contents.labels] == [[1, 0, 1, 0], [False, False, True, True]]
+    assert [part.tolist() for part in contents.labels[:2]] == [[1, 0, 1, 0], [False, False, True, True]]
 
 
 def test_splits_may_differ_in_format_order_and_letter_case(tmp_path):
@@ -240,7 +240,7 @@ def test_splits_may_differ_in_format_order_and_letter_case(tmp_path):
     write_files(tmp_path / "d", {"Train.csv": b"a,b,label\n1.5,x,1\n2,y,0\n", "test.xlsx": test, "README.md": b""})
     contents = read_contents("t", Entry(kind="tabular", positive=1, path=str(tmp_path / "d")), tmp_path)
     assert matrix(contents).tolist() == [[1.5, 0], [2, 1], [3, 1], [2020, 2]]
-    assert [part.tolist() for part in contents.labels] == [[1, 0, 0, 1], [False, False, True, True]]
+    assert [part.tolist() for part in contents.labels[:2]] == [[1, 0, 0, 1], [False, False, True, True]]
 
 
 def test_an_images_class_is_its_top_folder(tmp_path):
@@ -351,3 +351,68 @@ def test_a_class_of_images_may_be_called_train(tmp_path):
     write_files(tmp_path, {"bus/1.png": png(1), "train/1.png": png(2)})
     contents = read_contents("t", Entry(kind="image", positive="train", path=str(tmp_path)), tmp_path)
     assert contents.labels.y.tolist() == [0, 1]
+
+
+def one_column(*cells):
+    return "x,label\n" + "".join(f"{cell},{i % 2}\n" for i, cell in enumerate(cells))
+
+
+@pytest.mark.parametrize(
+    "cells, values",
+    [
+        (["$ (12.50)", "$ 3.00", "$ -"], [-12.5, 3, 0]),
+        (["#DIV/0!", "2", "#VALUE!"], [NAN, 2, NAN]),
+        (["13 Sept 1970", "1 Jan 1970"], [255, 0]),
+        (["1/13/1970 6:00PM", "1/1/1970 6:00 am"], [12.75, 0.25]),
+        (["1970-01-02 12:00:00 UTC", "1970-01-01 06:00:00.0 GMT"], [1.5, 0.25]),
+        (["1970-02", "1971-01"], [31, 365]),
+        (["2011-12", "2012-13"], [0, 1]),  # seasons are categories
+        (["1/13/70", "1/1/71"], [12, 365]),
+        (["13.01.70", "01.01.71"], [12, 365]),
+        (["1/13/2055", "1/1/1970"], [31058, 0]),
+    ],
+)
+def test_more_ways_to_write_a_value(tmp_path, cells, values):
+    np.testing.assert_allclose(matrix(read(tmp_path, one_column(*cells)))[:, 0], values)
+
+
+@pytest.mark.parametrize(
+    "content, message",
+    [
+        (one_column("1/13/79", "2/13/55"), "row 3: '2/13/55' does not show its century"),
+        (one_column("1.2.10", "10.4.12"), "row 2: '1.2.10' can be a date or a code such as a version"),
+        (one_column("24.02.13", "23.11.15"), "more than one date; set date_order: dmy or date_order: ymd"),
+        (one_column(1, 2, 3, 4, 5, 15), "row 7: this row is the total of the others"),
+        ("x,y,label\n1,2,1\n3,4\n", "row 3: 2 cells, but the header has 3; add a delimiter for each empty cell"),
+        ("39,a,1\n50,b,0\n", "If its first row is data, set header: false"),
+    ],
+)
+def test_a_doubtful_value_is_never_guessed(tmp_path, content, message):
+    with pytest.raises(InputError, match=message):
+        read(tmp_path, content)
+
+
+def test_a_doubt_is_settled_by_the_user(tmp_path):
+    assert matrix(read(tmp_path, one_column("24.02.13", "70.01.02"), date_order="ymd"))[:, 0].tolist() == [19766, 1]
+    assert read(tmp_path, one_column("1.2.10", "10.4.12"), types={"x": "category"}).categorical == [0]
+    assert matrix(read(tmp_path, "39,1\n50,0\n", header=False, label=2)).tolist() == [[39], [50]]
+    assert matrix(read(tmp_path, workbook(a=[[39, 1], [50, 0]]), "t.xlsx", header=False, label=2)).tolist() == [
+        [39],
+        [50],
+    ]
+    assert matrix(read(tmp_path, one_column(1, 2, 4, 8, 16, 31)))[-1] == 31  # no total: it is not far from the others
+
+
+def test_rs_row_names_and_merged_cells(tmp_path):
+    assert matrix(read(tmp_path, '"x"\t"label"\n"a"\t3\t1\n"b"\t4\t0\n', "t.tsv")).tolist() == [[3], [4]]
+    book = openpyxl.load_workbook(io.BytesIO(workbook(a=[["Title"], ["x", "label"], [1, 1], [2], [3, 0]])))
+    for cells in ("A1:B1", "B3:B4"):
+        book.active.merge_cells(cells)
+    book.save(buffer := io.BytesIO())
+    assert read(tmp_path, buffer.getvalue(), "t.xlsx").labels.y.tolist() == [1, 1, 0]
+
+
+def test_an_assumed_encoding_is_named(tmp_path):
+    content = one_column("Москва", "Омск").encode("cp1251")
+    assert "read as Windows-1252, which gives 'Ìîñêâà'" in read(tmp_path, content).warnings[0]
+    assert read(tmp_path, content, encoding="cp1251").warnings == []

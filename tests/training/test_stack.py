@@ -118,8 +118,8 @@ def test_a_plug_in_sees_no_padding_and_may_branch_on_values():
         return Mixture(torch.from_numpy(rng.permutation(len(batch.labeled))), 0.3) if rng.random() < 0.5 else None
 
     stack = members()
-    for member in stack:
-        member.learner = replace(member.learner, method=Method("mine", loss, mix=now_and_then))
+    for member in stack:  # a plug-in is run anew for each
+        member.learner = replace(member.learner, method=Method("mine", partial(loss), mix=now_and_then))
     assert_each_is_as_alone(stack)
 
 

@@ -9,6 +9,7 @@ from torch import nn
 
 from pulab import sample_pu
 from pulab._support import hardware
+from pulab._support.runtime import Runtime
 from pulab.core.settings import Training
 from pulab.errors import InputError
 from pulab.methods import Mixture
@@ -178,6 +179,14 @@ def test_cuda_follows_the_cpu():
 def test_auto_precision_follows_the_hardware(monkeypatch, has_bf16, expected):
     monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": has_bf16})
     assert hardware.resolve("cpu", "auto") == ("cpu", expected)
+
+
+def test_a_study_that_chose_bf16_does_not_crawl_on_a_cpu_without_it(monkeypatch):
+    monkeypatch.setattr(hardware, "cpu_has_bf16", lambda: False)
+    began = Runtime("cpu", "bf16")
+    assert hardware.carry_on(began, [began]) == began  # the config asks for it
+    with pytest.raises(InputError, match="began in bf16, which this CPU lacks"):
+        hardware.carry_on(began, Runtime.every())
 
 
 def test_asking_for_an_absent_gpu_is_an_error(monkeypatch):

@@ -28,7 +28,8 @@ with job(snakemake.log[0], f"dataset {name}"), taking_a_card():
         encoder = getattr(Encoders(**{kind: settings["encoder"]}), kind)
         model = read_as(ModelFiles, snakemake.input.model)
         runtime = Runtime(**read_json(snakemake.input.runtime))
-        features = embed(name, dataset, encoder, model, runtime, cache, snakemake.threads, settings["may_use_cpu"])
+        accepted = [Runtime(*own) for own in settings["accepted"]]
+        features = embed(name, dataset, encoder, model, runtime, cache, snakemake.threads, accepted)
         prepared = Prepared(
             dataset, features, model, versions("torch", "transformers", "sentence-transformers", "pillow")
         )

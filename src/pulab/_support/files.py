@@ -3,6 +3,7 @@
 import errno
 import hashlib
 import json
+import stat
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -10,7 +11,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 from uuid import uuid4
 
-from pulab.errors import InputError, Key
+from pulab.errors import InputError
 
 DIGEST_LENGTH = 20
 TEMPORARY = ".writing."
@@ -24,11 +25,20 @@ def digest(*values: Any) -> str:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Yield a temporary path that becomes `path` once it is written, so no reader sees half a file."""
+    """Yield a temporary path that becomes `path` once it is written, so no reader sees half a file.
+
+    A link's target is what is replaced, and it keeps its permissions.
+    """
+    path = path.resolve() if path.is_symlink() else path
     path.parent.mkdir(parents=True, exist_ok=True)
     temporary = path.with_name(f"{TEMPORARY}{uuid4().hex}.{path.name}")
+    mode = stat.S_IMODE(path.stat().st_mode) if path.is_file() else None
     try:
+        if mode is not None:
+            temporary.touch(0o600)
         yield temporary
+        if mode is not None:
+            temporary.chmod(mode)
         temporary.replace(path)
     finally:
         temporary.unlink(missing_ok=True)
@@ -78,15 +88,3 @@ def _new_adapter(kind: Any) -> Any:
 
 
 _adapter: Callable[[Any], Any] = cache(_new_adapter)
-
-
-def check_output(path: Path, key: str, *inputs: Path | None) -> None:
-    """Refuse now what would fail, or destroy an input, after the work is done. `key` is the setting that names it."""
-    for other in filter(None, inputs):
-        if path.resolve() == other.resolve() or (path.exists() and other.exists() and path.samefile(other)):
-            raise InputError(Key(key), f" would overwrite {other}; name another file")
-    if path.is_dir():
-        raise InputError(f"{path} is a folder; name a file", key=key, value=path)
-    parent = next(folder for folder in path.absolute().parents if folder.exists())
-    if not parent.is_dir():
-        raise InputError(f"{parent} is not a folder; name another place", key=key, value=path)

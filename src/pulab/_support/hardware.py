@@ -2,7 +2,7 @@
 
 import logging
 import platform
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from typing import Any, Literal
 
@@ -28,12 +28,20 @@ def resolve(device: Device | Literal["auto"], precision: Precision | Literal["au
     return Runtime(device, precision)
 
 
-def carry_on(runtime: Runtime, may_use_cpu: bool) -> Runtime:
-    """The runtime in which this machine goes on with a study that may have begun on another."""
+def carry_on(runtime: Runtime, accepted: Collection[Runtime]) -> Runtime:
+    """The runtime in which this machine goes on with a study that may have begun on another.
+
+    `accepted` are those that its config allows.
+    """
+    if runtime == Runtime("cpu", "bf16") and Runtime("cpu", "fp32") in accepted and not cpu_has_bf16():
+        raise InputError(
+            "this study began in bf16, which this CPU lacks and would imitate a hundred times more slowly; go on with "
+            "a CPU that has it, or delete the folder 'work' in the study's results to train its runs again in fp32"
+        )
     fault = None if runtime.device == "cpu" else cuda_fault()
     if not fault:
         return runtime
-    if not may_use_cpu:
+    if runtime._replace(device="cpu") not in accepted:
         raise InputError(f"{fault}; go on where there is a GPU, or ", Key("device", "cpu"), " to train all runs again")
     log.warning("This study began on a GPU, and goes on with the CPU: %s.", fault)
     return runtime._replace(device="cpu")

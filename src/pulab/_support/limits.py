@@ -1,6 +1,10 @@
 """The limits past which pulab refuses at once, instead of failing hours later. docs/own-data.md states them."""
 
 import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 import psutil
@@ -16,14 +20,38 @@ RUNS_IN_A_STACK = 100  # a kill loses them all
 WEIGHTS = 200_000_000
 # Reading and preprocessing hold a few copies of a table at once.
 COPIES = 4
+OWN_GROUPS = Path("/proc/self/cgroup")
+GROUPS = Path("/sys/fs/cgroup")
+
+
+@cache
+def memory_limit() -> int:
+    """The machine's, or that of this process or its container where that is lower."""
+    limits = [psutil.virtual_memory().total]
+    if sys.platform == "linux":
+        limits += [psutil.Process().rlimit(kind)[0] for kind in (psutil.RLIMIT_AS, psutil.RLIMIT_DATA)]
+        limits += _container_limits()
+    return min(limit for limit in limits if limit > 0)
+
+
+def _container_limits() -> Iterator[int]:
+    """Of this process's control group and those above it, in either version."""
+    for line in OWN_GROUPS.read_text().splitlines() if OWN_GROUPS.exists() else []:
+        _, controllers, group = line.split(":", 2)
+        if controllers in ("", "memory"):
+            for folder in [Path(group), *Path(group).parents]:
+                file = GROUPS / controllers / folder.relative_to("/")
+                file /= "memory.limit_in_bytes" if controllers else "memory.max"
+                with suppress(OSError, ValueError):  # there is none, or it says "max"
+                    yield int(file.read_text())
 
 
 def check_memory(size: float, subject: object) -> None:
-    memory = psutil.virtual_memory().total
+    memory = memory_limit()
     if COPIES * size > memory:
         raise InputError(
-            f"{subject} takes {size / 1e9:.1f} GB or more, and the limit is 1/{COPIES} of this machine's "
-            f"{memory / 1e9:.1f} GB of memory; use fewer rows or columns, or a larger machine"
+            f"{subject} takes {size / 1e9:.1f} GB or more, and the limit is 1/{COPIES} of the "
+            f"{memory / 1e9:.1f} GB of memory that pulab may use here; use fewer rows or columns, or more memory"
         )
 
 

@@ -31,7 +31,9 @@ LATEX_WORDS = {
 CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")  # a terminal would obey these
 NUMBER = re.compile(r"[+-]?\d+(\.\d+)?(e[+-]\d+)?")
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-SIGNED_NUMBER = re.compile(r"[+-][$€£]?[\d.,]*(e[+-]?\d+)? ?[%$€£]?|-+|[+-]inf", re.IGNORECASE)
+SIGNED_NUMBER = re.compile(
+    r"[+-][$€£]?[\d.,]*([ '’\xa0\u202f\u2009]\d{3}[\d.,]*)*(e[+-]?\d+)?\s?[%$€£]?|-+|[+-]inf", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True)

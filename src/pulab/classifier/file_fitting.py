@@ -1,14 +1,12 @@
 """Fit a model to a user's file, or diagnose one."""
 
 import logging
-import zipfile
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from pulab._support.files import check_output
 from pulab.classifier import scored_files
 from pulab.classifier.fitted import Fitted
 from pulab.classifier.learning import check_prior, learn
@@ -18,8 +16,8 @@ from pulab.errors import InputError, Key
 from pulab.estimation import diagnosis
 from pulab.estimation.crossfit import Folds, as_seed
 from pulab.tables.columns.layout import Layout, as_matrix
+from pulab.tables.outputs import Output, check_outputs
 from pulab.tables.pu_file import PUFile, PUTable
-from pulab.tables.writing import check_suffix
 
 log = logging.getLogger(__name__)
 
@@ -58,7 +56,8 @@ class FileFit(NamedTuple):
 
 def fit_file(file: PUFile, embedding: Embedding, options: Options, seed: int, outputs: Outputs) -> FileFit:
     """Everything that can be refused is refused before the work."""
-    _check_outputs(outputs, file)
+    written = [Output("out", outputs.model, "model"), Output("scores", outputs.scores, "rows")]
+    check_outputs(written, [file.path, file.unlabeled])
     table = _read(file, embedding)
     check_prior(options, table.labeled)
     if outputs.scores:
@@ -110,20 +109,3 @@ def _features(table: PUTable, embedding: Embedding) -> Matrix:
     values = table.values()
     encoding = Encoding.for_fitting(table.kind, table.names[0], settings, values)
     return Matrix(encoding.embed(values), encoder=encoding.about)
-
-
-def _check_outputs(outputs: Outputs, file: PUFile) -> None:
-    if outputs.model:
-        check_output(outputs.model, "out", file.path, file.unlabeled, outputs.scores)
-        if outputs.model.is_file() and outputs.model.stat().st_size and not _is_model(outputs.model):
-            raise InputError(Key("out"), f" would overwrite {outputs.model}, which is not a model; name another file")
-    if outputs.scores:
-        check_output(outputs.scores, "scores", file.path, file.unlabeled)
-        check_suffix(outputs.scores, "scores")
-
-
-def _is_model(path: Path) -> bool:
-    if not zipfile.is_zipfile(path):
-        return False
-    with zipfile.ZipFile(path) as archive:
-        return "header.npy" in archive.namelist()

@@ -9,7 +9,7 @@ from pydantic import Field, ValidationError, field_validator
 from pulab._support.schema import Count, Number, OneOrMore, explain
 from pulab.core.checks import as_prior
 from pulab.core.folds import FOLDS
-from pulab.core.learner import Learner, Params
+from pulab.core.learner import Learner, Params, split_id
 from pulab.core.scenarios import Scenario
 from pulab.core.settings import Training
 from pulab.errors import InputError, suggest
@@ -89,7 +89,7 @@ class Options(NetworkParams):
     @classmethod
     def _check_method(cls, method: Any) -> Method | str:
         if not (isinstance(method, Method) or method in METHOD_NAMES):
-            raise ValueError(f"unknown method {method!r}; {suggest(method, METHOD_NAMES)}")
+            raise ValueError(f"unknown method {method!r}; {suggest(split_id(str(method)).name, METHOD_NAMES)}")
         if isinstance(method, str) and method in SPECS and SPECS[method].models_bias:
             raise ValueError(
                 f"{method} is for labels that depend on the features. The classifier calibrates its scores as if "

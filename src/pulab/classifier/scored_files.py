@@ -11,14 +11,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.special import expit
 
-from pulab._support.files import check_output
 from pulab.classifier.fitted import Fitted, Rows
 from pulab.errors import InputError, Key
 from pulab.tables.columns.layout import LayoutReader
+from pulab.tables.outputs import Output, check_outputs
 from pulab.tables.pu_file import PUTable
 from pulab.tables.readers import RawTable, Reading
 from pulab.tables.readers.chunks import read_chunks
-from pulab.tables.writing import check_suffix, write_chunks
+from pulab.tables.readers.raw import Dialect
+from pulab.tables.writing import write_chunks
 
 log = logging.getLogger(__name__)
 
@@ -42,8 +43,7 @@ def score_file(
     model_file: Path, file: Path, out: Path, *, reading: Reading, rows: Rows, prefix: str, encoder: str | None
 ) -> Scored:
     """A chunk at a time. `encoder` is the place of the model's encoder, if it has moved."""
-    check_output(out, "out", file, model_file)
-    check_suffix(out, "out")
+    check_outputs([Output("out", out, "rows")], [file, model_file])
     model = Fitted.load(model_file)
     if not (model.layout or "encoder" in model.about):
         raise InputError(f"{model_file} was fitted on an array, whose columns have no names; fit it on a data frame")
@@ -62,7 +62,7 @@ def score_file(
             positives.append(int((probabilities > 0.5).sum()))
             yield _with_scores(chunk.cells, probabilities, prefix)
 
-    written = _write(scored_chunks(), out, first.has_semicolons)
+    written = _write(scored_chunks(), out, first.dialect)
     for warning in [*first.warnings, *(reader.warnings() if model.layout else [])]:
         log.warning(warning)
     if written >= FEWEST_TO_JUDGE and sum(positives) in (0, written):
@@ -82,7 +82,7 @@ def write_ranking(table: PUTable, probabilities: np.ndarray, out: Path, prefix: 
     unlabeled = np.flatnonzero(~table.labeled)
     order = unlabeled[np.argsort(-probabilities[unlabeled], kind="stable")]
     ranked = _with_scores(cells, probabilities[: len(pool)], prefix).take(order)
-    _write((pa.table(batch) for batch in ranked.to_batches(5000)), out, pool.has_semicolons)
+    _write((pa.table(batch) for batch in ranked.to_batches(5000)), out, pool.dialect)
     return Ranking(len(order), probabilities[order].sum(), (probabilities[order] > 0.5).sum())
 
 
@@ -111,8 +111,8 @@ def _with_scores(cells: pa.Table, probabilities: np.ndarray, prefix: str) -> pa.
     return cells
 
 
-def _write(chunks: Iterable[pa.Table], path: Path, semicolons: bool) -> int:
-    written = write_chunks(chunks, path, semicolons)
+def _write(chunks: Iterable[pa.Table], path: Path, dialect: Dialect) -> int:
+    written = write_chunks(chunks, path, dialect)
     if written.guarded:
         log.info(
             "Cells that start like a formula got an apostrophe in front (%d). A .parquet file needs none.",

@@ -1,17 +1,19 @@
 """The `pulab` command. A subcommand imports what it needs only when it runs, so that each starts at once."""
 
 import argparse
-import os
+import io
 import sys
 from collections.abc import Sequence
 
 from pulab.cli import diagnose, fit, power, predict, run, screen
-from pulab.cli.terminal import AsFlags, printing_the_log
+from pulab.cli.terminal import AsFlags, exiting_on_signals, printing_the_log, silence
 from pulab.errors import InputError
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
     arguments = list(sys.argv[1:] if arguments is None else arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # its encoding may lack π, or the letters of a column's name
+        sys.stdout.reconfigure(errors="backslashreplace")
     parser = argparse.ArgumentParser(prog="pulab", description="Learning from positive and unlabeled (PU) data.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for command in (fit, predict, diagnose, run, screen, power):
@@ -21,7 +23,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
             run.hand_over(arguments)
         options = parser.parse_args(arguments)
         try:
-            with printing_the_log():
+            with printing_the_log(), exiting_on_signals():
                 options.run(options)
         except InputError as error:
             raise error.spelled(AsFlags()) from None
@@ -31,6 +33,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except KeyboardInterrupt:
         sys.exit(130)
     except BrokenPipeError:  # as in `pulab test … | head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        silence(sys.stdout)
+    except MemoryError:
+        sys.exit("Error: out of memory; use fewer rows or columns, or more memory")
     except OSError as error:
         sys.exit(f"Error: {error}")

@@ -61,6 +61,9 @@ def add_reading_arguments(group: Any) -> None:
     group.add_argument("--decimal", choices=["point", "comma"], help="if the file does not show its decimal mark")
     group.add_argument("--date-order", choices=["dmy", "mdy", "ymd"], help="if the file does not show it")
     group.add_argument("--sheet", help="if a workbook has several tables")
+    group.add_argument(
+        "--no-header", dest="header", action="store_false", help="the first row is data; columns are called 1, 2, 3, …"
+    )
     group.add_argument("--encoding", help="if it is not UTF-8, UTF-16 or Windows-1252")
 
 
@@ -94,7 +97,7 @@ def reading_of(options: Namespace) -> Reading:
     from pulab._support.schema import explain
     from pulab.tables.readers import Reading
 
-    keys = {key: getattr(options, key) for key in ("decimal", "date_order", "sheet", "encoding")}
+    keys = {key: getattr(options, key) for key in ("decimal", "date_order", "sheet", "header", "encoding")}
     try:
         return Reading(types=dict.fromkeys(options.category, "category"), **keys)
     except ValidationError as error:

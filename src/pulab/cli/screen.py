@@ -8,7 +8,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from pulab._support.files import check_output, replacing
+from pulab._support.files import replacing
 from pulab._support.text_tables import Table
 from pulab.cli import flags
 
@@ -32,10 +32,10 @@ def add_parser(commands: Any) -> None:
 
 
 def run(options: Namespace) -> None:
+    from pulab.tables.outputs import Output, check_outputs
     from pulab.tables.screening import screen_file
 
-    if options.out:
-        check_output(options.out, "out", options.file)
+    check_outputs([Output("out", options.out, "csv")], [options.file])
     findings, kinds, labeled = screen_file(flags.file_of(options), options.bins, options.fdr)
     table = _table(findings, kinds)
     if options.out:

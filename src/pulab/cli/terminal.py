@@ -1,9 +1,13 @@
 """Progress and warnings go to standard error, so that a command's answer can be piped. Settings are flags here."""
 
 import logging
+import os
+import signal
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TextIO
 
 from pulab.errors import Key, Message, Spelling
 
@@ -19,6 +23,8 @@ class AsFlags(Spelling):
         return self.name(name)
 
     def advice(self, key: Key) -> str:
+        if key.name == "header":
+            return "add --no-header"
         if key.name == "types":
             return f"set --category {key.value!r}"
         return "set --encoder FOLDER" if key.name == "encoders" else super().advice(key)
@@ -33,7 +39,7 @@ class Printer(logging.Handler):
         if record.levelno >= logging.WARNING:
             warn(text)
         elif record.name.startswith(NARRATORS):
-            print(text, file=sys.stderr, flush=True)
+            tell(text)
 
 
 @contextmanager
@@ -50,4 +56,32 @@ def printing_the_log() -> Iterator[None]:
 
 
 def warn(text: str) -> None:
-    print(f"Warning: {text.removesuffix('.')}.", file=sys.stderr, flush=True)
+    tell(f"Warning: {text.removesuffix('.')}.")
+
+
+def tell(text: str) -> None:
+    """The work goes on when nobody reads any longer, as in `pulab fit … 2>&1 | head`."""
+    try:
+        print(text, file=sys.stderr, flush=True)
+    except BrokenPipeError:
+        silence(sys.stderr)
+
+
+def silence(stream: TextIO) -> None:
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+@contextmanager
+def exiting_on_signals() -> Iterator[None]:
+    """So that a file which is half written is removed."""
+    numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    numbers = [number for number in numbers if signal.getsignal(number) == signal.SIG_DFL]  # nohup ignores one
+    if threading.current_thread() is not threading.main_thread():
+        numbers = []
+    for number in numbers:
+        signal.signal(number, lambda received, _: sys.exit(128 + received))
+    try:
+        yield
+    finally:
+        for number in numbers:
+            signal.signal(number, signal.SIG_DFL)

@@ -15,6 +15,7 @@ from pulab.datasets.splits import DROPPED, Labels
 from pulab.errors import InputError, listing
 from pulab.tables.columns import audit, inputs, tabular
 from pulab.tables.columns.classes import Classes, class_key
+from pulab.tables.columns.totals import check_no_total
 from pulab.tables.readers import RawTable
 from pulab.tables.readers.raw import fold
 
@@ -60,6 +61,9 @@ def read_contents(name: str, entry: Entry, downloads: Path) -> Contents:
     if entry.kind == "tabular":
         check_memory(8 * len(table) * len(names), table)
         columns = tabular.read_columns(table, names, entry)
+        for start, part in zip((0, len(train)), parts, strict=False):
+            own = [replace(column, values=column.values[start : start + len(part)]) for column in columns]
+            check_no_total(table.slice(start, len(part)), own)
         notes += tabular.describe(columns)
         warnings += map(str, audit.column_warnings(columns, labels.y == 1, np.flatnonzero(labels.y != DROPPED)))
         flat = [(column, values) for column, _, values in tabular.flatten(columns)]

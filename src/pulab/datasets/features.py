@@ -1,7 +1,7 @@
 """The feature cache: raw tabular columns or embeddings, computed once for all studies."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any
 
@@ -35,7 +35,7 @@ def embed(
     runtime: Runtime,
     cache: Path,
     threads: int,
-    may_use_cpu: bool = False,
+    accepted: Collection[Runtime] = (),
 ) -> Features:
     def write(path: Path) -> dict[str, Any]:
         values = dataset.read_inputs().column(0)
@@ -46,7 +46,7 @@ def embed(
         from pulab._support.hardware import carry_on
         from pulab.encoders.stream import encode_to_file  # torch takes seconds to import
 
-        where = carry_on(runtime, may_use_cpu)
+        where = carry_on(runtime, accepted)
         return {"precision": encode_to_file(name, values, encoder, model.folder, where, path, threads)}
 
     key, former_key = embedding_keys(dataset.inputs_checksum, encoder, model, runtime)

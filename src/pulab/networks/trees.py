@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
-from numba import njit
 
+from pulab._support.compiling import compiled
 from pulab.core.learner import Trained
 
 LEAF = -1
@@ -43,7 +43,7 @@ class TrainedTrees(Trained):
     trees: Trees
 
 
-@njit(cache=True, boundscheck=True)  # the arrays may come from a file
+@compiled(boundscheck=True)  # the arrays may come from a file
 def _walk(x: np.ndarray, roots: np.ndarray, feature: np.ndarray, value: np.ndarray, children: np.ndarray) -> np.ndarray:
     scores = np.zeros(len(x))
     for start in range(0, len(x), 256):  # these rows and one tree fit in the cache

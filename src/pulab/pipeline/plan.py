@@ -86,7 +86,7 @@ class Plan:
             "kind": entry.kind,
             "encoder": encoder.model_dump() if encoder else None,
             "cache": str(cache / "features"),
-            "may_use_cpu": self.study.device != "cuda",
+            "accepted": self.study.runtimes,
         }
         self._add("features", name, inputs, encoding, ENCODING_VERSION)
 

@@ -96,8 +96,8 @@ class Trainer:
         self.store = store
         self.engine = engine
         without_gpu = runtime._replace(device="cpu")
-        self.may_use_cpu = without_gpu in accepted
-        runtimes = [runtime, without_gpu] if self.may_use_cpu else [runtime]
+        self.accepted = accepted
+        runtimes = [runtime, without_gpu] if without_gpu in accepted else [runtime]
         self.lookup = Lookup(
             data=self.data.dataset.checksum,
             features=[self.data.features.key, self.data.features.former_key],
@@ -131,7 +131,7 @@ class Trainer:
     def runtime(self) -> Runtime:
         from pulab._support import hardware  # torch takes seconds to import
 
-        return hardware.carry_on(self.study_runtime, self.may_use_cpu)
+        return hardware.carry_on(self.study_runtime, self.accepted)
 
     @cached_property
     def is_stacking(self) -> bool:

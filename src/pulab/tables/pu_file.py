@@ -15,6 +15,7 @@ from pulab.tables.columns.classes import Classes
 from pulab.tables.columns.labels import read_labeled
 from pulab.tables.columns.layout import Layout, LayoutReader
 from pulab.tables.columns.tabular import Column
+from pulab.tables.columns.totals import check_no_total
 from pulab.tables.readers import RawTable, Reading
 from pulab.tables.readers.chunks import read_whole
 
@@ -90,10 +91,16 @@ class PUTable:
         parts = (inputs.read_values(table, self.names[0], self.kind) for table in tables)
         return pa.chunked_array([chunk for part in parts for chunk in part.chunks])
 
+    def columns(self) -> list[Column]:
+        """Of the pool."""
+        columns = tabular.read_columns(self.pool, self.names, self.file.reading)
+        check_no_total(self.pool, columns)
+        return columns
+
     def usable_columns(self) -> list[Column]:
         """Without ids and empty columns, unless the features were named. It logs how each was read."""
         check_memory(8 * len(self.labeled) * len(self.names), self.pool)
-        columns = tabular.read_columns(self.pool, self.names, self.file.reading)
+        columns = self.columns()
         if not self.file.features:
             columns = _without_ids(columns, self.pool)
         if self.positives:
@@ -116,6 +123,7 @@ class PUTable:
         # Read on its own, since the files may write numbers and dates differently.
         columns = [_with_levels_of(positives, column) for column in columns]
         more = LayoutReader(Layout.of(columns), self.file.reading).columns(positives)
+        check_no_total(positives, more)
         return [replace(a, values=np.concatenate([a.values, b.values])) for a, b in zip(columns, more, strict=True)]
 
 

@@ -21,7 +21,7 @@ def screen_file(file: PUFile, bins: int, fdr: float) -> Screened:
     table = file.read(minds_negatives=False)
     features = []
     kinds = {}
-    for column, i, values in tabular.flatten(tabular.read_columns(table.pool, table.names, file.reading)):
+    for column, i, values in tabular.flatten(table.columns()):
         name = f"{column.name}[{i}]" if column.kind == "vector" else column.name
         features.append(Feature(name, values, column.kind == "category"))
         kinds[name] = f"{column.kind} (an id?)" if looks_like_id(column) else column.kind

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -14,9 +14,7 @@ import pyarrow.parquet as pq
 from pulab._support.files import replacing
 from pulab._support.text_tables import looks_like_formula
 from pulab.errors import InputError
-from pulab.tables.readers.raw import as_text
-
-SUFFIXES = (".csv", ".tsv", ".parquet", ".jsonl")
+from pulab.tables.readers.raw import Dialect, as_text
 
 
 @dataclass
@@ -36,13 +34,7 @@ class Written:
         return "'" + text
 
 
-def check_suffix(path: Path, key: str) -> None:
-    if path.suffix.lower() not in SUFFIXES:
-        raise InputError(f"{path} must end in {', '.join(SUFFIXES[:-1])} or {SUFFIXES[-1]}", key=key, value=path)
-
-
-def write_chunks(chunks: Iterable[pa.Table], path: Path, semicolons: bool = False) -> Written:
-    """With `semicolons`, a CSV file is written as where the comma is the decimal mark."""
+def write_chunks(chunks: Iterable[pa.Table], path: Path, dialect: Dialect) -> Written:
     written = Written()
     rest = written.counting(chunks)
     first = next(rest)
@@ -56,8 +48,9 @@ def write_chunks(chunks: Iterable[pa.Table], path: Path, semicolons: bool = Fals
         elif suffix == ".jsonl":
             _write_json_lines(chunks, temporary)
         else:
-            delimiter = "\t" if suffix == ".tsv" else ";" if semicolons else ","
-            _write_delimited(first.column_names, chunks, temporary, delimiter, written.inert)
+            delimiter = "\t" if suffix == ".tsv" else ";" if dialect.has_semicolons else ","
+            with temporary.open("w", encoding="utf-8-sig" if dialect.needs_bom else "utf-8", newline="") as file:
+                _write_delimited(first.column_names, chunks, file, delimiter, written.inert)
     return written
 
 
@@ -72,7 +65,11 @@ def _write_json_lines(chunks: Iterable[pa.Table], path: Path) -> None:
 
 
 def _write_delimited(
-    names: list[str], chunks: Iterable[pa.Table], path: Path, delimiter: str, inert: Callable[[str | None], str | None]
+    names: list[str],
+    chunks: Iterable[pa.Table],
+    file: TextIO,
+    delimiter: str,
+    inert: Callable[[str | None], str | None],
 ) -> None:
     def texts(column: pa.ChunkedArray) -> Iterable[str | None]:
         if pa.types.is_string(column.type):
@@ -81,11 +78,10 @@ def _write_delimited(
         has_comma = delimiter == ";" and pa.types.is_floating(column.type)
         return (cell and cell.replace(".", ",") for cell in cells) if has_comma else map(inert, cells)
 
-    with path.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file, delimiter=delimiter, lineterminator="\n")
-        writer.writerow(map(inert, names))
-        for chunk in chunks:
-            writer.writerows(zip(*map(texts, chunk.columns), strict=True))
+    writer = csv.writer(file, delimiter=delimiter, lineterminator="\n")
+    writer.writerow(map(inert, names))
+    for chunk in chunks:
+        writer.writerows(zip(*map(texts, chunk.columns), strict=True))
 
 
 def _as_cell(value: Any) -> str:

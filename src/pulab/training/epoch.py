@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.nn.functional import pad
 from torch.nn.utils.rnn import pad_sequence
 
-from pulab.core.scenarios import SCENARIOS, population_rows
+from pulab.core.scenarios import SCENARIOS, is_one_sample, population_rows
 from pulab.core.settings import Training
 from pulab.training.method import Batch, Method, margin_loss
 from pulab.training.sampler import Order
@@ -39,7 +39,7 @@ class Epoch:
         is_labeled = self._in_batches([order.is_labeled for order in orders]).to(device)
         weight = torch.where(is_labeled, 1.0, by_run([order.repeats for order in orders])) * self.is_real
         self.population = {name: _mean_weights(weight * population_rows(is_labeled, name)) for name in SCENARIOS}
-        assumes_ss = by_run([order.assumed == "ss" for order in orders]).bool()
+        assumes_ss = by_run([is_one_sample(order.assumed) for order in orders]).bool()
         population = self.population["ss"].where(assumes_ss, self.population["cc"])
         labeled = _mean_weights(is_labeled.float())
         positive = self.prior * labeled

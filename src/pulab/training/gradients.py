@@ -30,7 +30,7 @@ def score_gradient(method: Method, scores: Tensor, batch: Batch, settings: Train
     if checks and any(leaf is not scores for leaf in _leaves(loss)):
         raise InputError(
             f"the loss of {method.name} uses weights of its own, such as an nn.Parameter, which a Method never trains: "
-            "it is a loss on the scores alone. A method with state is an Algorithm; see docs/methods.md"
+            "it is a loss on the scores alone. A method with state is an Algorithm; see docs/own-methods.md"
         )
     return torch.autograd.grad(loss, scores)[0].contiguous()
 

@@ -3,14 +3,14 @@
 import math
 
 import numpy as np
-from numba import njit
 
+from pulab._support.compiling import compiled
 from pulab.networks.trees import LEAF
 
 PULLED_IN = 0.4  # of the gap between a feature's outermost values and the next
 
 
-@njit(cache=True)
+@compiled()
 def impurity(positive: float, population: float, is_logistic: bool) -> float:
     if positive <= 0 or positive >= population * (1 - 1e-12):
         return 0.0
@@ -18,7 +18,7 @@ def impurity(positive: float, population: float, is_logistic: bool) -> float:
     return -population * (v * math.log(v) + (1 - v) * math.log(1 - v)) if is_logistic else 4 * population * v * (1 - v)
 
 
-@njit(cache=True)
+@compiled()
 def grow(
     columns: np.ndarray,
     positive: np.ndarray,
@@ -56,7 +56,7 @@ def grow(
     return feature[:nodes].copy(), value[:nodes].copy(), children[:nodes].copy()
 
 
-@njit(cache=True)
+@compiled()
 def _best_split(
     columns: np.ndarray,
     features: np.ndarray,
@@ -90,7 +90,7 @@ def _best_split(
     return best
 
 
-@njit(cache=True)
+@compiled()
 def _range_of_cuts(values: np.ndarray) -> tuple[float, float]:
     lowest = float(values.min())
     highest = float(values.max())
@@ -104,7 +104,7 @@ def _range_of_cuts(values: np.ndarray) -> tuple[float, float]:
     return lowest + PULLED_IN * (second_lowest - lowest), highest - PULLED_IN * (highest - second_highest)
 
 
-@njit(cache=True)
+@compiled()
 def _impurity_after(
     values: np.ndarray, cut: float, positive: np.ndarray, population: np.ndarray, is_logistic: bool
 ) -> float:

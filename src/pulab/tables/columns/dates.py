@@ -11,6 +11,11 @@ from pulab.tables.readers.options import DateOrder
 SHAPE = (
     r"^(\d{1,4}[-/. ]+(\d{1,2}|\pL{3,9})[-/., ]+\d{2,4}|\d{4}[-/.]\d\d?[-/.]\d|\pL{3,9}\.? \d\d?,? \d{4})([ T,].*)?$"
 )
+MONTH = r"^(19|20)\d\d-\d\d$"
+# Other ways to write a part. A zone's name moves a date by hours at most, so it is left out.
+RESPELLINGS = {r"(?i)\bsept\b": "Sep", r"(?i)(\d)([ap]m)\b": r"\1 \2", r"(:\d\d(\.\d+)?( [AP]M)?) [A-Z]{3,4}$": r"\1"}
+# Two digits are read as 1969 to 2068, but those of 2040 and later are as likely to be years of birth.
+DOUBTFUL_FROM = np.datetime64("2040-01-01").astype(float)
 # Every separator becomes a space first.
 UNMISTAKABLE = ["%Y %m %d", "%d %b %Y", "%d %B %Y", "%d %b %y", "%b %d %Y", "%B %d %Y"]
 BY_ORDER: dict[DateOrder, list[str]] = {
@@ -23,15 +28,32 @@ MICROSECONDS_A_DAY = 86_400e6
 
 
 def orders_for(texts: pa.ChunkedArray) -> list[DateOrder]:
-    """Those who write 01.02.2024 all put the day first."""
-    is_dotted = pc.all(pc.match_substring_regex(texts, r"^\d\d?\.")).as_py()
-    return ["dmy"] if is_dotted else list(BY_ORDER)
+    """Those who write 01.02.2024 all put the month in the middle."""
+    return ["dmy", "ymd"] if _all_match(texts, r"^\d\d?\.") else list(BY_ORDER)
+
+
+def are_months(texts: pa.ChunkedArray) -> bool:
+    return _all_match(texts, MONTH)
+
+
+def could_be_versions(texts: pa.ChunkedArray) -> bool:
+    """Such as 1.2.10. No version has a leading 0."""
+    return _all_match(texts, r"^[1-9]\d?\.[1-9]\d?\.[1-9]\d$")
+
+
+def in_a_doubtful_century(texts: pa.ChunkedArray, days: np.ndarray) -> np.ndarray:
+    rows = np.flatnonzero(days >= DOUBTFUL_FROM)
+    return rows[~np.asarray(pc.match_substring_regex(texts.take(rows), r"\d{4}"), bool)]
+
+
+def _all_match(texts: pa.ChunkedArray, pattern: str) -> bool:
+    return bool(pc.all(pc.match_substring_regex(texts, pattern)).as_py())
 
 
 def parse(texts: pa.ChunkedArray, order: DateOrder) -> np.ndarray:
     """NaN where a text is not a date in this order."""
     distinct = texts.unique().drop_null()
-    distinct = distinct.filter(pc.match_substring_regex(distinct, SHAPE))
+    distinct = distinct.filter(pc.match_substring_regex(distinct, f"{SHAPE}|{MONTH}"))
     if not len(distinct):
         return np.full(len(texts), np.nan)
     import pandas as pd  # slow to import, and most columns are not dates
@@ -40,8 +62,11 @@ def parse(texts: pa.ChunkedArray, order: DateOrder) -> np.ndarray:
         moments = pd.to_datetime(candidates.to_pandas(), format=form, errors="coerce", utc=True)
         return to_days(pa.chunked_array([pa.array(moments)]))
 
-    values = days(pc.if_else(pc.match_substring_regex(distinct, r"^\d{4}"), distinct, None), "ISO8601")
-    spaced = pc.replace_substring_regex(distinct, "[-/., ]+", " ")
+    plain = distinct
+    for written, meant in RESPELLINGS.items():
+        plain = pc.replace_substring_regex(plain, written, meant)
+    values = days(pc.if_else(pc.match_substring_regex(plain, r"^\d{4}"), plain, None), "ISO8601")
+    spaced = pc.replace_substring_regex(plain, "[-/., ]+", " ")
     for time, date in product(TIMES, BY_ORDER[order] + UNMISTAKABLE):
         is_left = np.isnan(values)
         if is_left.any():

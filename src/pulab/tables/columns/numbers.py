@@ -45,6 +45,6 @@ def _without_unit(texts: pa.ChunkedArray) -> tuple[pa.ChunkedArray, int]:
     unit = units[0].as_py()
     bare = pc.replace_substring_regex(texts, rf"[{SPACES}]*[{unit}][{SPACES}]*", "", max_replacements=1)
     if unit != "%":
-        return bare, 1
+        return pc.replace_substring_regex(bare, "^[-–]$", "0"), 1  # accountants write "$ -" for nothing
     # Beside 5%, a bare 5 could mean 5% or 500%.
     return pc.if_else(pc.or_(pc.match_substring(texts, "%"), pc.equal(texts, "0")), bare, None), 100

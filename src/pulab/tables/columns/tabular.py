@@ -17,6 +17,7 @@ from pulab.tables.readers.raw import spelled
 
 # These mean "no value" among numbers, dates or booleans. Among other texts they are texts.
 MISSING = ["", "-", "--", "–", "—", "?", ".", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "nat", "null", "none", "\\n"]
+MISSING += ["#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"]  # a spreadsheet's errors
 BOOLEANS = {"true": 1, "yes": 1, "y": 1, "false": 0, "no": 0, "n": 0}
 PROBE_ROWS = 300
 LARGEST = 1e150  # its square is still a float
@@ -56,6 +57,8 @@ def read_columns(
         rows = np.nonzero(np.abs(column.values) > LARGEST)[0]
         if len(rows):
             raise table.fault(column.name, rows[0], "the value is infinite or too large; mend it or leave it empty")
+        if column.kind == "date":
+            _check_centuries(table, column)
     return columns
 
 
@@ -113,12 +116,18 @@ def _from_texts(
         ("number", numbers.parse, [options.decimal] if options.decimal else list(numbers.MARKS)),
         ("date", dates.parse, [options.date_order] if options.date_order else dates.orders_for(probe)),
     ]
+    if forced != "date" and dates.are_months(probe) and np.isnan(dates.parse(texts, "ymd")[present]).any():
+        return _categories(name, cells)  # seasons, such as 2019-20
     for kind, parse, spellings in kinds:
         shares = {spelling: np.mean(~np.isnan(parse(probe, spelling))) for spelling in spellings}
         best = max(shares.values())
         if forced == kind or (not forced and (best > 0.5 or (kind == "number" and _is_numeric(probe)))):
             readings = {spelling: parse(texts, spelling) for spelling, share in shares.items() if share == best}
-            return _whole_readings(table, name, kind, readings, present)
+            found = _whole_readings(table, name, kind, readings, present)
+            is_guessed = kind == "date" and not (forced or options.date_order)
+            if is_guessed and isinstance(found, Column) and dates.could_be_versions(probe):
+                return Doubt(name, kind, {found.spelling or "dmy": found.values})
+            return found
     return _categories(name, cells)
 
 
@@ -153,16 +162,35 @@ def _whole_readings(
     return Doubt(name, kind, whole)
 
 
+def _check_centuries(table: RawTable, column: Column) -> None:
+    cells = table[column.name]
+    if not is_text(cells.type):
+        return
+    rows = dates.in_a_doubtful_century(cells, column.values)
+    if len(rows):
+        problem = f"{cells[rows[0]].as_py()!r} does not show its century; write the years with four digits, or "
+        raise table.fault(column.name, rows[0], problem, Key("ignore", column.name))
+
+
 def _settle(table: RawTable, doubt: Doubt, clear: list[Column], usual: Mapping[str, str]) -> Column:
     """1,234 and 01/02/2024 are read as the file's other columns are written."""
     seen = {column.spelling for column in clear if column.kind == doubt.kind} & doubt.readings.keys()
+    if len(doubt.readings) == 1:  # other dates do not show that these are dates
+        seen = set()
     if not seen:
-        is_plain = doubt.kind == "number" and not (table.has_semicolons or numbers.contains(table[doubt.name], ","))
+        is_plain = doubt.kind == "number" and not (
+            table.dialect.has_semicolons or numbers.contains(table[doubt.name], ",")
+        )
         seen = {"point" if is_plain else "", usual.get(doubt.name, "")} & doubt.readings.keys()
     if len(seen) == 1:
         spelling = seen.pop()
         return Column(doubt.name, doubt.kind, doubt.readings[spelling], spelling=spelling)
     first, *others = doubt.readings.values()
+    if not others:
+        row = np.flatnonzero(~np.isnan(first))[0]
+        problem = f"{table[doubt.name][row].as_py()!r} can be a date or a code such as a version; "
+        advice = Key("date_order", list(doubt.readings)), ", or ", Key("types", doubt.name)
+        raise table.fault(doubt.name, row, problem, *advice)
     row = np.flatnonzero((first != others).any(axis=0) & ~np.isnan(first))[0]
     key = Key("decimal" if doubt.kind == "number" else "date_order", list(doubt.readings))
     problem = f"{table[doubt.name][row].as_py()!r} can be read as more than one {doubt.kind}; "

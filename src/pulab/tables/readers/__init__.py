@@ -36,6 +36,19 @@ def read(path: Path, label: Sequence[str], options: Reading) -> dict[str, RawTab
         return {"train": images.read(path)}
 
 
+def sources(path: Path) -> list[Path]:
+    """The tables that `read` reads."""
+    if not path.is_dir():
+        return [path]
+    content = images.visible(path)
+    places = content if len(content) == 1 else filter(is_split, content)
+    return [file for place in places for file in sources(place)]
+
+
+def is_split(path: Path) -> bool:
+    return path.name.lower().split(".")[0] in ("train", "test") and _suffix(path) in SUFFIXES
+
+
 @contextmanager
 def naming_the_file(path: Path) -> Iterator[None]:
     try:
@@ -71,7 +84,7 @@ def _suffix(path: Path) -> str:
 
 
 def _split_in(folder: Path, split: str) -> Path | None:
-    found = [p for p in images.visible(folder) if p.name.lower().split(".")[0] == split and _suffix(p) in SUFFIXES]
+    found = [p for p in images.visible(folder) if is_split(p) and p.name.lower().startswith(split)]
     found = [place for place in found if not images.is_class_folder(place)]  # a train is also a vehicle
     if len(found) > 1:
         names = listing(place.name for place in found)

@@ -20,7 +20,7 @@ MARKS = {
     codecs.BOM_UTF32_BE: "utf-32",
     codecs.BOM_UTF16_LE: "utf-16",
     codecs.BOM_UTF16_BE: "utf-16",
-    codecs.BOM_UTF8: "utf-8",
+    codecs.BOM_UTF8: "utf-8-sig",
 }
 BLOCK = 2**23
 HEAD = 1000
@@ -30,7 +30,7 @@ DOS_END = "\x1a"
 def read_utf8(path: Path, given: str | None) -> tuple[bytes, str]:
     """The file's content, and the encoding that it had."""
     check_memory(path.stat().st_size, path)
-    encoding = _encoding_of(path, given)
+    encoding = encoding_of(path, given)
     blocks: list[bytes] = []
     for text in _decoded(path, encoding, whole_lines=False):
         blocks.append(text.encode())
@@ -40,7 +40,17 @@ def read_utf8(path: Path, given: str | None) -> tuple[bytes, str]:
 
 def read_lines(path: Path, given: str | None) -> Iterator[str]:
     """What `read_utf8` gives, a line at a time."""
-    return _decoded(path, _encoding_of(path, given), whole_lines=True)
+    return _decoded(path, encoding_of(path, given), whole_lines=True)
+
+
+def assumptions(path: Path, given: str | None) -> tuple[str, ...]:
+    """A warning, if the encoding had to be assumed. Most single-byte encodings can be read as any other."""
+    if given or encoding_of(path, given) != "cp1252":
+        return ()
+    words = (re.search(r"\w{0,20}[^\0-\x7f]\w{0,20}", line) for line in read_lines(path, "cp1252"))
+    example = next((word[0] for word in words if word), "")
+    problem = f"{path} is not UTF-8, and was read as Windows-1252, which gives {example!r}"
+    return (f"{problem}. If that is garbled, name its encoding, such as cp1251",)
 
 
 def _decoded(path: Path, encoding: str, whole_lines: bool) -> Iterator[str]:
@@ -58,7 +68,7 @@ def _decoded(path: Path, encoding: str, whole_lines: bool) -> Iterator[str]:
         raise InputError(f"{path}, line {line}: not {encoding} text; ", *advice) from None
 
 
-def _encoding_of(path: Path, given: str | None) -> str:
+def encoding_of(path: Path, given: str | None) -> str:
     """A byte order mark counts for more than the encoding that is given."""
     with pa.input_stream(str(path)) as stream:
         head = stream.read(HEAD)

@@ -4,7 +4,7 @@ import zipfile
 from collections.abc import Sequence
 from datetime import date, datetime, time
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from python_calamine import CalamineError, CalamineWorkbook
 
@@ -15,6 +15,19 @@ from pulab.tables.readers.options import Reading
 from pulab.tables.readers.raw import RawTable, as_text, fold, to_column
 
 
+class Sheet(NamedTuple):
+    rows: list[list[Any]]
+    merged: list[tuple[tuple[int, int], tuple[int, int]]]  # the corners of each merged cell
+
+    def filled_from(self, first: int) -> list[list[Any]]:
+        """A cell that is merged over several rows holds for each, but is saved in the first alone."""
+        for (top, left), (bottom, _) in self.merged:
+            if top >= first and left < len(self.rows[0]):
+                for row in self.rows[top + 1 : bottom + 1]:
+                    row[left] = self.rows[top][left]
+        return self.rows[first:]
+
+
 def read(path: Path, label: Sequence[str], options: Reading) -> RawTable:
     try:
         sheets = _read_sheets(path, options.sheet)
@@ -22,22 +35,25 @@ def read(path: Path, label: Sequence[str], options: Reading) -> RawTable:
         raise InputError(f"{path} is not a readable workbook ({first_line(error)}); save it again as .xlsx") from None
     if not sheets:
         raise InputError(f"{path} is empty")
-    headers = {name: grid.find_header(_texts(rows[: grid.HEADER_SEARCH_ROWS]), label) for name, rows in sheets.items()}
+    label = label if options.header else ()
+    tops = {name: _texts(sheet.rows[: grid.HEADER_SEARCH_ROWS]) for name, sheet in sheets.items()}
+    headers = {name: grid.find_header(top, label) for name, top in tops.items()}
     with_label = [name for name, (_, names_label) in headers.items() if names_label]
     if len(with_label) > 1:
         raise InputError(
             f"{path} has a table on each of the sheets {listing(with_label)}; choose one with ", Key("sheet")
         )
 
-    name = with_label[0] if with_label else max(sheets, key=lambda name: len(sheets[name]))
-    position = headers[name][0]
-    header, *rows = sheets[name][position:]
+    name = with_label[0] if with_label else max(sheets, key=lambda name: len(sheets[name].rows))
+    skip = headers[name][0] + 1 if options.header else 0
+    header = tops[name][skip - 1] if skip else grid.numbered(len(tops[name][0]))
+    rows = sheets[name].filled_from(skip)
     columns = [to_column([_value(row[i]) for row in rows]) for i in range(len(header))]
-    file = f"{path} (sheet {name!r})"
-    return grid.to_table(_texts([header])[0], columns, position + 2, file, f"header in row {position + 1}")
+    note = f"header in row {skip}" if skip else "no header"
+    return grid.to_table(header, columns, skip + 1, f"{path} (sheet {name!r})", note, is_named=options.header)
 
 
-def _read_sheets(path: Path, wanted: str | None) -> dict[str, list[list[Any]]]:
+def _read_sheets(path: Path, wanted: str | None) -> dict[str, Sheet]:
     if zipfile.is_zipfile(path):
         with zipfile.ZipFile(path) as archive:
             check_memory(sum(member.file_size for member in archive.infolist()), path)
@@ -48,8 +64,9 @@ def _read_sheets(path: Path, wanted: str | None) -> dict[str, list[list[Any]]]:
         raise InputError(
             f"{path} has no sheet {wanted!r}; {suggest(wanted, book.sheet_names)}", key="sheet", value=wanted
         )
-    sheets = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in names}
-    return {name: rows for name, rows in sheets.items() if rows}
+    found = map(book.get_sheet_by_name, names)
+    sheets = {own.name: Sheet(own.to_python(skip_empty_area=False), own.merged_cell_ranges or []) for own in found}
+    return {name: sheet for name, sheet in sheets.items() if sheet.rows}
 
 
 def _texts(rows: Sequence[Sequence[Any]]) -> list[list[str]]:

@@ -24,18 +24,25 @@ def find_header(rows: Sequence[Sequence[str]], label: Sequence[str]) -> tuple[in
     return (named or wide or [0])[0], bool(named)
 
 
+def numbered(width: int) -> list[str]:
+    """The names of columns that have no header."""
+    return [str(number) for number in range(1, width + 1)]
+
+
 def to_table(
     header: Sequence[str],
     columns: Sequence[pa.Array | pa.ChunkedArray],
     first_row: int,
     file: Path | str,
     note: str,
+    *,
+    is_named: bool,
     keeps_all: bool = False,
 ) -> RawTable:
     """Leave out empty rows, repeated headers, and unless `keeps_all`, empty columns with no name."""
     rows = len(columns[0]) if columns else 0
     is_empty = np.ones(rows, bool)
-    is_header = np.ones(rows, bool)
+    is_header = np.full(rows, is_named)
     kept = []
     names = []
     for position, (name, column) in enumerate(zip(map(tidy, header), columns, strict=True)):

@@ -3,6 +3,7 @@
 import io
 import json
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import chain, dropwhile, islice
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,7 @@ import pyarrow as pa
 
 from pulab._support.limits import check_memory
 from pulab.errors import InputError
-from pulab.tables.readers.decoding import read_lines, read_utf8
+from pulab.tables.readers.decoding import assumptions, read_lines, read_utf8
 from pulab.tables.readers.options import Reading
 from pulab.tables.readers.raw import RawTable, join, to_column
 
@@ -29,12 +30,14 @@ def read(path: Path, options: Reading) -> RawTable:
             parts.setdefault(name, [pa.nulls(len(numbers))]).append(column)
         numbers += rows
     cells = pa.table({name: join(columns, f"{path}, column {name!r},") for name, columns in parts.items()})
-    return RawTable.of(cells, path, f"{encoding} JSON", numbers=np.array(numbers))
+    table = RawTable.of(cells, path, f"{encoding} JSON", numbers=np.array(numbers))
+    return replace(table, warnings=assumptions(path, options.encoding))
 
 
 def stream(path: Path, options: Reading) -> Iterator[RawTable]:
     """A first pass finds the columns and their types, which any row can add to."""
     empty: dict[str, pa.ChunkedArray] = {}
+    warnings = assumptions(path, options.encoding)
 
     def in_common_type(name: str, column: pa.Array) -> pa.ChunkedArray:
         return join([empty.get(name, pa.nulls(0)), column], f"{path}, column {name!r},")
@@ -43,7 +46,7 @@ def stream(path: Path, options: Reading) -> Iterator[RawTable]:
         empty |= {name: pa.chunked_array([], in_common_type(name, column).type) for name, column in columns.items()}
     for rows, columns in _chunks(read_lines(path, options.encoding), path):
         cells = pa.table({name: in_common_type(name, columns.get(name, pa.nulls(len(rows)))) for name in empty})
-        yield RawTable.of(cells, path, numbers=np.array(rows))
+        yield replace(RawTable.of(cells, path, numbers=np.array(rows)), warnings=warnings)
 
 
 def _chunks(lines: Iterable[str], path: Path) -> Iterator[tuple[list[int], dict[str, pa.Array]]]:

@@ -29,6 +29,7 @@ DateOrder = Literal["dmy", "mdy", "ymd"]
 
 class Reading(Section):
     sheet: ColumnName | None = None
+    header: bool = True  # without one, the columns are called 1, 2, 3 and so on
     encoding: Annotated[str, AfterValidator(_check_encoding)] | None = None
     decimal: DecimalMark | None = None
     date_order: DateOrder | None = None

@@ -1,12 +1,13 @@
 """A table as its file holds it, which can say where each row came from."""
 
 import json
+import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
@@ -25,13 +26,20 @@ def fold(text: str) -> str:
     return tidy(text).casefold()
 
 
+class Dialect(NamedTuple):
+    """What of a text file's form is kept when its rows are written again."""
+
+    has_semicolons: bool = False  # a sign of the countries that write 1.234 for 1234
+    needs_bom: bool = False  # it had one or was not UTF-8. Without one, Excel would garble UTF-8.
+
+
 @dataclass(frozen=True)
 class RawTable:
     cells: pa.Table
     files: tuple[tuple[str, np.ndarray], ...]  # each file, with the numbers that its rows have in it
     notes: tuple[str, ...] = ()  # how it was read
     warnings: tuple[str, ...] = ()
-    has_semicolons: bool = False  # a sign of the countries that write 1.234 for 1234
+    dialect: Dialect = field(default_factory=Dialect)
     class_names: Mapping[str, Sequence[str]] = field(default_factory=dict)  # by column, where classes are numbered
 
     @classmethod
@@ -51,7 +59,7 @@ class RawTable:
             files=tuple(file for table in tables for file in table.files),
             notes=tuple(note for table in tables for note in table.notes),
             warnings=tuple(warning for table in tables for warning in table.warnings),
-            has_semicolons=any(table.has_semicolons for table in tables),
+            dialect=Dialect(*map(any, zip(*(table.dialect for table in tables), strict=True))),
             class_names=tables[0].class_names,
         )
 
@@ -110,7 +118,10 @@ class RawTable:
 
     def _position(self, name: str) -> int:
         if not self.has(name):
-            raise InputError(f"{self} has no column {name!r}; {suggest(name, self.names)}")
+            problem = f"{self} has no column {name!r}; {suggest(name, self.names)}"
+            if any(re.fullmatch(r"-?[\d.,]+", own) for own in self.names) and self.names[0] != "1":
+                raise InputError(f"{problem.removesuffix('?')}. If its first row is data, ", Key("header", "false"))
+            raise InputError(problem)
         alike = self._positions[fold(name)]
         chosen = [position for position in alike if self.names[position] == name] or alike
         if len(chosen) > 1:

@@ -7,13 +7,15 @@ Activations have a row per unit, so that a unit's batch is normalised without le
 from typing import Any
 
 import numpy as np
-from numba import njit, types
+from numba import types
 from numba.extending import overload
 from numpy import float32, ndarray
 
+from pulab._support.compiling import compiled
+
 # These flags let sums use vector lanes. Their order is fixed at compile time, so one kind of CPU
 # always gives the same numbers.
-kernel = njit(cache=True, error_model="numpy", fastmath={"contract", "reassoc"})
+kernel = compiled(error_model="numpy", fastmath={"contract", "reassoc"})
 
 
 def widen(stored: Any) -> Any:
