@@ -111,7 +111,8 @@ def test_every_method_trains(method):
 @pytest.mark.parametrize("name", sorted(SPECS.keys() - LOSSES.keys()))
 def test_every_other_method_trains_and_is_saved_or_says_why_not(name, tmp_path):
     data = pu_gaussians("ss", rows=1500)
-    clf = PUClassifier(scenario="ss", prior=0.3, method=name, hidden=(16,), epochs=10, cv=2, random_state=0)
+    clf = PUClassifier(scenario="ss", prior=0.3, method=name, hidden=(32,), epochs=16, cv=2, random_state=0)
+    clf.set_params(learning_rate=0.005)
     if SPECS[name].models_bias:
         with pytest.raises(InputError, match="would undo its correction; run it in a study"):
             clf.fit(data.x, data.s)

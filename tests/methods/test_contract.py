@@ -32,12 +32,16 @@ def sample(scenario="ss"):
     return PUData(x=x, rows=rows, labeled=drawn.s == 1, groups=groups, assumed=scenario, prior=0.3), drawn
 
 
-def scores(spec, data, drawn, settings=SETTINGS, params=None, seed=0):
+def fitted(spec, data, settings=SETTINGS, params=None, seed=0):
     small = {"hidden": (8,), "epochs": 4, "cv": 2} if "cv" in spec.params.model_fields else {}
     learner = spec.learner(spec.params(**small, **params or {}), settings)
     trained = learner.fit(data, Context(seeds=Seeds(seed, seed, seed)))
     assert not trained.diverged
-    return trained.score(drawn.test.astype(np.float32))
+    return trained
+
+
+def scores(spec, data, drawn, settings=SETTINGS, seed=0):
+    return fitted(spec, data, settings, seed=seed).score(drawn.test.astype(np.float32))
 
 
 @every_method
@@ -72,7 +76,9 @@ def test_its_numbers_follow_from_what_it_declares(spec):
     assert np.array_equal(scores(spec, replace(data, prior=0.4), drawn), usual) == ("prior" not in spec.needs)
     for name in spec.search.keys() & spec.params.model_fields.keys():
         other = next(end for end in reversed(spec.search[name]) if end != getattr(spec.params(), name))
-        assert not np.array_equal(scores(spec, data, drawn, params={name: other}), usual), name
+        changed = fitted(spec, data, params={name: other})
+        is_same = np.array_equal(changed.score(drawn.test.astype(np.float32)), usual)
+        assert not is_same or changed.curves != fitted(spec, data).curves, name  # an earlier epoch may be the one kept
 
 
 @pytest.mark.parametrize("name", ["linear", "trees"])

@@ -81,7 +81,7 @@ def test_a_methods_parameters_and_version_enter_its_own_keys_only(monkeypatch):
     changed, as_default = ({"params": {"vpu": {"mixup_alpha": alpha}}} for alpha in (0.5, 0.3))
     before = key("vpu_ss"), key()
     assert key("vpu_ss", **changed) != key("vpu_ss", **as_default) == before[0]
-    monkeypatch.setitem(BUILT_IN, "vpu", replace(BUILT_IN["vpu"], version=2))
+    monkeypatch.setitem(BUILT_IN, "vpu", replace(BUILT_IN["vpu"], version=3))
     assert key("vpu_ss") != before[0]
     assert key() == key(**changed) == before[1]
 
