@@ -2,12 +2,14 @@
 CORES ?= all
 CONFIG ?=
 PYTHON ?= python3
+VENV ?= .venv
+PINS ?= envs/constraints.txt
 
-BIN := .venv/bin
+BIN := $(VENV)/bin
 SNAKEMAKE := $(BIN)/snakemake --cores $(CORES)
 KEYS := $(if $(CONFIG),--config $(CONFIG))
 
-.PHONY: results findings paper record test lint pytest bench setup
+.PHONY: results findings paper record test test-oldest test-newest docs lint pytest bench setup
 
 results: setup
 	$(SNAKEMAKE) $(KEYS)
@@ -27,6 +29,21 @@ record: setup
 
 test: lint pytest
 
+# Every dependency at its lower bound in pyproject.toml.
+test-oldest:
+	$(MAKE) pytest VENV=.venv-oldest PINS=.venv-oldest/pins.txt
+
+%/pins.txt: pyproject.toml
+	mkdir -p $*
+	sed -n 's/^    "\([^>]*\)>=\([0-9.]*\).*/\1==\2/p' $< > $@
+
+# Every dependency at its newest release: make test-newest PYTHON=python3.14
+test-newest:
+	$(MAKE) pytest VENV=.venv-newest PINS=
+
+docs: setup
+	$(BIN)/mkdocs build --strict
+
 lint: setup
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
@@ -41,9 +58,9 @@ pytest: setup
 bench: setup
 	$(BIN)/python benchmarks/steps.py
 
-setup: .venv/.installed
+setup: $(VENV)/.installed
 
-.venv/.installed: pyproject.toml envs/constraints.txt
-	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --disable-pip-version-check --constraint envs/constraints.txt --editable ".[dev]"
+$(VENV)/.installed: pyproject.toml $(PINS)
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --disable-pip-version-check $(PINS:%=--constraint %) --editable ".[dev]"
 	touch $@

@@ -77,7 +77,7 @@ class Fitted:
         }
         arrays = {f"{group}/{name}": array for group, parts in groups.items() for name, array in parts.items()}
         with replacing(path) as temporary, temporary.open("wb") as file:
-            np.savez_compressed(file, allow_pickle=False, header=np.array(json.dumps(header).encode()), **arrays)
+            np.savez_compressed(file, header=np.array(json.dumps(header).encode()), **arrays)
 
     @classmethod
     def load(cls, path: Path) -> Self:
