@@ -56,7 +56,7 @@ def raw_sigmoid(folds: Folds, test: np.ndarray, scenario: str, prior: float, see
     learner = LossLearner(NNPU, NetworkParams().training(len(folds.data.rows)))
     context = Context(seeds=Seeds(seed, seed, seed), runtime=hardware.resolve("cpu", "auto"))
     trained = learner.fit(replace(folds.data, assumed=scenario, prior=prior), context)
-    return expit(trained.score(folds.preprocessor.transform(test)))
+    return expit(trained.score(folds.encoder.transform(test).dense))
 
 
 def measure(prepared: Prepared, sampling: Sampling, seed: int) -> dict:

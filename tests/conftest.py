@@ -1,3 +1,4 @@
+import shutil
 import string
 import uuid
 
@@ -74,3 +75,25 @@ def model(pulab):
 
     pulab(f"fit leads.csv {LABEL} {FIT} --out model")
     return PUClassifier.load("model").predict_proba(leads()[0][["spend", "plan", "joined"]])[:, 1]
+
+
+@pytest.fixture(scope="module")
+def browse():
+    """Open a file offline on a narrow screen. It returns the page, and a list of its requests and errors."""
+    from playwright.sync_api import sync_playwright
+
+    browser_path = shutil.which("chromium") or shutil.which("google-chrome")
+    if not browser_path:
+        pytest.skip("needs Chromium")
+
+    def open_page(file):
+        page, events = browser.new_page(viewport={"width": 360, "height": 700}, offline=True), []
+        page.on("request", lambda request: events.append(request.url))
+        page.on("pageerror", events.append)
+        page.goto(file.as_uri())
+        return page, events
+
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=browser_path)
+        yield open_page
+        browser.close()

@@ -14,6 +14,7 @@ import yaml
 from PIL import Image
 
 from pulab import sample_pu
+from pulab.methods import PUData
 from pulab.methods.registry import LOSSES, SPECS
 from pulab.study.results import CURVES, RUN, Results, from_format_1
 
@@ -125,3 +126,11 @@ def leads(rows=600):
         "bought": np.where(y & (rng.random(rows) < 0.5), "yes", None),
     }
     return pd.DataFrame(table), y
+
+
+def as_data(drawn, scenario, prior=0.3):
+    """What `pu_gaussians` drew."""
+    groups = np.unique(drawn.x[:, 0], return_inverse=True)[1]
+    return PUData(
+        x=drawn.x, rows=np.arange(len(groups)), labeled=drawn.s == 1, groups=groups, assumed=scenario, prior=prior
+    )

@@ -15,19 +15,32 @@ if TYPE_CHECKING:
     from pulab.classifier.splitter import PUKFold
     from pulab.estimation.diagnosis import diagnose_scenario
     from pulab.estimation.priors import estimate_prior
+    from pulab.estimation.scar import check_scar
 
-__all__ = ["PUClassifier", "PUKFold", "diagnose_scenario", "estimate_prior", "pu_score", "pu_scorer", "sample_pu"]
+__all__ = [
+    "PUClassifier",
+    "PUKFold",
+    "check_scar",
+    "diagnose_scenario",
+    "estimate_prior",
+    "pu_score",
+    "pu_scorer",
+    "sample_pu",
+]
 
 # These need scikit-learn, which takes a second to import.
 _LAZY = {
     "PUClassifier": "classifier.estimator",
     "PUKFold": "classifier.splitter",
+    "check_scar": "estimation.scar",
     "diagnose_scenario": "estimation.diagnosis",
     "estimate_prior": "estimation.priors",
 }
 
 
 def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        return import_module("importlib.metadata").version("pulab")
     if name not in _LAZY:
         raise AttributeError(f"module 'pulab' has no attribute {name!r}")
     return getattr(import_module(f"pulab.{_LAZY[name]}"), name)

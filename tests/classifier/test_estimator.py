@@ -9,11 +9,12 @@ import torch
 from scipy.special import expit
 from sklearn.base import clone
 from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
-from support import FAMILIES, ROOT, pu_gaussians
+from support import FAMILIES, ROOT, as_data, pu_gaussians
 
 from pulab import PUClassifier, PUKFold, estimate_prior, pu_scorer
 from pulab.classifier.options import Options
@@ -38,13 +39,22 @@ EXCEPTIONS = dict.fromkeys(
     ],
     OTHER_LABELS,
 )
+# A weight is no copy: it says less about a row's noise. scikit-learn's own forests fail these too.
+RANDOM = {f"check_sample_weight_equivalence_on_{kind}_data": "It is random." for kind in ("dense", "sparse")}
+OTHER_LABELS_TOO = [
+    "check_sample_weights_not_an_array",
+    "check_sample_weights_pandas_series",
+    "check_sample_weights_shape",
+]
+OTHER_LABELS_TOO += ["check_sample_weights_not_overwritten"]
+EXCEPTIONS |= dict.fromkeys(OTHER_LABELS_TOO, OTHER_LABELS)
 
 
 @pytest.mark.filterwarnings("ignore")
 def test_scikit_learns_checks(monkeypatch):
     monkeypatch.setattr(trees, "MOST_TREES", 5)  # each of the many fits estimates its prior
-    results = check_estimator(PUClassifier(scenario="ss", **SMALL), expected_failed_checks=EXCEPTIONS)
-    excused = [result for result in results if result["status"] == "xfail"]
+    results = check_estimator(PUClassifier(scenario="ss", **SMALL), expected_failed_checks=EXCEPTIONS | RANDOM)
+    excused = [result for result in results if result["status"] == "xfail" and result["check_name"] not in RANDOM]
     assert {result["check_name"] for result in excused} == EXCEPTIONS.keys()
     assert all("must hold 1/0, 1/-1 or booleans" in str(result["exception"]) for result in excused)
     assert sum(result["status"] == "passed" for result in results) > 40
@@ -72,7 +82,7 @@ def test_the_defaults_give_the_true_posterior_on_unscaled_data(scenario):
 def test_calibration_recovers_a_known_link(scenario):
     data = pu_gaussians(scenario, rows=250_000, c=0.2)  # enough for the unlabeled rows to be thinned
     scores = 0.2 * data.x[:, :1] - 3
-    calibration = Calibration.fit(scores, data.s == 1, scenario, 0.3)
+    calibration = Calibration.fit(scores, as_data(data, scenario))
     assert np.abs(expit(calibration.logits(0.2 * data.test[:, :1] - 3)) - data.posterior).mean() < 0.005
 
 
@@ -109,17 +119,13 @@ def test_every_method_trains(method):
 
 
 @pytest.mark.parametrize("name", sorted(SPECS.keys() - LOSSES.keys()))
-def test_every_other_method_trains_and_is_saved_or_says_why_not(name, tmp_path):
+def test_every_other_method_trains_and_is_saved(name, tmp_path):
     data = pu_gaussians("ss", rows=1500)
     clf = PUClassifier(scenario="ss", prior=0.3, method=name, hidden=(32,), epochs=16, cv=2, random_state=0)
     clf.set_params(learning_rate=0.005)
-    if SPECS[name].models_bias:
-        with pytest.raises(InputError, match="would undo its correction; run it in a study"):
-            clf.fit(data.x, data.s)
-        return
     clf.fit(data.x, data.s).save(tmp_path / "model")
     assert clf.predict_proba(data.test) == pytest.approx(PUClassifier.load(tmp_path / "model").predict_proba(data.test))
-    assert (clf.predict(data.test) == data.test_y).mean() > 0.86
+    assert roc_auc_score(data.test_y, clf.decision_function(data.test)) > 0.92
 
 
 def test_held_out_scores_do_not_know_the_copies_of_a_row():
@@ -259,7 +265,7 @@ def test_a_damaged_or_newer_model_is_refused_and_a_failed_save_keeps_the_old_one
         (tmp_path / "damaged").write_bytes(damaged)
         with pytest.raises(InputError, match="not a model of pulab, or is damaged"):
             PUClassifier.load(tmp_path / "damaged")
-    np.savez(tmp_path / "newer.npz", header=b'{"format": 2}')
+    np.savez(tmp_path / "newer.npz", header=b'{"format": 3}')
     with pytest.raises(InputError, match="upgrade pulab"):
         PUClassifier.load(tmp_path / "newer.npz")
 
@@ -274,7 +280,7 @@ def test_exported_trees_score_as_scikit_learn_does():
     x = data.x.round(1).astype(np.float32)  # with ties
     booster = HistGradientBoostingClassifier(max_iter=20).fit(x, data.s)
     stages = list(booster.staged_decision_function(x))
-    assert trees.export(booster, 7).score(x) == pytest.approx(stages[6])
+    assert trees.export_histograms(booster, 7).score(x) == pytest.approx(stages[6])
 
 
 def test_an_exported_network_scores_as_torch_does():

@@ -236,3 +236,44 @@ def test_every_command_reads_a_label_column_by_one_rule(pulab, marks):
     assert f"{count} labeled and" in pulab(f"fit t.csv --label bought {FIT}")
     assert f"of which {count} are labeled" in pulab("diagnose t.csv --label bought")
     assert f"({count} of 600 rows are labeled)" in pulab("test t.csv --label bought")
+
+
+def test_noise_gets_no_table_of_quality(pulab):
+    table = leads()[0]
+    table.assign(bought=table["bought"].sample(frac=1, random_state=0).tolist()).to_csv("noise.csv", index=False)
+    printed = pulab(f"fit noise.csv {LABEL} --scenario ss --method linear --scores ranked.csv --out model")
+    assert printed.startswith("No better than chance") and "F1" not in printed and "Prior:" not in printed
+    assert "no better than chance when it was fitted" in pulab("predict model noise.csv --out out.csv")
+
+
+def test_a_budget(pulab, model, monkeypatch):
+    monkeypatch.setattr(delimited, "CELLS_PER_CHUNK", 500)
+    printed = pulab("predict model leads.csv --top 250 --out top.csv")
+    top, best = pd.read_csv("top.csv"), np.argsort(-model, kind="stable")[:250]
+    assert top["id"].tolist() == best.tolist() and top["prediction"].all()
+    assert f"Expect {model[best].mean():.0%} of these 250 rows" in printed
+    assert f"hold {model[best].sum() / model.sum():.0%} of all" in printed
+    assert f"{(model > 0.9).sum()} are predicted positive" in pulab(
+        "predict model leads.csv --threshold 0.9 --out o.csv"
+    )
+    assert (pd.read_csv("o.csv")["prediction"] == (model > 0.9)).all()
+    assert "of these 7 rows" in pulab(f"fit leads.csv {LABEL} {FIT} --scores few.csv --top 7")
+    assert len(pd.read_csv("few.csv")) == 7
+
+
+def test_groups_times_and_weights_are_no_features_and_act_as_in_python(pulab):
+    table = leads()[0].drop(columns="id").assign(shop=np.arange(600) % 40, size=1 + np.arange(600) % 2)
+    table.to_csv("t.csv", index=False)
+    assert "by their weights" in pulab(f"fit t.csv {LABEL} {FIT} --group shop --weight size --device cpu --out model")
+    x, s = table[["spend", "plan", "joined"]], table["bought"].notna()
+    clf = PUClassifier(scenario="ss", prior=0.333, method="linear", random_state=0)
+    expected = clf.fit(x, s, table["size"], table["shop"]).predict_proba(x)
+    assert PUClassifier.load("model").predict_proba(x) == pytest.approx(expected)
+    assert "no fold holds out 1" in pulab(f"fit t.csv {LABEL} {FIT} --time joined --out model --scores ranked.csv")
+    assert "joined" not in PUClassifier.load("model").feature_names_in_
+    assert pd.read_csv("ranked.csv")["score"].notna().sum() == (~s).sum()
+    table.assign(size=table["size"].where(table.index != 3, -1)).to_csv("t.csv", index=False)
+    assert "column 'size', row 5: the weight is missing or negative" in pulab(
+        f"fit t.csv {LABEL} {FIT} --weight size", False
+    )
+    assert "must hold a date or a number" in pulab(f"fit t.csv {LABEL} {FIT} --time plan", succeeds=False)

@@ -5,7 +5,7 @@ import pytest
 from scipy.special import logit
 from sklearn import metrics
 from sklearn.linear_model import LogisticRegression
-from support import pu_gaussians
+from support import as_data, pu_gaussians
 
 from pulab import PUClassifier, diagnose_scenario, estimate_prior, pu_score, pu_scorer
 from pulab.errors import InputError
@@ -21,17 +21,18 @@ TRUE_SCORES = {
     "f1": metrics.f1_score,
     "auc": metrics.roc_auc_score,
 }
+ALL_SCORES = TRUE_SCORES | {"average_precision": metrics.average_precision_score}
 
 
 def predicted(metric, x):
-    return x[:, 0] + x[:, 1] if metric == "auc" else x[:, 0] + x[:, 1] > 1
+    return x[:, 0] + x[:, 1] if metric in ("auc", "average_precision") else x[:, 0] + x[:, 1] > 1
 
 
 @both_scenarios
-@pytest.mark.parametrize("metric", TRUE_SCORES)
+@pytest.mark.parametrize("metric", ALL_SCORES)
 def test_a_pu_score_is_the_true_score_in_its_own_scenario_only(scenario, metric):
     data = pu_gaussians(scenario, rows=100_000, c=0.4, test_rows=100_000)
-    truth = TRUE_SCORES[metric](data.test_y, predicted(metric, data.test))
+    truth = ALL_SCORES[metric](data.test_y, predicted(metric, data.test))
     right, wrong = (
         pu_score(metric, data.s, predicted(metric, data.x), scenario=assumed, prior=0.3)
         for assumed in (scenario, {"ss": "cc", "cc": "ss"}[scenario])
@@ -40,7 +41,7 @@ def test_a_pu_score_is_the_true_score_in_its_own_scenario_only(scenario, metric)
     assert metric == "recall" or abs(wrong - truth) > 0.025
 
 
-@pytest.mark.parametrize("metric", TRUE_SCORES)
+@pytest.mark.parametrize("metric", ALL_SCORES)
 def test_with_every_positive_labeled_a_scorer_is_the_supervised_one(metric):
     data = pu_gaussians("ss", rows=300, c=1)
     model = LogisticRegression().fit(data.x[:50], data.s[:50])
@@ -70,8 +71,7 @@ def test_the_intervals_of_quality_cover_the_truth(scenario):
     covered = []
     for seed in range(150):
         data = pu_gaussians(scenario, rows=1000, seed=seed, test_rows=1)
-        groups = np.unique(data.x[:, 0], return_inverse=True)[1]
-        found = estimate_quality(data.x[:, 0] + data.x[:, 1] - 1, data.s == 1, groups, scenario, 0.3)
+        found = estimate_quality(data.x[:, 0] + data.x[:, 1] - 1, as_data(data, scenario))
         covered.append([found[name].lower <= truth[name] <= found[name].upper for name in truth])
     assert np.mean(covered, axis=0) == pytest.approx(0.95, abs=0.045)
 
@@ -91,7 +91,7 @@ def test_with_overlap_elkan_noto_has_its_known_bias_and_the_likelihood_has_littl
     # For unit Gaussians 2 apart at π = 0.4, the mean posterior of a positive is 0.73, and so is ĉ / c.
     data = pu_gaussians("ss", rows=100_000, prior=0.4, distance=2)
     h = 0.5 / (1 + np.exp(2 - 2 * data.x[:, 0] - logit(0.4)))
-    histogram, rng = Histogram.of(logit(h), data.s == 1, np.arange(len(h))), np.random.default_rng(0)
+    histogram, rng = Histogram.of(logit(h), as_data(data, "ss")), np.random.default_rng(0)
     priors = {name: 0.2 + 0.8 * estimator(histogram, rng)[0] for name, estimator in ESTIMATORS.items()}
     assert priors["elkan_noto"] == pytest.approx(0.4 / 0.73, abs=0.01)
     assert (priors["likelihood"], priors["bbe"]) == pytest.approx((0.4, 0.4), abs=0.025)
@@ -101,7 +101,9 @@ def test_features_that_say_nothing_leave_the_prior_open():
     data = pu_gaussians("cc", rows=600, distance=0)
     with pytest.warns(UserWarning) as caught:
         PUClassifier(scenario="cc", method="linear", random_state=0).fit(data.x, data.s)
-    assert "leaves the prior open" in str(caught[0].message)
+    assert "No better than chance: the features do not tell the labeled rows from the others. The data cannot" in str(
+        caught[0].message
+    )
 
 
 @pytest.mark.parametrize(

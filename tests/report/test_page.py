@@ -1,10 +1,7 @@
 """report.html in a real browser, offline and on a narrow screen."""
 
-import shutil
-
 import pytest
-from playwright.sync_api import sync_playwright
-from support import made_up_results, png, write_files
+from support import LABEL, leads, made_up_results, png, write_files
 
 from pulab.report.page import render
 
@@ -12,10 +9,7 @@ TITLE = "<script>document.title = 'ran'</script>"
 
 
 @pytest.fixture(scope="module")
-def opened(tmp_path_factory):
-    browser_path = shutil.which("chromium") or shutil.which("google-chrome")
-    if not browser_path:
-        pytest.skip("needs Chromium")
+def opened(tmp_path_factory, browse):
     folder = write_files(tmp_path_factory.mktemp("page"), {"figure.png": png(0, size=(600, 1400))})
     results = made_up_results(
         lambda test_set, **_: 0.5 if test_set == "population" else 0.75,
@@ -25,14 +19,7 @@ def opened(tmp_path_factory):
     results.runs["f1"] /= 2
     (folder / "report.html").write_text(render(results, "mine", {"figure2": folder / "figure.png"}), encoding="utf-8")
     (folder / "figure.png").unlink()
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=browser_path)
-        page, events = browser.new_page(viewport={"width": 360, "height": 700}, offline=True), []
-        page.on("request", lambda request: events.append(request.url))
-        page.on("pageerror", events.append)
-        page.goto((folder / "report.html").as_uri())
-        yield page, events
-        browser.close()
+    return browse(folder / "report.html")
 
 
 def test_the_page_needs_nothing_but_itself(opened):
@@ -68,3 +55,16 @@ def test_a_title_stays_text(opened):
     page, _ = opened
     assert page.title() == "mine · pulab"
     assert TITLE in page.inner_text("body")
+
+
+def test_a_fits_report(pulab, browse, tmp_path):
+    leads()[0].rename(columns={"spend": TITLE}).to_csv("leads.csv", index=False)
+    pulab(f"fit leads.csv {LABEL} --scenario ss --method linear --report fit.html")
+    page, events = browse(tmp_path / "fit.html")
+    assert events == [page.url] and page.title() == "leads.csv · pulab"
+    titles = page.locator("h2").all_inner_texts()
+    assert (titles[0], titles[-4:]) == ("Warnings", ["Which columns matter", "Gains", "Scores", "The prior"])
+    assert "Left out as ids or free text: 'id'" in page.inner_text(".warnings")
+    assert page.evaluate("[...document.images].map(image => image.naturalWidth)") == [960] * 3
+    assert page.locator("table").last.locator("td:first-child").all_inner_texts() == ["plan", TITLE, "joined"]
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360

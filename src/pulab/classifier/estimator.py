@@ -4,6 +4,7 @@ import sys
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
+from numbers import Integral, Real
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -11,16 +12,19 @@ from typing import Any, Literal, Self
 import numpy as np
 from scipy.special import expit
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import Tags, check_consistent_length, column_or_1d
+from sklearn.utils import Tags, column_or_1d
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from pulab.classifier import cautions
 from pulab.classifier.fitted import About, Fitted, Rows
 from pulab.classifier.learning import check_prior, learn
 from pulab.classifier.options import Options
-from pulab.core.indicators import as_labeled
 from pulab.core.scenarios import Scenario
 from pulab.core.scoring import pu_score
+from pulab.errors import InputError
 from pulab.estimation.crossfit import as_seed
+from pulab.estimation.hidden import Top, expected_in_top
+from pulab.estimation.observations import Observations
 from pulab.estimation.priors import EstimatedPrior
 from pulab.estimation.quality import Estimate
 from pulab.methods import Method
@@ -43,14 +47,16 @@ class PUClassifier(ClassifierMixin, BaseEstimator):
     method : str or pulab.methods.Method
         "auto" blends an nnPU network, logistic regression and, on up to 200 numeric columns, boosted trees.
         "linear" and "trees" are those alone. A method of docs/methods.md, such as "nnpu" or "pu_trees", is fitted
-        alone, in its form for `scenario`.
+        alone, in its form for `scenario`. "lbe", "sar_em" and "nnpusb" allow for biased labels.
+    estimator : scikit-learn classifier or pipeline, optional
+        In place of `method`. It gets X as it is, and learns labeled against unlabeled rows in each fold.
     hidden, epochs, batch_size, learning_rate, weight_decay
         The network's hidden widths and its training with Adam. "auto" follows the number of rows.
     early_stopping : bool
         Keep the epoch with the lowest PU risk on a fifth of the network's rows.
-    cv : int or "auto"
-        The number of folds. Each has its models; their held-out scores are calibrated, and new rows get their
-        mean. 1 fits once and calibrates on a fifth of the rows. "auto" is 5, or 1 without early stopping.
+    cv : int, "auto", a scikit-learn splitter, or a list of (train, test) rows
+        The folds. Each has its models; their held-out scores are calibrated, and new rows get the mean
+        probability. 1 fits once and calibrates on a fifth of the rows. "auto" is 5, or 1 without early stopping.
     precision : "auto", "fp32" or "bf16"
     device : "auto", "cpu" or "cuda"
     random_state : int, optional
@@ -59,11 +65,20 @@ class PUClassifier(ClassifierMixin, BaseEstimator):
 
     Attributes
     ----------
-    classes_ : the two values of y. In predictions they mean negative and positive.
-    prior_ : the prior that was used.
-    quality_ : accuracy, precision, recall, F1 and AUC by name, as `(value, lower, upper)`, estimated on held-out rows.
-    training_proba_ : each training row's probability of being positive, given that it is labeled or not,
-        from models that never saw it. NaN for the unlabeled rows that `cv=1` trains on. It is not saved.
+    classes_ : array
+        The two values of y. In predictions they mean negative and positive.
+    prior_ : float
+        The prior that was used.
+    prior_interval_ : (lower, upper)
+        Its 95% interval. Both ends are the prior if that was given.
+    hidden_positives_ : (value, lower, upper)
+        The number of positives among the unlabeled training rows, or with weights the sum of theirs.
+    quality_ : dict
+        Accuracy, precision, recall, F1 and AUC by name, as `(value, lower, upper)`, estimated on held-out rows.
+        It is empty for a method for biased labels.
+    training_proba_ : array
+        Each training row's probability of being positive, given that it is labeled or not, from models that never saw
+        it. NaN for an unlabeled row that no fold holds out. It is not saved.
 
     Examples
     --------
@@ -82,13 +97,14 @@ class PUClassifier(ClassifierMixin, BaseEstimator):
         scenario: Scenario,
         prior: float | Literal["auto"] = "auto",
         method: str | Method = "auto",
+        estimator: Any = None,
         hidden: Sequence[int] = (100, 100),
         epochs: int = 40,
         batch_size: int | Literal["auto"] = "auto",
         learning_rate: float | Literal["auto"] = "auto",
         weight_decay: float = 0.005,
         early_stopping: bool = True,
-        cv: int | Literal["auto"] = "auto",
+        cv: Any = "auto",
         precision: Literal["auto", "fp32", "bf16"] = "auto",
         device: Literal["auto", "cpu", "cuda"] = "auto",
         random_state: Any = None,
@@ -97,6 +113,7 @@ class PUClassifier(ClassifierMixin, BaseEstimator):
         self.scenario = scenario
         self.prior = prior
         self.method = method
+        self.estimator = estimator
         self.hidden = hidden
         self.epochs = epochs
         self.batch_size = batch_size
@@ -109,41 +126,42 @@ class PUClassifier(ClassifierMixin, BaseEstimator):
         self.random_state = random_state
         self.verbose = verbose
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """`y` is 1 or True for a labeled row, and 0, -1 or False for an unlabeled one."""
-        options = Options.checked(**{name: getattr(self, name) for name in Options.model_fields})
-        columns, layout = frames.read_columns(X)
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Fit the models, the prior if it is "auto", and the calibration.
+
+        Parameters
+        ----------
+        X : array, sparse matrix, or pandas or polars frame of shape (rows, columns)
+        y : array of shape (rows,)
+            1 or True for a labeled row, and 0, -1 or False for an unlabeled one.
+        sample_weight : array of shape (rows,), optional
+            How many rows of the population each stands for.
+        groups : array of shape (rows,), optional
+            Rows of one group, such as a customer or a site, are never parted by the folds.
+        """
+        has_splitter = not isinstance(self.cv, str | Real)
+        parameters = {name: getattr(self, name) for name in Options.model_fields}
+        options = Options.checked(**parameters | ({"cv": "auto"} if has_splitter else {}))
         y = column_or_1d(y, warn=True)
-        check_consistent_length(columns, y)
-        labeled = as_labeled(y, "y")
-        frames.warn_of_columns(columns, layout, labeled)
-        categorical = layout.categorical if layout else ()
+        seed = None if self.random_state is None else as_seed(self.random_state)
         with frames.in_python_terms():
-            check_prior(options, labeled)
-            outcome = learn(columns, labeled, categorical, options, as_seed(self.random_state), self._report)
+            is_own = options.estimator is not None
+            given = Observations.read(X, y, name="y", is_own=is_own, sample_weight=sample_weight, groups=groups)
+            if has_splitter:
+                given = given.split_by(self.cv, X, groups)
+            check_prior(options, given)
+            outcome = learn(given, options, seed, self._report)
         validate_data(self, X, skip_check_array=True)  # only now, so that a failed fit leaves the last one whole
-        for warning in outcome.warnings:
+        for warning in filter(None, [cautions.verdict(outcome, options), *cautions.warnings_of(outcome, options)]):
             warnings.warn(warning, stacklevel=2)
         self.training_proba_ = outcome.probabilities
-        return self._adopt(replace(outcome.model, layout=layout), np.unique(y))
+        self._is_labeled = given.labeled
+        return self._adopt(outcome.model, np.unique(y))
 
     def decision_function(self, X: Any, *, rows: Rows = "new") -> np.ndarray:
         """The logit of the positive class's probability."""
         check_is_fitted(self)
-        if "encoder" in self.model_.about:
-            return self.model_.logits(self._embed(X), rows)
-        layout = self.model_.layout
-        if not layout or (layout.is_numeric and frames.is_numeric(X)):
-            columns = frames.as_numbers(X)
-            validate_data(self, X, reset=False, skip_check_array=True)
-            return self.model_.logits(columns, rows)
-        if frames.is_frame(X):
-            validate_data(self, X, reset=False, skip_check_array=True)
-        reader = LayoutReader(layout)
-        columns = frames.read_as_fitted(X, reader)
-        for warning in reader.warnings():
-            warnings.warn(warning, stacklevel=2)
-        return self.model_.logits(columns, rows)
+        return self.model_.logits(self._read(X), rows)
 
     def predict_proba(self, X: Any, *, rows: Rows = "new") -> np.ndarray:
         """The probabilities of the negative and the positive class, shape (rows, 2).
@@ -159,16 +177,35 @@ class PUClassifier(ClassifierMixin, BaseEstimator):
         is_positive = self.decision_function(X, rows=rows) > 0
         return self.classes_[is_positive.astype(int)]
 
-    def score(self, X: Any, y: Any) -> float:
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The PU estimate of accuracy against the true classes. `y` marks the labeled rows, as in `fit`."""
         predicted = self.predict(X)
-        return pu_score("accuracy", column_or_1d(y), predicted, scenario=self.model_.scenario, prior=self.prior_)
+        if self.prior == "auto" and (self.estimator is not None or not self.model_.about["prior_estimate"]):
+            warnings.warn("this model's prior is its own estimate; give one to compare it with others", stacklevel=2)
+        terms = {"scenario": self.model_.scenario, "prior": self.prior_, "sample_weight": sample_weight}
+        return pu_score("accuracy", column_or_1d(y), predicted, **terms)
+
+    def expected_in_top(self, k: int, X: Any = None, *, rows: Rows = "new") -> Top:
+        """The expected `precision` and `recall` of the `k` rows with the highest scores, each (value, lower, upper).
+
+        They are among the rows of X or, without it, among the unlabeled training rows. Rows count alike, whatever
+        their weights. The ends are those of an estimated prior's interval.
+        """
+        check_is_fitted(self)
+        if not isinstance(k, Integral) or k < 1:
+            raise InputError(f"k is a number of rows, so 1 or more; got {k!r}")
+        if X is not None:
+            return expected_in_top(self.predict_proba(X, rows=rows)[:, 1], k, self.model_.prior_factors(rows))
+        if not hasattr(self, "training_proba_"):
+            raise InputError("a loaded model does not have its training rows; pass X")
+        return expected_in_top(self.training_proba_[~self._is_labeled], k, self.model_.prior_factors("unlabeled"))
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model as one file, without pickle. `pulab predict` reads it too."""
         check_is_fitted(self)
         names = getattr(self, "feature_names_in_", None)
         about: About = {**self.model_.about, "classes": self.classes_.tolist(), "has_names": names is not None}
+        about["width"] = getattr(self, "n_features_in_", 0)
         replace(self.model_, about=about).save(Path(path))
 
     @classmethod
@@ -177,7 +214,9 @@ class PUClassifier(ClassifierMixin, BaseEstimator):
         model = Fitted.load(Path(path))
         parameters = model.about["parameters"]
         loaded = cls(**{**parameters, "hidden": tuple(parameters["hidden"])})
-        loaded.n_features_in_ = len(model.layout.fields) if model.layout else len(model.preprocessor.numeric)
+        preprocessor = model.encoder.preprocessor
+        width = len(preprocessor.numeric) if preprocessor else model.about["width"]
+        loaded.n_features_in_ = len(model.layout.fields) if model.layout else width
         if model.layout and model.about.get("has_names", True):
             loaded.feature_names_in_ = np.array(model.layout.names, object)
         return loaded._adopt(model, np.array(model.about.get("classes", [0, 1])))
@@ -186,8 +225,31 @@ class PUClassifier(ClassifierMixin, BaseEstimator):
         self.model_ = model
         self.classes_ = classes
         self.prior_ = EstimatedPrior(model.prior) if model.about["prior_estimate"] else model.prior
+        estimate = model.about["prior_estimate"]
+        is_given = model.about["parameters"]["prior"] != "auto"
+        self.prior_interval_ = tuple(estimate["interval"]) if estimate else (model.prior,) * 2 if is_given else (0, 1)
+        self.hidden_positives_ = Estimate(*model.about.get("hidden_positives", [np.nan] * 3))
         self.quality_ = {name: Estimate(*values) for name, values in model.about["quality"].items()}
         return self
+
+    def _read(self, X: Any) -> Any:
+        """X as the model's encoder takes it."""
+        if self.model_.encoder.is_own:
+            return X
+        if "encoder" in self.model_.about:
+            return self._embed(X)
+        layout = self.model_.layout
+        if not layout or (layout.is_numeric and frames.is_numeric(X)):
+            columns = frames.as_numbers(X)
+            validate_data(self, X, reset=False, skip_check_array=True)
+            return columns
+        if frames.is_frame(X):
+            validate_data(self, X, reset=False, skip_check_array=True)
+        reader = LayoutReader(layout)
+        columns = frames.read_as_fitted(X, reader)
+        for warning in reader.warnings():
+            warnings.warn(warning, stacklevel=3)
+        return columns
 
     def _embed(self, X: Any) -> np.ndarray:
         from pulab.encoders.encoding import Encoding  # torch takes seconds to import

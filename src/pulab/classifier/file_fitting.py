@@ -6,15 +6,20 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.special import expit
 
-from pulab.classifier import scored_files
-from pulab.classifier.fitted import Fitted
-from pulab.classifier.learning import check_prior, learn
+from pulab.classifier import cautions, scored_files
+from pulab.classifier.learning import Outcome, check_prior, learn
 from pulab.classifier.options import Options
 from pulab.classifier.scored_files import Ranking
+from pulab.core.folds import number_groups
+from pulab.core.indicators import as_weights
 from pulab.errors import InputError, Key
 from pulab.estimation import diagnosis
-from pulab.estimation.crossfit import Folds, as_seed
+from pulab.estimation.crossfit import Dealt, Folds, as_seed
+from pulab.estimation.hidden import expected_in_top
+from pulab.estimation.observations import Observations
+from pulab.estimation.priors import as_outside_prior
 from pulab.tables.columns.layout import Layout, as_matrix
 from pulab.tables.outputs import Output, check_outputs
 from pulab.tables.pu_file import PUFile, PUTable
@@ -34,22 +39,15 @@ class Embedding:
 class Outputs:
     model: Path | None = None
     scores: Path | None = None  # the unlabeled rows, most likely positives first
+    report: Path | None = None  # it is only checked here
+    top: int | None = None  # as many rows as `scores` keeps
     prefix: str = ""  # of the columns that are added to them
 
 
-class Matrix(NamedTuple):
-    columns: np.ndarray
-    layout: Layout | None = None
-    encoder: dict[str, Any] | None = None  # what a model must know of it
-
-    @property
-    def categorical(self) -> list[int]:
-        return self.layout.categorical if self.layout else []
-
-
 class FileFit(NamedTuple):
-    model: Fitted
-    labeled: np.ndarray
+    given: Observations
+    outcome: Outcome
+    verdict: str | None
     warnings: list[str]
     ranking: Ranking | None
 
@@ -57,32 +55,58 @@ class FileFit(NamedTuple):
 def fit_file(file: PUFile, embedding: Embedding, options: Options, seed: int, outputs: Outputs) -> FileFit:
     """Everything that can be refused is refused before the work."""
     written = [Output("out", outputs.model, "model"), Output("scores", outputs.scores, "rows")]
-    check_outputs(written, [file.path, file.unlabeled])
+    check_outputs([*written, Output("report", outputs.report, "page")], [file.path, file.unlabeled])
     table = _read(file, embedding)
-    check_prior(options, table.labeled)
+    given = _labels(table)
+    check_prior(options, given)
     if outputs.scores:
         scored_files.check_names(table.pool, outputs.prefix)
-    features = _features(table, embedding)
-    outcome = learn(features.columns, table.labeled, features.categorical, options, as_seed(seed), log.info)
-    model = replace(outcome.model, layout=features.layout)
-    if features.encoder:
-        model.about["encoder"] = features.encoder
+    given, encoder = _with_features(given, table, embedding)
+    outcome = learn(given, options, as_seed(seed), log.info)
+    if encoder:
+        outcome.model.about["encoder"] = encoder
     if outputs.model:
-        model.save(outputs.model)
+        outcome.model.save(outputs.model)
     ranking = None
     if outputs.scores:
-        ranking = scored_files.write_ranking(table, outcome.probabilities, outputs.scores, outputs.prefix)
-    return FileFit(model, table.labeled, outcome.warnings, ranking)
+        probabilities = outcome.probabilities.copy()
+        seen = np.flatnonzero(np.isnan(probabilities))
+        if len(seen):
+            log.warning(
+                "no fold holds out %d of the unlabeled rows; models that saw them score them, too low", len(seen)
+            )
+            probabilities[seen] = expit(outcome.model.logits(given.x[seen], "unlabeled"))
+        factors = outcome.model.prior_factors("unlabeled")
+        top = expected_in_top(probabilities[~given.labeled], outputs.top or len(probabilities), factors)
+        ranking = scored_files.write_ranking(table, probabilities, top, outputs.scores, outputs.prefix)
+    return FileFit(
+        given, outcome, cautions.verdict(outcome, options), [*cautions.warnings_of(outcome, options)], ranking
+    )
 
 
 def diagnose_file(file: PUFile, embedding: Embedding, prior: Any, seed: int) -> diagnosis.Diagnosis:
     if prior is None:
         return diagnosis.without_prior(_read(file, embedding).labeled)
-    prior = diagnosis.as_outside_prior(prior)
+    prior = as_outside_prior(prior)
     table = _read(file, embedding)
-    features = _features(table, embedding)
+    given, _ = _with_features(_labels(table), table, embedding)
     log.info("Scoring held-out rows")
-    return diagnosis.diagnose(Folds.of(features.columns, table.labeled, features.categorical, as_seed(seed)), prior)
+    return diagnosis.diagnose(Folds.of(given, Dealt(as_seed(seed))), prior)
+
+
+def _labels(table: PUTable) -> Observations:
+    """With the weights and folds, but without the features, which take longer."""
+    if table.file.group and table.file.time:
+        raise InputError("folds go by ", Key("group"), " or by ", Key("time"), "; leave one of them out")
+    groups = table.role("group", ["category"])
+    times = table.role("time", ["date", "number"])
+    given = Observations(
+        x=None,
+        labeled=table.labeled,
+        weight=as_weights(table.role("weight", ["number"]), table.labeled),
+        groups=None if groups is None else number_groups(groups),
+    )
+    return given if times is None else given.split_by_time(times)
 
 
 def _read(file: PUFile, embedding: Embedding) -> PUTable:
@@ -96,10 +120,14 @@ def _read(file: PUFile, embedding: Embedding) -> PUTable:
     return table
 
 
-def _features(table: PUTable, embedding: Embedding) -> Matrix:
+def _with_features(
+    given: Observations, table: PUTable, embedding: Embedding
+) -> tuple[Observations, dict[str, Any] | None]:
+    """The second is what a model must know of the encoder, for texts and images."""
     if table.kind == "tabular":
         columns = table.usable_columns()
-        return Matrix(as_matrix(columns), Layout.of(columns))
+        layout = Layout.of(columns)
+        return replace(given, x=as_matrix(columns), layout=layout, categorical=layout.categorical), None
 
     from pulab.encoders.encoding import Encoding  # torch takes seconds to import
 
@@ -108,4 +136,4 @@ def _features(table: PUTable, embedding: Embedding) -> Matrix:
         settings |= {"size": embedding.image_size, "pooling": "mean"}
     values = table.values()
     encoding = Encoding.for_fitting(table.kind, table.names[0], settings, values)
-    return Matrix(encoding.embed(values), encoder=encoding.about)
+    return replace(given, x=encoding.embed(values)), encoding.about

@@ -21,18 +21,21 @@ class ClassifierLearner:
         """
         from threadpoolctl import threadpool_limits
 
-        from pulab.classifier.learning import Diverged, learn  # scikit-learn takes a second to import
+        from pulab.classifier.learning import learn  # scikit-learn takes a second to import
+        from pulab.classifier.members import Diverged
         from pulab.classifier.options import Options
         from pulab.estimation.crossfit import as_seed
         from pulab.estimation.ensemble import load_threaded_libraries
+        from pulab.estimation.observations import Observations
 
         terms = {"scenario": data.scenario, "prior": data.prior, "method": self.method}
         options = Options.checked(**terms, **self.parameters, **context.runtime._asdict())
         seed = as_seed(context.seeds.run)
+        given = Observations(x=data.x[data.rows], labeled=data.labeled, categorical=data.categorical)
         load_threaded_libraries()
         try:
             with threadpool_limits(1):
-                outcome = learn(data.x[data.rows], data.labeled, data.categorical, options, seed)
+                outcome = learn(given, options, seed)
         except Diverged:
             return Trained(score=lambda x: np.full(len(x), np.nan), diverged=True)
         return Trained(score=outcome.model.logits)

@@ -4,7 +4,7 @@ import math
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-from pydantic import Field, ValidationError, field_validator
+from pydantic import Field, ValidationError, ValidationInfo, field_validator
 
 from pulab._support.schema import Count, Number, OneOrMore, explain
 from pulab.core.checks import as_prior
@@ -13,7 +13,10 @@ from pulab.core.learner import Learner, Params, split_id
 from pulab.core.scenarios import Scenario
 from pulab.core.settings import Training
 from pulab.errors import InputError, suggest
+from pulab.estimation.inputs import Encoder
+from pulab.estimation.observations import Observations
 from pulab.methods.registry import SPECS
+from pulab.tables.frames import as_dense
 from pulab.training.learner import LossLearner
 from pulab.training.method import Method
 
@@ -65,6 +68,7 @@ class Options(NetworkParams):
     scenario: Scenario
     prior: Any = "auto"
     method: Any = "auto"
+    estimator: Any = None
     precision: Literal["auto", "fp32", "bf16"] = "auto"
     device: Literal["auto", "cpu", "cuda"] = "auto"
 
@@ -90,12 +94,37 @@ class Options(NetworkParams):
     def _check_method(cls, method: Any) -> Method | str:
         if not (isinstance(method, Method) or method in METHOD_NAMES):
             raise ValueError(f"unknown method {method!r}; {suggest(split_id(str(method)).name, METHOD_NAMES)}")
-        if isinstance(method, str) and method in SPECS and SPECS[method].models_bias:
-            raise ValueError(
-                f"{method} is for labels that depend on the features. The classifier calibrates its scores as if "
-                "they did not, which would undo its correction; run it in a study, or choose another method"
-            )
         return method
+
+    @field_validator("estimator")
+    @classmethod
+    def _check_estimator(cls, estimator: Any, info: ValidationInfo) -> Any:
+        if estimator is None:
+            return None
+        can_score = hasattr(estimator, "predict_proba") or hasattr(estimator, "decision_function")
+        if isinstance(estimator, type) or not (hasattr(estimator, "get_params") and can_score):
+            raise ValueError("give a scikit-learn classifier with predict_proba or decision_function, such as SVC()")
+        if info.data.get("method", "auto") != "auto":
+            raise ValueError("it takes the place of 'method'; leave one of them out")
+        return estimator
+
+    @property
+    def models_bias(self) -> bool:
+        return isinstance(self.method, str) and self.method in SPECS and SPECS[self.method].models_bias
+
+    @property
+    def has_own_prior(self) -> bool:
+        """Whether the prior is the mean of the method's probabilities. The usual estimate assumes random labels."""
+        return self.prior == "auto" and self.models_bias and "prior" not in SPECS[self.method].needs
+
+    def encoder_for(self, given: Observations) -> Encoder:
+        if self.estimator is not None:
+            return Encoder()
+        has_linear_model = self.method in ("auto", "linear")
+        return Encoder.fit(given.x if has_linear_model else as_dense(given.x), given.categorical)
+
+    def as_saved(self) -> dict[str, Any]:
+        return {**self.model_dump(mode="json", exclude={"method", "estimator"}), "method": self.method_name}
 
     @property
     def method_name(self) -> str:

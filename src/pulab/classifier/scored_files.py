@@ -13,6 +13,7 @@ from scipy.special import expit
 
 from pulab.classifier.fitted import Fitted, Rows
 from pulab.errors import InputError, Key
+from pulab.estimation.hidden import Top, expected_in_top
 from pulab.tables.columns.layout import LayoutReader
 from pulab.tables.outputs import Output, check_outputs
 from pulab.tables.pu_file import PUTable
@@ -28,19 +29,33 @@ FEWEST_TO_JUDGE = 100
 
 
 class Ranking(NamedTuple):
-    rows: int
-    expected_positives: float
+    top: Top  # the rows that were written
     predicted_positives: int
+
+
+class Budget(NamedTuple):
+    """Which rows are predicted positive."""
+
+    threshold: float = 0.5
+    top: int | None = None  # then only so many are written, the highest first
 
 
 class Scored(NamedTuple):
     model: Fitted
     rows: int
-    predicted_positives: int
+    predicted: Top | None  # those that are predicted positive, if any is
 
 
 def score_file(
-    model_file: Path, file: Path, out: Path, *, reading: Reading, rows: Rows, prefix: str, encoder: str | None
+    model_file: Path,
+    file: Path,
+    out: Path,
+    *,
+    reading: Reading,
+    rows: Rows,
+    prefix: str,
+    encoder: str | None,
+    budget: Budget,
 ) -> Scored:
     """A chunk at a time. `encoder` is the place of the model's encoder, if it has moved."""
     check_outputs([Output("out", out, "rows")], [file, model_file])
@@ -54,36 +69,51 @@ def score_file(
         raise InputError(f"{file} has no rows")
     check_names(first, prefix)
     reader = _reader_for(model, reading, encoder)
-    positives = []
+    scores = []
+    threshold = -1 if budget.top else budget.threshold
 
     def scored_chunks() -> Iterator[pa.Table]:
         for chunk in chain([first], chunks):
-            probabilities = expit(model.logits(reader.read(chunk), rows))
-            positives.append(int((probabilities > 0.5).sum()))
-            yield _with_scores(chunk.cells, probabilities, prefix)
+            scores.append(expit(model.logits(reader.read(chunk), rows)))
+            yield _with_scores(chunk.cells, scores[-1], prefix, threshold)
 
-    written = _write(scored_chunks(), out, first.dialect)
+    kept = [_highest(scored_chunks(), budget.top)] if budget.top else scored_chunks()
+    written = _write(kept, out, first.dialect)
+    probabilities = np.concatenate(scores)
+    positives = min(written, int((probabilities > threshold).sum()))
     for warning in [*first.warnings, *(reader.warnings() if model.layout else [])]:
         log.warning(warning)
-    if written >= FEWEST_TO_JUDGE and sum(positives) in (0, written):
+    if not model.about.get("has_signal", True):
+        log.warning("this model was no better than chance when it was fitted")
+    if budget == Budget() and written >= FEWEST_TO_JUDGE and positives in (0, written):
         log.warning(
             "every row has the same prediction. Likely causes: a wrong prior or scenario at the fit, features that "
             "say little, or rows that are unlike the fitted ones"
         )
-    return Scored(model, written, sum(positives))
+    predicted = expected_in_top(probabilities, positives, model.prior_factors(rows)) if positives else None
+    return Scored(model, written, predicted)
 
 
-def write_ranking(table: PUTable, probabilities: np.ndarray, out: Path, prefix: str) -> Ranking:
+def _highest(chunks: Iterator[pa.Table], count: int) -> pa.Table:
+    """By the score, which is the last column but one. Of equal rows the earlier comes first."""
+    best = None
+    for chunk in chunks:
+        both = chunk if best is None else pa.concat_tables([best, chunk])
+        best = both.take(np.argsort(-both.column(-2).to_numpy(), kind="stable")[:count])
+    return best
+
+
+def write_ranking(table: PUTable, probabilities: np.ndarray, top: Top, out: Path, prefix: str) -> Ranking:
     """The unlabeled rows, most likely positives first."""
     file, pool = table.file, table.pool
     # Read again as `score_file` would, which keeps a Parquet file's index.
     chunks = read_chunks(file.unlabeled or file.path, pool.names, file.reading)
     cells = pa.concat_tables(chunk.cells for chunk in chunks)
     unlabeled = np.flatnonzero(~table.labeled)
-    order = unlabeled[np.argsort(-probabilities[unlabeled], kind="stable")]
+    order = unlabeled[np.argsort(-probabilities[unlabeled], kind="stable")][: top.rows]
     ranked = _with_scores(cells, probabilities[: len(pool)], prefix).take(order)
     _write((pa.table(batch) for batch in ranked.to_batches(5000)), out, pool.dialect)
-    return Ranking(len(order), probabilities[order].sum(), (probabilities[order] > 0.5).sum())
+    return Ranking(top, int((probabilities[order] > 0.5).sum()))
 
 
 def check_names(table: RawTable, prefix: str) -> None:
@@ -101,12 +131,12 @@ def _reader_for(model: Fitted, reading: Reading, encoder: str | None) -> Any:
     return Encoding.as_fitted(model.about["encoder"], encoder)
 
 
-def _with_scores(cells: pa.Table, probabilities: np.ndarray, prefix: str) -> pa.Table:
+def _with_scores(cells: pa.Table, probabilities: np.ndarray, prefix: str, threshold: float = 0.5) -> pa.Table:
     for i, field in enumerate(cells.schema):
         is_image = pa.types.is_struct(field.type) and {part.name for part in field.type} == {"bytes", "path"}
         if is_image and pa.types.is_null(field.type.field("bytes").type):  # from a folder
             cells = cells.set_column(i, field.name, pc.struct_field(cells.column(i), "path"))
-    for name, values in zip(ADDED, (probabilities, (probabilities > 0.5).astype(np.int8)), strict=True):
+    for name, values in zip(ADDED, (probabilities, (probabilities > threshold).astype(np.int8)), strict=True):
         cells = cells.append_column(prefix + name, pa.array(values))
     return cells
 

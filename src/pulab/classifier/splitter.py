@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 from sklearn.model_selection import BaseCrossValidator
 
-from pulab.core.folds import assign_folds, copy_groups
+from pulab.core.folds import assign_folds, copy_groups, joined_groups, number_groups
 from pulab.core.indicators import as_labeled
 from pulab.errors import InputError
 from pulab.estimation.crossfit import as_seed
 
 
 class PUKFold(BaseCrossValidator):
-    """Shuffled folds with like shares of labeled rows, in which the copies of a row stay together.
+    """Shuffled folds with like shares of labeled rows, in which the copies of a row stay together, as do any `groups`.
 
     Give it to a search as `cv=`. Case-control data often holds copies, and parting them rewards overfitting.
     """
@@ -28,8 +28,7 @@ class PUKFold(BaseCrossValidator):
     def _iter_test_masks(self, X: Any = None, y: Any = None, groups: Any = None) -> Iterator[np.ndarray]:
         if not isinstance(self.n_splits, int | np.integer) or self.n_splits < 2:
             raise InputError(f"n_splits must be a whole number of 2 or more, got {self.n_splits!r}")
-        if groups is not None:
-            raise InputError("PUKFold finds its own groups; for yours, use scikit-learn's StratifiedGroupKFold")
+        blocks = copy_groups(X) if groups is None else joined_groups(copy_groups(X), number_groups(groups))
         rng = np.random.default_rng(as_seed(self.random_state))
-        folds = assign_folds(copy_groups(X), as_labeled(y, "y"), self.n_splits, rng)
+        folds = assign_folds(blocks, as_labeled(y, "y"), self.n_splits, rng)
         return (folds == fold for fold in range(self.n_splits))

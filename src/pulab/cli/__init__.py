@@ -5,9 +5,18 @@ import io
 import sys
 from collections.abc import Sequence
 
+import pulab
 from pulab.cli import diagnose, fit, power, predict, run, screen
 from pulab.cli.terminal import AsFlags, exiting_on_signals, printing_the_log, silence
 from pulab.errors import InputError
+
+
+class PrintVersion(argparse.Action):
+    """argparse's own action would look the version up at every start."""
+
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
+        print(f"pulab {pulab.__version__}")
+        parser.exit()
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -15,6 +24,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # its encoding may lack π, or the letters of a column's name
         sys.stdout.reconfigure(errors="backslashreplace")
     parser = argparse.ArgumentParser(prog="pulab", description="Learning from positive and unlabeled (PU) data.")
+    parser.add_argument("--version", action=PrintVersion, nargs=0, help="print pulab's version")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for command in (fit, predict, diagnose, run, screen, power):
         command.add_parser(commands)

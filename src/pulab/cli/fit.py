@@ -7,17 +7,14 @@ from pathlib import Path
 from textwrap import fill
 from typing import TYPE_CHECKING, Any
 
-from pulab._support.text_tables import Table, number
 from pulab.cli import flags
 from pulab.cli.predict import meaning
-from pulab.cli.terminal import warn
-from pulab.core.scenarios import SCENARIO_NAMES, SCENARIO_QUESTION, SCENARIOS
+from pulab.cli.terminal import keeping_warnings, warn
+from pulab.core.scenarios import SCENARIO_QUESTION, SCENARIOS
 from pulab.errors import InputError
 
 if TYPE_CHECKING:
-    import numpy as np
-
-    from pulab.classifier.fitted import Fitted
+    from pulab.classifier.file_fitting import FileFit
 
 DESCRIPTION = f"""Fit a classifier to labeled positives and unlabeled rows.
 
@@ -25,7 +22,6 @@ DESCRIPTION = f"""Fit a classifier to labeled positives and unlabeled rows.
   pulab fit customers.csv --unlabeled market.csv --scenario cc --out model
 
 {fill(f"Which scenario? {SCENARIO_QUESTION}", 100)}"""
-NAMES = {"accuracy": "Accuracy", "precision": "Precision", "recall": "Recall", "f1": "F1", "auc": "AUC"}
 
 
 def add_parser(commands: Any) -> None:
@@ -41,6 +37,9 @@ def add_parser(commands: Any) -> None:
     group.add_argument(
         "--scores", type=Path, metavar="FILE", help="write the unlabeled rows, most likely positives first"
     )
+    group.add_argument("--top", type=flags.at_least(1), metavar="K", help="keep only the first K rows in --scores")
+    group.add_argument("--report", type=Path, metavar="FILE.html", help="write a page with the warnings and figures")
+    group.add_argument("--device", choices=["auto", "cpu", "cuda"], default="auto", help="where a network trains")
     flags.add_prefix_argument(group)
     parser.set_defaults(run=run)
 
@@ -51,41 +50,55 @@ def run(options: Namespace) -> None:
     from pulab.classifier.file_fitting import Embedding, Outputs, fit_file
     from pulab.classifier.options import Options
 
-    fitted = fit_file(
-        flags.file_of(options),
-        Embedding(encoder=options.encoder, image_size=options.image_size),
-        Options.checked(scenario=options.scenario, prior=flags.read_prior(options.prior), method=options.method),
-        options.seed,
-        Outputs(model=options.out, scores=options.scores, prefix=options.prefix),
-    )
-    print(_summary(fitted.model, fitted.labeled))
+    if options.top and not options.scores:
+        raise InputError("--top shortens the ranking; add --scores FILE")
+    terms = {"scenario": options.scenario, "prior": flags.read_prior(options.prior)}
+    with keeping_warnings() as of_columns:
+        fitted = fit_file(
+            flags.file_of(options),
+            Embedding(encoder=options.encoder, image_size=options.image_size),
+            Options.checked(**terms, method=options.method, device=options.device),
+            options.seed,
+            Outputs(
+                model=options.out, scores=options.scores, report=options.report, top=options.top, prefix=options.prefix
+            ),
+        )
+    if options.report:
+        from pulab.report.fit_page import write_fit_page
+
+        write_fit_page(fitted, of_columns, options.file.name, options.report)
+    print(_summary(fitted), flush=True)
     for warning in fitted.warnings:
         warn(warning)
     if options.out:
         print(f"\nSaved the model as {options.out}. Use it with 'pulab predict'.")
-    ranking = fitted.ranking
-    if ranking:
-        print(
-            f"\nRanked the {ranking.rows} unlabeled rows in {options.scores}. About {ranking.expected_positives:.0f} "
-            f"are positive, and {ranking.predicted_positives} score above 0.5.\nThe score is "
-            f"{meaning(fitted.model.scenario, 'unlabeled')}. It comes from models that never saw the row."
-        )
-    if not (options.out or options.scores):
+    if options.scores:
+        print(f"\n{_ranking(fitted, options)}")
+    if options.report:
+        print(f"\nWrote the report to {options.report}.")
+    if not (options.out or options.scores or options.report):
         print("\nNothing was saved. Add --out for the model, or --scores for a ranking of the unlabeled rows.")
 
 
-def _summary(model: Fitted, labeled: np.ndarray) -> str:
-    prior = f"{model.prior:.3g}, as given"
-    estimate = model.about["prior_estimate"]
-    if estimate:
-        lower, upper = estimate["interval"]
-        prior = (
-            f"{model.prior:.3g}, estimated (95% interval {lower:.3g} to {upper:.3g}; too high if the classes overlap)"
-        )
-    rows = [[NAMES[name], *(number(value, 3) for value in values)] for name, values in model.about["quality"].items()]
-    return (
-        f"\n{SCENARIO_NAMES[model.scenario].capitalize()} data, {labeled.sum()} labeled and {(~labeled).sum()} "
-        f"unlabeled rows.\nPrior: {prior}.\n\nQuality on new rows, estimated from held-out rows, with 95% intervals:\n"
-        f"{Table('', ['', 'Estimate', 'From', 'To'], rows).text()}\n"
-        "These hold if the prior and the scenario are right, and the labeled rows are a random choice of the positives."
-    )
+def _summary(fitted: FileFit) -> str:
+    from pulab.classifier import summary
+
+    parts = [fitted.verdict, "\n".join(summary.facts(fitted.outcome))]
+    table = summary.quality_table(fitted.outcome)
+    if table:
+        parts.append(f"Quality on new rows, estimated from held-out rows, with 95% intervals:\n{table.text()}")
+        parts.append(table.caption)
+    return "\n\n".join(filter(None, parts))
+
+
+def _ranking(fitted: FileFit, options: Namespace) -> str:
+    from pulab.classifier.summary import top_sentence
+
+    assert fitted.ranking
+    top, predicted = fitted.ranking
+    model = fitted.outcome.model
+    lines = [f"Ranked {top.rows} unlabeled rows in {options.scores}; {predicted} score above 0.5."]
+    if options.top and model.about["has_signal"]:
+        lines.append(top_sentence(top))
+    lines.append(f"The score is {meaning(model.scenario, 'unlabeled')}. It comes from models that never saw the row.")
+    return "\n".join(lines)

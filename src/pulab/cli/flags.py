@@ -25,6 +25,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     _add_column_arguments(parser.add_argument_group("reading the file"))
     parser.set_defaults(also_unlabeled=[], unlabeled=None, kind="tabular", features=None)
+    parser.set_defaults(group=None, time=None, weight=None)
 
 
 def add_data_arguments(parser: ArgumentParser) -> None:
@@ -49,8 +50,14 @@ def add_data_arguments(parser: ArgumentParser) -> None:
     group.add_argument("--features", nargs="+", metavar="COLUMN", help="the columns to use (default: all but ids)")
     _add_column_arguments(group)
     group.add_argument("--encoder", metavar="MODEL", help="a hub id or a folder (default: MiniLM, SwiftFormer-XS)")
-    group.add_argument("--image-size", type=_at_least(1), metavar="PIXELS", help="default: the encoder's own")
-    parser.add_argument("--seed", type=_at_least(0), default=0, help="of the folds and the training (default: 0)")
+    group.add_argument("--image-size", type=at_least(1), metavar="PIXELS", help="default: the encoder's own")
+    group = parser.add_argument_group("columns that are no features")
+    group.add_argument("--group", metavar="COLUMN", help="rows with one value, such as a customer's, stay in one fold")
+    group.add_argument(
+        "--time", metavar="COLUMN", help="dates or numbers: each fold is scored by a model of earlier rows"
+    )
+    group.add_argument("--weight", metavar="COLUMN", help="how many rows of the population each row stands for")
+    parser.add_argument("--seed", type=at_least(0), default=0, help="of the folds and the training (default: 0)")
 
 
 def add_prefix_argument(group: Any) -> None:
@@ -73,7 +80,7 @@ def _add_column_arguments(group: Any) -> None:
     add_reading_arguments(group)
 
 
-def _at_least(lowest: int) -> Callable[[str], int]:
+def at_least(lowest: int) -> Callable[[str], int]:
     def whole_number(text: str) -> int:
         if not (text.isdecimal() and lowest <= int(text) < 2**32):
             raise ArgumentTypeError(f"write a whole number from {lowest} to {2**32 - 1}, not {text!r}")
@@ -116,5 +123,8 @@ def file_of(options: Namespace) -> PUFile:
         kind=options.kind,
         features=options.features or (),
         ignore=options.ignore,
+        group=options.group,
+        time=options.time,
+        weight=options.weight,
         reading=reading_of(options),
     )

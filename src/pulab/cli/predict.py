@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from argparse import Namespace
+from argparse import ArgumentTypeError, Namespace
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ def add_parser(commands: Any) -> None:
         "predict",
         help="score a file with a saved model",
         description="Write the file's rows and columns in their order, with two more: 'score', the probability of "
-        "being positive, and 'prediction', 1 where that is above 0.5.",
+        "being positive, and 'prediction', 1 where that is above the threshold.",
     )
     parser.add_argument("model", type=Path, help="from 'pulab fit --out'")
     parser.add_argument("file", type=Path, help="a table with the columns of the fit, or a folder of images")
@@ -27,6 +28,11 @@ def add_parser(commands: Any) -> None:
         help="new: drawn from the population (the default). unlabeled: rows that could have been labeled and were "
         "not, which in ss data makes them less likely to be positive",
     )
+    budget = parser.add_mutually_exclusive_group()
+    budget.add_argument("--top", type=flags.at_least(1), metavar="K", help="write only the K highest rows, best first")
+    budget.add_argument(
+        "--threshold", type=_probability, default=0.5, metavar="T", help="predict 1 above this score (default: 0.5)"
+    )
     parser.add_argument("--encoder", metavar="FOLDER", help="where the encoder of texts or images is now")
     flags.add_prefix_argument(parser)
     flags.add_reading_arguments(parser.add_argument_group("reading the file"))
@@ -34,7 +40,8 @@ def add_parser(commands: Any) -> None:
 
 
 def run(options: Namespace) -> None:
-    from pulab.classifier.scored_files import score_file
+    from pulab.classifier.scored_files import Budget, score_file
+    from pulab.classifier.summary import top_sentence
 
     scored = score_file(
         options.model,
@@ -44,9 +51,20 @@ def run(options: Namespace) -> None:
         rows=options.rows,
         prefix=options.prefix,
         encoder=options.encoder,
+        budget=Budget(options.threshold, options.top),
     )
-    print(f"Wrote {scored.rows} rows to {options.out}; {scored.predicted_positives} are predicted positive.")
+    positives = scored.predicted.rows if scored.predicted else 0
+    print(f"Wrote {scored.rows} rows to {options.out}; {positives} are predicted positive.")
+    if scored.predicted and scored.model.about.get("has_signal", True):
+        print(top_sentence(scored.predicted))
     print(f"The score is {meaning(scored.model.scenario, options.rows)}.")
+
+
+def _probability(text: str) -> float:
+    with suppress(ValueError):
+        if 0 <= float(text) <= 1:
+            return float(text)
+    raise ArgumentTypeError(f"write a probability from 0 to 1, not {text!r}")
 
 
 def meaning(scenario: Scenario, rows: str) -> str:

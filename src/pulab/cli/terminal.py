@@ -35,7 +35,7 @@ class AsFlags(Spelling):
 
 class Printer(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        text = record.msg.spell(AsFlags()) if isinstance(record.msg, Message) else record.getMessage()
+        text = _text(record)
         if record.levelno >= logging.WARNING:
             warn(text)
         elif record.name.startswith(NARRATORS):
@@ -53,6 +53,23 @@ def printing_the_log() -> Iterator[None]:
     finally:
         log.removeHandler(printer)
         log.setLevel(logging.NOTSET)
+
+
+@contextmanager
+def keeping_warnings() -> Iterator[list[str]]:
+    """The log's warnings in this block, which are printed as well."""
+    kept: list[str] = []
+    keeper = logging.Handler(logging.WARNING)
+    keeper.emit = lambda record: kept.append(_text(record))  # type: ignore[method-assign]
+    logging.getLogger("pulab").addHandler(keeper)
+    try:
+        yield kept
+    finally:
+        logging.getLogger("pulab").removeHandler(keeper)
+
+
+def _text(record: logging.LogRecord) -> str:
+    return record.msg.spell(AsFlags()) if isinstance(record.msg, Message) else record.getMessage()
 
 
 def warn(text: str) -> None:

@@ -3,8 +3,6 @@
 from numbers import Real
 from typing import Any
 
-import numpy as np
-
 from pulab.core.scenarios import Scenario, most_labeled_share
 from pulab.errors import InputError
 
@@ -22,10 +20,10 @@ def labeled_share_noise(prior: float, rows: int) -> float:
     return RANDOM_ERRORS * (prior * (1 - prior) / rows) ** 0.5
 
 
-def check_labeled_share(prior: float, labeled: np.ndarray, scenario: Scenario, slack: float) -> None:
-    if labeled.mean() > most_labeled_share(prior, scenario) + slack:
+def check_labeled_share(prior: float, labeled_share: float, scenario: Scenario, slack: float) -> None:
+    if labeled_share > most_labeled_share(prior, scenario) + slack:
         raise InputError(
-            f"the prior {prior:g} is below the labeled share of the rows, {labeled.mean():.4g}. In single-sample data "
+            f"the prior {prior:g} is below the labeled share of the rows, {labeled_share:.4g}. In single-sample data "
             "the prior counts the labeled positives too: raise it, or use the scenario 'cc' if the positives were "
             "collected apart"
         )

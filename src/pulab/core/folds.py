@@ -3,6 +3,7 @@
 Case-control data often holds a row more than once. A model that has seen one copy knows the other by heart.
 """
 
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -21,15 +22,37 @@ def copy_groups(x: Any) -> np.ndarray:
     import pandas as pd  # slow to import
 
     if hasattr(x, "tocsr"):
-        x = [row.indices.tobytes() + row.data.tobytes() for row in x.tocsr().sorted_indices()]
+        x = _sparse_hashes(x.tocsr().sorted_indices())
     if isinstance(x, np.ndarray) and x.dtype.kind == "f" and x.shape[-1] > WIDE and x.ndim == 2:
         x = [hash(row.tobytes()) for row in x]  # pandas would go column by column
     table = x.to_pandas() if hasattr(x, "to_pandas") else pd.DataFrame(x)
+    table = table.astype({name: str for name, kind in table.dtypes.items() if pd.api.types.is_object_dtype(kind)})
     groups = pd.factorize(pd.util.hash_pandas_object(table, index=False, categorize=False))[0]
     is_common = np.bincount(groups)[groups] > max(MOST_COPIES, LARGEST_SHARE * len(groups))
     if is_common.mean() > 0.5:  # then the columns are discrete, and their rarer values are no copies either
         is_common[:] = True
     return np.where(is_common, len(groups) + np.arange(len(groups)), groups)
+
+
+def _sparse_hashes(x: Any) -> list[int]:
+    return [hash((x.indices[a:b].tobytes(), x.data[a:b].tobytes())) for a, b in pairwise(x.indptr)]
+
+
+def number_groups(names: Any) -> np.ndarray:
+    """A number for each row, from the names of a user's groups. A row without one is a group of its own."""
+    import pandas as pd
+
+    numbers = pd.factorize(np.asarray(names, object))[0]
+    return np.where(numbers < 0, len(numbers) + np.arange(len(numbers)), numbers)
+
+
+def joined_groups(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """The smallest groups that part neither kind."""
+    from scipy.sparse import coo_array, csgraph
+
+    start = first.max() + 1
+    links = coo_array((np.ones(len(first)), (first, start + second)), shape=(start + second.max() + 1,) * 2)
+    return csgraph.connected_components(links.tocsr(), directed=False)[1][first]
 
 
 def most_folds(groups: np.ndarray, labeled: np.ndarray) -> int:
@@ -55,6 +78,7 @@ def hold_out(groups: np.ndarray, labeled: np.ndarray, folds: int, rng: np.random
     return assign_folds(groups, labeled, min(folds, max(2, most_folds(groups, labeled))), rng) == 0
 
 
-def effective_rows(groups: np.ndarray) -> float:
+def effective_rows(groups: np.ndarray, weights: np.ndarray) -> float:
     """The number of independent rows that would give a mean the same variance (Kish, 1965)."""
-    return len(groups) ** 2 / float(np.square(np.unique(groups, return_counts=True)[1]).sum())
+    sums = np.bincount(np.unique(groups, return_inverse=True)[1], weights)
+    return float(sums.sum() ** 2 / (sums @ sums))

@@ -34,3 +34,16 @@ def as_labeled(s: Any, name: str = "s") -> np.ndarray:
     if labeled.all():
         raise InputError(f"{name} holds one class only: no row is unlabeled; add the unlabeled rows, marked with 0")
     return labeled
+
+
+def as_weights(sample_weight: Any, labeled: np.ndarray) -> np.ndarray | None:
+    if sample_weight is None:
+        return None
+    weights = np.asarray(sample_weight, float)
+    if weights.shape != labeled.shape:
+        raise InputError(f"sample_weight must have one number for each of the {len(labeled)} rows, got {weights.shape}")
+    if not (np.isfinite(weights).all() and (weights >= 0).all()):
+        raise InputError("sample_weight must hold finite numbers of 0 or more")
+    if not (weights[labeled].any() and weights[~labeled].any()):
+        raise InputError("sample_weight is zero for all labeled or all unlabeled rows, which leaves one class only")
+    return weights

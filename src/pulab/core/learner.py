@@ -88,7 +88,7 @@ class Spec:
     needs: frozenset[Need] = frozenset({"prior"})
     cost: float = 1  # about how many runs of nnPU one of its runs takes
     has_forms: bool = True  # one for each scenario. A reference has none, and is told the true one.
-    models_bias: bool = False  # it learns which positives get labels, where others take that for chance
+    models_bias: bool = False  # it allows for labels that depend on the features, so its scores must stay as they are
 
     @property
     def forms(self) -> dict[str, Scenario | None]:

@@ -1,12 +1,14 @@
 """From the scores of one or more models to P(positive | x), learnt from PU data alone."""
 
+from dataclasses import replace
 from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.optimize import brentq, minimize
 from scipy.special import expit
 
-from pulab.core.scenarios import Scenario, label_misfit, population_rows
+from pulab.core.data import PUData
+from pulab.core.scenarios import label_misfit, population_rows
 
 PENALTY = 0.3
 LEAST_WEIGHT = 1e-6  # keeps the ranking where the scores seem to carry nothing
@@ -20,14 +22,14 @@ class Calibration(NamedTuple):
     bias: np.ndarray
 
     @classmethod
-    def fit(cls, scores: np.ndarray, labeled: np.ndarray, scenario: Scenario, prior: float) -> Self:
+    def fit(cls, scores: np.ndarray, data: PUData) -> Self:
         """Maximise the likelihood of the label indicator, among the p whose mean over the population is the prior."""
-        share = labeled.mean()
+        labeled, share, scenario, prior = data.labeled, data.labeled_share, data.scenario, data.prior
         step = 1 + (~labeled).sum() // MOST_UNLABELED
         chosen = np.concatenate([np.flatnonzero(labeled), np.flatnonzero(~labeled)[::step]])
         labeled = labeled[chosen]
         basis = _basis(scores[chosen])
-        count = np.where(labeled, 1, step)
+        count = np.where(labeled, 1, step) * data.weights[chosen] / data.weights.mean()
         population = count * population_rows(labeled, scenario)
         population = population / population.sum()
         centre = basis.mean(0)
@@ -53,9 +55,14 @@ class Calibration(NamedTuple):
         return cls(weights / scale, np.array([bias_for(basis @ weights) - centre @ (weights / scale)]))
 
     @classmethod
-    def of_labels(cls, scores: np.ndarray, labeled: np.ndarray) -> Self:
+    def of_labels(cls, scores: np.ndarray, data: PUData) -> Self:
         """Calibrate to P(labeled | x) itself. That is p, if the labeled rows are taken for all the positives."""
-        return cls.fit(scores, labeled, "ss", prior=labeled.mean())
+        return cls.fit(scores, replace(data, assumed="ss", prior=data.labeled_share))
+
+    @classmethod
+    def unchanged(cls) -> Self:
+        """For one model's scores that are logits already."""
+        return cls(np.array([1.0, 0.0]), np.zeros(1))
 
     def logits(self, scores: np.ndarray) -> np.ndarray:
         return _basis(scores) @ self.weights + self.bias

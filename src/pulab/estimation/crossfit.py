@@ -2,68 +2,72 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from sklearn.utils import check_consistent_length, check_random_state
+from sklearn.utils import check_random_state
 
 from pulab.core.data import PUData
-from pulab.core.folds import FOLDS, assign_folds, copy_groups, most_folds
-from pulab.core.indicators import as_labeled
+from pulab.core.folds import FOLDS, assign_folds, copy_groups, joined_groups, most_folds
 from pulab.errors import InputError
-from pulab.tables import frames
-from pulab.tables.preprocessing import Preprocessor
-
-MOST_TABLE_COLUMNS = 200
-NEVER_HELD_OUT = -1
+from pulab.estimation.inputs import Encoder, Inputs
+from pulab.estimation.observations import Observations, Split
+from pulab.tables.frames import MOST_TABLE_COLUMNS
 
 
-class Split(NamedTuple):
-    train: np.ndarray
-    held: np.ndarray
+class Dealt(NamedTuple):
+    """What decides the folds, if the user gives none."""
+
+    seed: int
+    folds: int = FOLDS  # with 1, one fold of the usual number is held out
 
 
 @dataclass(frozen=True)
 class Folds:
-    data: PUData  # of all the rows of its `x`, in their order
-    fold: np.ndarray  # for each row
+    data: PUData  # of all the rows, in their order. Its `x` is the dense inputs.
+    inputs: Inputs
+    encoder: Encoder
+    blocks: np.ndarray  # rows with one number are never parted: copies, and the user's groups
+    splits: Sequence[Split]
     seed: int
-    preprocessor: Preprocessor
 
     @classmethod
-    def of(
-        cls, columns: np.ndarray, labeled: np.ndarray, categorical: Sequence[int], seed: int, cv: int = FOLDS
-    ) -> Self:
-        """With `cv` = 1, one fold of the usual number is held out."""
-        preprocessor = Preprocessor.fit(columns, categorical, compress_tails=True)
-        x = preprocessor.transform(columns)
-        data = PUData(x=x, rows=np.arange(len(x)), labeled=labeled, groups=copy_groups(x))
-        return cls(data, _deal(data, seed, cv), seed, preprocessor)
+    def of(cls, given: Observations, dealt: Dealt, encoder: Encoder | None = None) -> Self:
+        encoder = encoder or Encoder.fit(given.x, given.categorical)
+        inputs = encoder.transform(given.x)
+        is_dense = encoder.preprocessor and not inputs.wide.shape[1]
+        copies = copy_groups(inputs.dense if is_dense else given.x)
+        rows = np.arange(len(copies))
+        data = PUData(x=inputs.dense, rows=rows, labeled=given.labeled, groups=copies, weight=given.weight)
+        blocks = copies if given.groups is None else joined_groups(copies, given.groups)
+        splits = given.splits or _deal(data, blocks, dealt)
+        return cls(data, inputs, encoder, blocks, [_weighty(split, data) for split in splits], dealt.seed)
 
     @classmethod
-    def read(cls, X: Any, s: Any, random_state: Any) -> Self:
+    def read(cls, X: Any, s: Any, random_state: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """From the arguments of a public function."""
-        columns, layout = frames.read_columns(X)
-        labeled = as_labeled(s)
-        check_consistent_length(columns, labeled)
-        frames.warn_of_columns(columns, layout, labeled)
-        return cls.of(columns, labeled, layout.categorical if layout else (), as_seed(random_state))
+        given = Observations.read(X, s, sample_weight=sample_weight, groups=groups)
+        return cls.of(given, Dealt(as_seed(random_state)))
 
-    @property
-    def is_held(self) -> np.ndarray:
-        return self.fold != NEVER_HELD_OUT
+    @cached_property
+    def times_held(self) -> np.ndarray:
+        return np.bincount(np.concatenate([held for _, held in self.splits]), minlength=len(self.blocks))
+
+    @cached_property
+    def held(self) -> PUData:
+        """The rows that get a held-out score."""
+        return self.data.take(self.times_held > 0)
 
     @property
     def is_table(self) -> bool:
-        """And not embeddings."""
-        return len(self.preprocessor.numeric) <= MOST_TABLE_COLUMNS
+        """And not embeddings or a sparse matrix."""
+        preprocessor = self.encoder.preprocessor
+        return preprocessor is not None and len(preprocessor.numeric) <= MOST_TABLE_COLUMNS
 
-    def splits(self) -> list[Split]:
-        numbers = range(self.fold.max() + 1)
-        return [Split(np.flatnonzero(self.fold != k), np.flatnonzero(self.fold == k)) for k in numbers]
-
-    def dealt_again(self, cv: int) -> Self:
-        return replace(self, fold=_deal(self.data, self.seed, cv))
+    def dealt_again(self, dealt: Dealt) -> Self:
+        splits = [_weighty(split, self.data) for split in _deal(self.data, self.blocks, dealt)]
+        return replace(self, splits=splits, seed=dealt.seed)
 
 
 def as_seed(random_state: Any) -> int:
@@ -72,13 +76,25 @@ def as_seed(random_state: Any) -> int:
     return int(check_random_state(random_state).randint(2**31))
 
 
-def _deal(data: PUData, seed: int, cv: int) -> np.ndarray:
-    most = most_folds(data.groups, data.labeled)
+def _deal(data: PUData, blocks: np.ndarray, dealt: Dealt) -> list[Split]:
+    rows = np.flatnonzero(data.weights > 0)
+    labeled = data.labeled[rows]
+    most = most_folds(blocks[rows], labeled)
     if most < 3:
+        unit = "distinct" if blocks is data.groups else "groups"
         raise InputError(
-            f"the data has {data.labeled.sum()} labeled and {(~data.labeled).sum()} unlabeled rows, {most} distinct of "
+            f"the data has {labeled.sum()} labeled and {(~labeled).sum()} unlabeled rows, {most} {unit} of "
             "one kind; at least 3 of each are needed, and 50 or more for a useful model"
         )
-    count = min(FOLDS if cv == 1 else cv, most)
-    fold = assign_folds(data.groups, data.labeled, count, np.random.default_rng(seed))
-    return np.where(fold == 0, 0, NEVER_HELD_OUT) if cv == 1 else fold
+    count = min(FOLDS if dealt.folds == 1 else dealt.folds, most)
+    fold = assign_folds(blocks[rows], labeled, count, np.random.default_rng(dealt.seed))
+    return [Split(rows[fold != k], rows[fold == k]) for k in range(1 if dealt.folds == 1 else count)]
+
+
+def _weighty(split: Split, data: PUData) -> Split:
+    """Without the rows of weight 0."""
+    train, held = (rows[data.weights[rows] > 0] for rows in split)
+    for kind, side in (("labeled", data.labeled), ("unlabeled", ~data.labeled)):
+        if not side[train].any():
+            raise InputError(f"a fold has no {kind} row to train on; use fewer folds, or ones that spread those rows")
+    return Split(train, held)

@@ -1,25 +1,27 @@
 """Given the prior, does PU data look single-sample or case-control? docs/classifier.md explains the rule."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
+from scipy.special import bdtr, betaincinv
 
 from pulab._support.text_tables import Table, number
-from pulab.core.checks import as_prior, labeled_share_noise
-from pulab.core.folds import effective_rows
+from pulab.core.checks import labeled_share_noise
+from pulab.core.data import PUData
 from pulab.core.indicators import as_labeled
-from pulab.core.scenarios import SCENARIO_QUESTION, share_from_prior
-from pulab.errors import InputError
+from pulab.core.scenarios import SCENARIO_QUESTION, SCENARIOS, most_labeled_share, share_from_prior
 from pulab.estimation.crossfit import Folds
 from pulab.estimation.ensemble import labeled_logits
-from pulab.estimation.priors import EstimatedPrior, PriorEstimate
+from pulab.estimation.priors import as_outside_prior
+from pulab.estimation.scar import ScarTest, scar_verdict
 
 Verdict = Literal["ss", "cc", "undecided"]
 TOP_SHARES = (0.1, 0.25, 0.5, 0.75)
-ERRORS_BELOW = 2.5
+LEVEL = 0.005  # for each threshold
 ERRORS_APART = 5
+QUANTILES = 2000
 WHY_A_PRIOR = (
     "Case-control data looks exactly like single-sample data from a population with more positives, so only a prior "
     "from outside the data can tell them apart."
@@ -32,6 +34,7 @@ class Evidence(NamedTuple):
     top: float
     ratio: float  # the share of the unlabeled rows there, over `top`: at least their share of positives
     error: float  # its standard error under cc
+    p_value: float = 1  # the chance of a ratio so low under cc, which holds for few labels too
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,7 @@ class Diagnosis:
     labeled_share: float
     expected: dict[str, float]  # the unlabeled rows' share of positives under each scenario
     evidence: tuple[Evidence, ...] = ()
+    scar_p_values: dict[str, float] = field(default_factory=dict)  # of `check_scar`, under each scenario that is left
 
     def __str__(self) -> str:
         parts = [f"Verdict: {self.verdict}. {self.reason}"]
@@ -52,6 +56,8 @@ class Diagnosis:
                 "estimates it, too high where the classes overlap:",
                 Table("", ["Top of the labeled rows", "Estimate", "Standard error"], rows).text(),
             ]
+        for scenario, p_value in self.scar_p_values.items():
+            parts.append(f"If the data is {scenario}, {scar_verdict(p_value)}.")
         if self.verdict == "undecided":
             parts.append(SCENARIO_QUESTION)
         return "\n\n".join(parts)
@@ -71,7 +77,8 @@ def diagnose_scenario(X: Any, s: Any, *, prior: float | None = None, random_stat
 
     Returns
     -------
-    An object with `verdict` ("ss", "cc" or "undecided"), `reason`, `expected` and `evidence`.
+    Diagnosis
+        With `verdict` ("ss", "cc" or "undecided"), `reason`, `expected`, `evidence` and `scar_p_values`.
     """
     if prior is None:
         return without_prior(as_labeled(s))
@@ -79,32 +86,32 @@ def diagnose_scenario(X: Any, s: Any, *, prior: float | None = None, random_stat
     return diagnose(Folds.read(X, s, random_state), prior)
 
 
-def as_outside_prior(prior: Any) -> float:
-    if isinstance(prior, EstimatedPrior | PriorEstimate) or (isinstance(prior, str) and prior == "auto"):
-        raise InputError(
-            f"a prior estimated from the same data only confirms the scenario that it assumed. {WHY_A_PRIOR} "
-            "If it was estimated from other data whose scenario you know, pass it as a plain float"
-        )
-    return as_prior(prior)
-
-
 def without_prior(labeled: np.ndarray) -> Diagnosis:
     return Diagnosis("undecided", f"Without a prior the data cannot tell. {WHY_A_PRIOR}", float(labeled.mean()), {})
 
 
 def diagnose(folds: Folds, prior: float) -> Diagnosis:
-    labeled = folds.data.labeled
+    data = folds.held
     logits = labeled_logits(folds)
-    n_labeled, n_unlabeled = (effective_rows(folds.data.groups[side]) for side in (labeled, ~labeled))
-    evidence = []
-    for threshold in np.quantile(logits[labeled], 1 - np.array(TOP_SHARES), method="lower"):
-        t, unlabeled = ((logits[side] >= threshold).mean() for side in (labeled, ~labeled))  # ties can raise t
-        variance = prior * t * (1 - prior * t) / n_unlabeled + prior**2 * t * (1 - t) / n_labeled
-        evidence.append(Evidence(float(t), float(unlabeled / t), float(np.sqrt(variance) / t)))
-    share = float(labeled.mean())
+    thresholds = np.quantile(logits[data.labeled], 1 - np.array(TOP_SHARES), method="lower")
+    evidence = tuple(_evidence(logits >= threshold, data, prior) for threshold in thresholds)
+    share = data.labeled_share
     expected = {"ss": float(share_from_prior(prior, share, "ss")), "cc": prior}
-    verdict, reason = judge(evidence, prior, share, len(labeled))
-    return Diagnosis(verdict, reason, share, expected, tuple(evidence))
+    verdict, reason = judge(evidence, prior, share, len(data.rows))
+    scenarios = SCENARIOS if verdict == "undecided" else [verdict]
+    possible = [own for own in scenarios if share <= most_labeled_share(prior, own)]
+    scar: dict[str, float] = {own: ScarTest(folds, logits, own).p_value(prior) for own in possible}
+    return Diagnosis(verdict, reason, share, expected, evidence, scar)
+
+
+def _evidence(is_above: np.ndarray, data: PUData, prior: float) -> Evidence:
+    n_labeled, n_unlabeled = data.effective_sizes
+    t, unlabeled = (data.mean(is_above, side) for side in (data.labeled, ~data.labeled))  # ties can raise t
+    variance = prior * t * (1 - prior * t) / n_unlabeled + prior**2 * t * (1 - t) / n_labeled
+    # The k-th highest of n labeled rows has a Beta(k, n − k + 1) share of all positives above it.
+    true_shares = betaincinv(t * n_labeled, (1 - t) * n_labeled + 1, (np.arange(QUANTILES) + 0.5) / QUANTILES)
+    so_few = bdtr(round(unlabeled * n_unlabeled), round(n_unlabeled), prior * true_shares)
+    return Evidence(t, unlabeled / t, float(np.sqrt(variance) / t), float(so_few.mean()))
 
 
 def judge(evidence: Sequence[Evidence], prior: float, labeled_share: float, rows: int) -> tuple[Verdict, str]:
@@ -113,7 +120,7 @@ def judge(evidence: Sequence[Evidence], prior: float, labeled_share: float, rows
     at_median = evidence[TOP_SHARES.index(0.5)]
     if labeled_share > prior + labeled_share_noise(prior, rows):
         return "cc", "More rows are labeled than one sample with this prior would hold positives."
-    if any(e.ratio + ERRORS_BELOW * e.error < prior for e in evidence):
+    if any(e.p_value < LEVEL for e in evidence):
         return "ss", (
             "The unlabeled rows hold clearly fewer positives than the prior. A prior that is too high, or labels that "
             "favour the obvious positives, would look the same."

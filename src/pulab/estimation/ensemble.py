@@ -2,19 +2,22 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
+from scipy.special import log_expit, logsumexp
 from threadpoolctl import threadpool_limits
 
 from pulab.estimation import linear, trees
 from pulab.estimation.calibration import Calibration
 from pulab.estimation.crossfit import Folds
+from pulab.estimation.inputs import Inputs
+from pulab.estimation.own import OwnModel
 from pulab.networks.frozen import FrozenMLP
 from pulab.networks.trees import Trees
 from pulab.tables.preprocessing import ROWS_PER_CHUNK
 
-Model = linear.Linear | Trees | FrozenMLP
+Model = linear.Linear | Trees | FrozenMLP | OwnModel
 Members = dict[str, Sequence[Model]]  # by kind, a model for each fold
 RANKERS: dict[str, Callable[[Folds], Sequence[Model]]] = {"linear": linear.cross_fit, "trees": trees.cross_fit}
 FEWEST_ROWS_FOR_THREADS = 100_000
@@ -23,23 +26,36 @@ FEWEST_ROWS_FOR_THREADS = 100_000
 class Ensemble(NamedTuple):
     members: Members
     calibration: Calibration
+    # The calibration is fitted to one fold's scores at a time. Release 0.1.0 applied it to their mean all the same.
+    averages: Literal["probabilities", "scores"] = "probabilities"
 
-    def logits(self, x: np.ndarray) -> np.ndarray:
-        """The folds' scores are averaged, and then calibrated."""
-        means = [np.mean([score(model, x) for model in models], axis=0) for models in self.members.values()]
-        return self.calibration.logits(np.column_stack(means))
+    def fold_logits(self, inputs: Inputs) -> np.ndarray:
+        """A row for each fold."""
+        scores = np.stack([[score(model, inputs) for model in models] for models in self.members.values()], axis=-1)
+        if self.averages == "scores":
+            scores = scores.mean(axis=0, keepdims=True)
+        return np.array([self.calibration.logits(own) for own in scores])
 
 
-def score(model: Model, x: np.ndarray) -> np.ndarray:
-    return np.concatenate([model.score(chunk) for chunk in np.array_split(x, 1 + len(x) // ROWS_PER_CHUNK)])
+def mean_logits(by_fold: np.ndarray) -> np.ndarray:
+    """The logit of the mean probability. It stays exact near 0 and 1, where the ranking would else be lost."""
+    return logsumexp(log_expit(by_fold), axis=0) - logsumexp(log_expit(-by_fold), axis=0)
 
 
-def held_out_scores(members: Members, folds: Folds) -> np.ndarray:
-    """A row for each held-out row, and a column for each kind of model."""
-    scores = np.empty((len(folds.data.x), len(members)))
-    for fold, (_, held) in enumerate(folds.splits()):
-        scores[held] = np.column_stack([score(models[fold], folds.data.x[held]) for models in members.values()])
-    return scores[folds.is_held]
+def score(model: Model, inputs: Inputs) -> np.ndarray:
+    if isinstance(model, linear.Linear | OwnModel):
+        return model.score(inputs)
+    chunks = np.array_split(inputs.dense, 1 + len(inputs.dense) // ROWS_PER_CHUNK)
+    return np.concatenate([model.score(chunk) for chunk in chunks])
+
+
+def held_out_scores(members: Members, folds: Folds, inputs: Inputs | None = None) -> np.ndarray:
+    """A row for each held-out row, and a column for each kind of model. One that is held out again gets the mean."""
+    sums = np.zeros((len(folds.blocks), len(members)))
+    for fold, (_, held) in enumerate(folds.splits):
+        own = (inputs or folds.inputs).take(held)
+        sums[held] += np.column_stack([score(models[fold], own) for models in members.values()])
+    return sums[folds.held.rows] / folds.times_held[folds.held.rows, None]
 
 
 def rankers_for(folds: Folds) -> list[str]:
@@ -55,10 +71,9 @@ def fit_ranker(kind: str, folds: Folds) -> Sequence[Model]:
 def labeled_logits(folds: Folds, members: Members | None = None) -> np.ndarray:
     """The logit of P(labeled | x) for the held-out rows. It needs neither the prior nor the scenario."""
     members = members or {kind: fit_ranker(kind, folds) for kind in rankers_for(folds)}
-    labeled = folds.data.labeled[folds.is_held]
     with limited_threads(folds):
         scores = held_out_scores(members, folds)
-        return Calibration.of_labels(scores, labeled).logits(scores)
+        return Calibration.of_labels(scores, folds.held).logits(scores)
 
 
 def load_threaded_libraries() -> None:
@@ -70,5 +85,5 @@ def load_threaded_libraries() -> None:
 def limited_threads(folds: Folds) -> Iterator[None]:
     """On small data threads gain little, and on a busy machine they wait for each other many times over."""
     load_threaded_libraries()
-    with threadpool_limits(1, "blas" if len(folds.data.x) >= FEWEST_ROWS_FOR_THREADS else None):
+    with threadpool_limits(1, "blas" if len(folds.blocks) >= FEWEST_ROWS_FOR_THREADS else None):
         yield

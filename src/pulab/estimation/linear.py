@@ -4,18 +4,24 @@ import warnings
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from pulab.estimation.crossfit import Folds
+from pulab.estimation.inputs import Inputs
 
 INVERSE_PENALTIES = np.logspace(0, 6, 10)  # scikit-learn's C, times the number of rows
+# A sparse column has a small gradient, which would pass for convergence.
+TOLERANCE = {"dense": 1e-3, "sparse": 2e-5}
 
 
 class Linear(NamedTuple):
-    weights: np.ndarray
+    weights: np.ndarray  # of the dense inputs, and then of the wide ones
     bias: np.ndarray
 
-    def score(self, x: np.ndarray) -> np.ndarray:
-        return x @ self.weights + self.bias
+    def score(self, inputs: Inputs) -> np.ndarray:
+        width = inputs.dense.shape[1]
+        of_dense = np.einsum("ij,j", inputs.dense, self.weights[:width])  # `@` would copy it all to float64
+        return of_dense + inputs.wide @ self.weights[width:] + self.bias
 
 
 def cross_fit(folds: Folds) -> list[Linear]:
@@ -23,20 +29,24 @@ def cross_fit(folds: Folds) -> list[Linear]:
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.linear_model import LogisticRegression
 
-    splits = folds.splits()
-    x = folds.data.x
-    labeled = folds.data.labeled
-    regressions = [LogisticRegression(warm_start=True, tol=1e-3 * labeled.mean()) for _ in splits]
+    inputs = folds.inputs
+    data = folds.data
+    is_sparse = inputs.wide.shape[1] > 0
+    x = sparse.hstack([sparse.csr_array(inputs.dense), inputs.wide], "csr") if is_sparse else inputs.dense
+    tolerance = TOLERANCE["sparse" if is_sparse else "dense"] * data.labeled_share
+    regressions = [LogisticRegression(warm_start=True, tol=tolerance) for _ in folds.splits]
     best = []
     lowest = np.inf
     for inverse_penalty in INVERSE_PENALTIES:
         models = []
         loss = 0.0
-        for regression, (train, held) in zip(regressions, splits, strict=True):
+        for regression, (train, held) in zip(regressions, folds.splits, strict=True):
+            regression.set_params(C=inverse_penalty / len(train))
             with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-                regression.set_params(C=inverse_penalty / len(train)).fit(x[train], labeled[train])
+                regression.fit(x[train], data.labeled[train], data.take(train).relative_weight)
             models.append(Linear(regression.coef_[0].astype(float), regression.intercept_.astype(float)))
-            loss += np.logaddexp(0, np.where(labeled[held], -1, 1) * models[-1].score(x[held])).sum()
+            margins = np.where(data.labeled[held], 1, -1) * models[-1].score(inputs.take(held))
+            loss += np.logaddexp(0, -margins) @ data.weights[held]
         if loss >= lowest:
             break
         best = models

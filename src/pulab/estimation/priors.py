@@ -5,28 +5,34 @@ None of them sees the scenario, which only turns α into the prior.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple, Self
+from dataclasses import dataclass, field
+from typing import Any, Literal
 
 import numpy as np
-from scipy.optimize import brentq, minimize
-from scipy.special import expit, logit, ndtri
+from scipy.special import expit
 
 from pulab.core.best_bin import best_bin
-from pulab.core.folds import effective_rows
-from pulab.core.scenarios import Scenario, check_scenario, is_one_sample, label_frequency, prior_from_share
+from pulab.core.checks import as_prior
+from pulab.core.scenarios import (
+    Scenario,
+    check_scenario,
+    is_one_sample,
+    label_frequency,
+    prior_from_share,
+    prior_of_part,
+    share_from_prior,
+)
 from pulab.errors import InputError, suggest
 from pulab.estimation.crossfit import Folds
 from pulab.estimation.ensemble import Members, labeled_logits, limited_threads
-from pulab.estimation.quality import Estimate
+from pulab.estimation.likelihood import HIGHEST_SHARE, LOWEST_SHARE, Histogram, Likelihood
+from pulab.estimation.quality import NORMAL_95, Estimate, has_signal
 
 Estimator = Literal["likelihood", "bbe", "elkan_noto"]
-LOWEST_SHARE = 1e-4  # the range of α
-HIGHEST_SHARE = 0.99
-BINS = 500
 RESAMPLES = 1000
-NORMAL_95 = 1.96
-SLOPE_PENALTY = 0.15
+# The data cannot tell the prior if its interval is wider than the first, or α's ends are further apart than the second.
+WIDEST_INTERVAL = 0.3
+LARGEST_RATIO = 8
 
 
 class EstimatedPrior(float):
@@ -36,41 +42,39 @@ class EstimatedPrior(float):
 @dataclass(frozen=True)
 class PriorEstimate:
     prior: float
-    interval: tuple[float, float]  # 95%, for chance alone: it does not cover the estimator's bias
+    interval: tuple[float, float]  # 95%. It does not cover the bias from overlapping classes or biased labels.
     unlabeled_positive_share: float
     label_frequency: float
     scenario: Scenario
     method: Estimator
+    share_interval: tuple[float, float] = (0, 1)  # that of `unlabeled_positive_share`
+    histogram: Histogram | None = field(default=None, repr=False, compare=False)
+
+    @property
+    def is_open(self) -> bool:
+        """Whether the data cannot tell."""
+        lower, upper = self.share_interval
+        return self.interval[1] - self.interval[0] > WIDEST_INTERVAL or upper > LARGEST_RATIO * lower
 
 
-class Histogram(NamedTuple):
-    """The rows of each kind by their logit, from the highest down, counted as independent rows."""
-
-    logits: np.ndarray
-    labeled: np.ndarray
-    unlabeled: np.ndarray
-    labeled_share: float
-
-    @classmethod
-    def of(cls, logits: np.ndarray, labeled: np.ndarray, groups: np.ndarray) -> Self:
-        edges = [
-            np.quantile(logits[side], np.linspace(0, 1, BINS // 2), method="lower") for side in (labeled, ~labeled)
-        ]
-        _, bins = np.unique(-np.unique(edges).searchsorted(logits, "right"), return_inverse=True)
-
-        def counts(side: np.ndarray) -> np.ndarray:
-            return np.bincount(bins, side) * effective_rows(groups[side]) / side.sum()
-
-        return cls(
-            logits=np.bincount(bins, logits) / np.bincount(bins),
-            labeled=counts(labeled),
-            unlabeled=counts(~labeled),
-            labeled_share=labeled.mean(),
+def as_outside_prior(prior: Any) -> float:
+    if isinstance(prior, EstimatedPrior | PriorEstimate) or (isinstance(prior, str) and prior == "auto"):
+        raise InputError(
+            "a prior estimated from the same data only confirms what it assumed: the scenario, and random labels. "
+            "If it was estimated from other data whose scenario you know, pass it as a plain float"
         )
+    return as_prior(prior)
 
 
 def estimate_prior(
-    X: Any, s: Any, *, scenario: Scenario, method: Estimator = "likelihood", random_state: Any = None
+    X: Any,
+    s: Any,
+    *,
+    scenario: Scenario,
+    method: Estimator = "likelihood",
+    random_state: Any = None,
+    sample_weight: Any = None,
+    groups: Any = None,
 ) -> PriorEstimate:
     """Estimate the prior, with a 95% interval.
 
@@ -84,76 +88,64 @@ def estimate_prior(
         "likelihood" fits the level at which P(labeled | x) flattens out. "bbe" (Garg et al., 2021) counts the
         unlabeled rows among the highest scores, and errs upwards. "elkan_noto" (2008) needs separable classes.
     random_state : int, optional
+    sample_weight, groups : arrays of shape (rows,), optional
+        As in `PUClassifier.fit`.
 
     Returns
     -------
-    An object with `prior`, `interval`, `unlabeled_positive_share` and `label_frequency`.
+    PriorEstimate
+        With `prior`, `interval`, `unlabeled_positive_share` and `label_frequency`. `is_open` says that the data
+        cannot tell; `prior` is then only the middle of what they allow.
     """
     check_scenario(scenario)
     if method not in ESTIMATORS:
         raise InputError(f"unknown method {method!r}; {suggest(method, ESTIMATORS)}")
-    return estimate_from_folds(Folds.read(X, s, random_state), scenario, method)
+    return estimate_from_folds(Folds.read(X, s, random_state, sample_weight, groups), scenario, method)
 
 
 def estimate_from_folds(
     folds: Folds, scenario: Scenario, method: Estimator = "likelihood", members: Members | None = None
 ) -> PriorEstimate:
-    data = folds.data
-    histogram = Histogram.of(labeled_logits(folds, members), data.labeled, data.groups)
+    logits = labeled_logits(folds, members)
+    histogram = Histogram.of(logits, folds.held)
     with limited_threads(folds):
         shares = np.clip(ESTIMATORS[method](histogram, np.random.default_rng(folds.seed)), LOWEST_SHARE, HIGHEST_SHARE)
-    share = Estimate(*shares)
-    a = histogram.labeled_share
-    prior, lower, upper = prior_from_share(shares, a, scenario)
+    if not has_signal(logits, folds.held):
+        shares = np.array([0.5, LOWEST_SHARE, HIGHEST_SHARE])
+
+    a = folds.data.labeled_share
+
+    def priors_of(held_shares: np.ndarray) -> np.ndarray:
+        held_priors = prior_from_share(held_shares, histogram.labeled_share, scenario)
+        return prior_of_part(held_priors, histogram.labeled_share, a, scenario)
+
+    prior, lower, upper = priors = priors_of(shares)
+    share = Estimate(*share_from_prior(priors, a, scenario).tolist())
     if is_one_sample(scenario):  # the labeled share is itself a matter of chance
-        margin = NORMAL_95 * (1 - share.value) * np.sqrt(a * (1 - a) / len(data.rows))
+        margin = NORMAL_95 * (1 - share.value) * np.sqrt(a * (1 - a) / len(folds.blocks))
         lower = max(0, prior - np.hypot(prior - lower, margin))
         upper = min(1, prior + np.hypot(upper - prior, margin))
     return PriorEstimate(
         prior=EstimatedPrior(prior),
         interval=(EstimatedPrior(lower), EstimatedPrior(upper)),
-        unlabeled_positive_share=float(share.value),
+        unlabeled_positive_share=share.value,
         label_frequency=float(label_frequency(share.value, a)),
         scenario=scenario,
         method=method,
+        share_interval=(share.lower, share.upper),
+        histogram=histogram,
     )
 
 
+def likeliest_share(folds: Folds) -> float:
+    """α at the likelihood's peak, wherever that lies. A study's `given_prior: estimated` is defined by it."""
+    histogram = Histogram.of(labeled_logits(folds), folds.held)
+    with limited_threads(folds):
+        return Likelihood(histogram).peak
+
+
 def likelihood(histogram: Histogram, rng: np.random.Generator) -> Estimate:
-    """Fit P(labeled | z) = c·σ(slope·z + bias), with the interval of the profile likelihood.
-
-    z is the normal score of a row's rank, with both kinds of row weighing the same. The logit itself would not do:
-    where it is exact, c = 1 fits perfectly.
-    """
-    labeled = histogram.labeled
-    unlabeled = histogram.unlabeled
-    a = labeled.sum() / (labeled + unlabeled).sum()
-    weight = (labeled / labeled.sum() + unlabeled / unlabeled.sum()) / 2
-    z = -ndtri(weight.cumsum() - weight / 2)
-
-    def misfit(share: float) -> float:
-        c = label_frequency(share, a)
-
-        def loss(line: np.ndarray) -> tuple[float, np.ndarray]:
-            t = line[0] * z + line[1]
-            p = expit(t)
-            value = labeled @ (np.logaddexp(0, -t) - np.log(c)) - unlabeled @ np.log1p(-c * p)
-            by_t = (1 - p) * (unlabeled * c * p / (1 - c * p) - labeled)
-            return value + SLOPE_PENALTY * line[0] ** 2, np.array([by_t @ z + 2 * SLOPE_PENALTY * line[0], by_t.sum()])
-
-        return minimize(loss, [2, 0], jac=True, bounds=[(0, None), (None, None)], tol=1e-12).fun
-
-    grid = expit(np.linspace(logit(LOWEST_SHARE), logit(HIGHEST_SHARE), 40))
-    for _ in range(2):
-        best = int(np.argmin(list(map(misfit, grid))))
-        share = grid[best]
-        grid = np.linspace(grid[max(best - 1, 0)], grid[min(best + 1, len(grid) - 1)], 31)
-    limit = misfit(share) + NORMAL_95**2 / 2
-
-    def end(bound: float) -> float:
-        return bound if misfit(bound) <= limit else brentq(lambda x: misfit(x) - limit, share, bound, xtol=1e-4)
-
-    return Estimate(share, lower=end(LOWEST_SHARE), upper=end(HIGHEST_SHARE))
+    return Likelihood(histogram).estimate()
 
 
 def bbe(histogram: Histogram, rng: np.random.Generator) -> Estimate:

@@ -3,12 +3,16 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import expit, logit
 
-from pulab.core.folds import effective_rows
-from pulab.core.scenarios import Scenario, population_mean, share_from_prior
-from pulab.core.scoring import Rates, count_below, true_auc
+from pulab.core.data import PUData
+from pulab.core.scenarios import population_mean, share_from_prior
+from pulab.core.scoring import Rates, share_below, true_auc
 
 DRAWS = 4000
+NORMAL_95 = 1.96
+# In standard errors of the AUC. Held-out scores vary more than independent ones, and the models are chosen on them.
+SIGNAL = 3.2
 
 
 class Estimate(NamedTuple):
@@ -17,35 +21,65 @@ class Estimate(NamedTuple):
     upper: float
 
 
+def has_signal(scores: np.ndarray, held: PUData) -> bool:
+    """Whether the labeled rows rank above the unlabeled ones by more than chance."""
+    separation = held.mean(_placements(scores, held), held.labeled)
+    ranks = share_below(scores, scores, held.weights)  # ties lessen their spread
+    error = np.sqrt(ranks.var() * sum(1 / rows for rows in held.effective_sizes))
+    return bool(separation - 0.5 > SIGNAL * error)
+
+
 def estimate_quality(
-    logits: np.ndarray, labeled: np.ndarray, groups: np.ndarray, scenario: Scenario, prior: float
+    logits: np.ndarray, held: PUData, prior_interval: tuple[float, float] | None = None
 ) -> dict[str, Estimate]:
-    """The intervals take the prior as exact. All numbers are clipped to [0, 1], for display."""
+    """Without its interval, the prior is taken as exact.
+
+    An estimate is never clipped, and its interval leaves [0, 1] only as far as the data do.
+    """
     rng = np.random.default_rng(0)
-    sides = (labeled, ~labeled)
+    sides = (held.labeled, ~held.labeled)
+    sizes = held.effective_sizes
     predicted = logits > 0
-    sizes = [effective_rows(groups[side]) for side in sides]
 
     def plausible(share: float, rows: float) -> np.ndarray:  # Jeffreys' posterior
         return rng.beta(share * rows + 0.5, (1 - share) * rows + 0.5, DRAWS)
 
-    recall, unlabeled = (plausible(predicted[side].mean(), rows) for side, rows in zip(sides, sizes, strict=True))
-    share = plausible(labeled.mean(), len(labeled))
-    point = Rates.of(labeled, predicted, scenario, prior)
-    drawn = Rates(recall, population_mean(recall, unlabeled, share, scenario), prior)
+    recall, unlabeled = (plausible(held.mean(predicted, side), rows) for side, rows in zip(sides, sizes, strict=True))
+    share = plausible(held.labeled_share, len(held.rows))
+    errors = rng.normal(size=DRAWS)
+    prior = _plausible_priors(held.prior, prior_interval, rng) if prior_interval else held.prior
+    point = Rates.of(held.labeled, predicted, held.scenario, held.prior, held.weight)
+    drawn = Rates(recall, population_mean(recall, unlabeled, share, held.scenario), prior)
     scores = {name: (getattr(point, name), getattr(drawn, name)) for name in ("accuracy", "precision", "recall", "f1")}
 
     # DeLong's variance.
-    ranks = [count_below(logits[side], logits[~side]) / (~side).sum() for side in sides]
-    separation = ranks[0].mean()
-    error = np.sqrt(sum(r.var() / rows for r, rows in zip(ranks, sizes, strict=True)))
+    placements = _placements(logits, held)
+    separation = held.mean(placements, held.labeled)
+    error = np.sqrt(sum(placements[side].var() / rows for side, rows in zip(sides, sizes, strict=True)))
     scores["auc"] = (
-        true_auc(separation, share_from_prior(prior, labeled.mean(), scenario)),
-        true_auc(rng.normal(separation, error, DRAWS), share_from_prior(prior, share, scenario)),
+        true_auc(separation, held.positive_share),
+        true_auc(separation + error * errors, share_from_prior(prior, share, held.scenario)),
     )
+    return {name: _summary(float(value), draws) for name, (value, draws) in scores.items()}
 
-    def summary(value: float, draws: np.ndarray) -> Estimate:
-        lower, upper = np.quantile(draws, [0.025, 0.975])
-        return Estimate(*np.clip([value, min(lower, value), max(upper, value)], 0, 1).tolist())
 
-    return {name: summary(*pair) for name, pair in scores.items()}
+def _placements(scores: np.ndarray, held: PUData) -> np.ndarray:
+    """For each row, the share of the other kind's rows that score below it."""
+    placements = np.empty(len(scores))
+    for side in (held.labeled, ~held.labeled):
+        placements[side] = share_below(scores[side], scores[~side], held.weights[~side])
+    return placements
+
+
+def _plausible_priors(prior: float, interval: tuple[float, float], rng: np.random.Generator) -> np.ndarray:
+    """Normal in the logit, with its own spread on each side."""
+    middle, lower, upper = logit(np.clip([prior, *interval], 1e-9, 1 - 1e-9))
+    errors = rng.normal(size=DRAWS) / NORMAL_95
+    return expit(middle + errors * np.where(errors < 0, middle - lower, upper - middle))
+
+
+def _summary(value: float, draws: np.ndarray) -> Estimate:
+    lower, upper = np.quantile(draws, [0.025, 0.975]).tolist()
+    if lower <= 1 and upper >= 0:
+        lower, upper = max(0, lower), min(1, upper)
+    return Estimate(value, min(lower, value), max(upper, value))

@@ -1,9 +1,12 @@
 """A trained MLP as plain arrays, which a model file can hold and which scores without torch."""
 
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+
+from pulab.core.learner import Trained
 
 
 class FrozenMLP(NamedTuple):
@@ -30,6 +33,10 @@ class FrozenMLP(NamedTuple):
         parameters = np.concatenate([matrix.ravel() for matrix in matrices], dtype=np.float32)
         return cls(np.array([*widths, 1]), parameters)
 
+    @classmethod
+    def linear(cls, weights: np.ndarray, bias: float) -> Self:
+        return cls(np.array([len(weights), 1]), np.append(weights, bias).astype(np.float32))
+
     def score(self, x: np.ndarray) -> np.ndarray:
         start = 0
         for depth, (inputs, outputs) in enumerate(pairwise(self.widths)):
@@ -40,3 +47,11 @@ class FrozenMLP(NamedTuple):
             x = x @ layer[:-1] + layer[-1]
             start = end
         return x[:, 0]
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainedFactors(Trained):
+    """P(labeled | x) as the product of two sigmoids."""
+
+    of_class: FrozenMLP
+    of_label: FrozenMLP

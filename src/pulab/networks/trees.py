@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -36,6 +36,13 @@ class Trees(NamedTuple):
     def scaled(self, factor: float) -> Self:
         value = np.where(self.feature == LEAF, factor * self.value, self.value)
         return self._replace(value=value, bias=factor * self.bias)
+
+
+def nodes_of(tree: Any, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """A scikit-learn model's `tree_`, for `Trees.mean_of`. `scores` has one for each node."""
+    is_leaf = tree.children_left < 0
+    children = np.column_stack([tree.children_left, tree.children_right])
+    return np.where(is_leaf, LEAF, tree.feature), np.where(is_leaf, scores, tree.threshold), children
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import yaml
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from pulab._support.text_tables import Table
 from pulab.core.scenarios import SCENARIO_NAMES
 from pulab.report import findings, leaderboard, paired, tables
 from pulab.report.names import METRIC_NAMES, TEST_SET_NAMES, dataset_title
 from pulab.report.papers.two_scenarios import comparison
+from pulab.report.templates import fill
 from pulab.study.results import Results
 
 CAPTIONS = {
@@ -30,10 +30,8 @@ def render(results: Results, name: str, pictures: dict[str, Path]) -> str:
     cells = comparison.compare(results)
     compared = comparison.METRICS if len(cells) else []
     has_leaderboard = "overview" in pictures
-    environment = Environment(
-        loader=FileSystemLoader(Path(__file__).parent), autoescape=True, undefined=StrictUndefined, trim_blocks=True
-    )
-    return environment.get_template("page.html").render(
+    return fill(
+        "study.html",
         name=name,
         run_count=len(results.origins),
         dataset_count=len(results.datasets),

@@ -55,12 +55,14 @@ class Problem:
 
     @cached_property
     def _positive_share(self) -> float:
-        from pulab.estimation.crossfit import Folds  # scikit-learn's models are slow to import
-        from pulab.estimation.priors import estimate_from_folds
+        from pulab.estimation.crossfit import Dealt, Folds  # scikit-learn's models are slow to import
+        from pulab.estimation.inputs import Encoder
+        from pulab.estimation.observations import Observations
+        from pulab.estimation.priors import likeliest_share
 
-        seed = Stream.PRIOR.torch_seed(self.seed)
-        folds = Folds.of(self.split.columns[self.draw.rows], self.draw.labeled, self.split.categorical or (), seed)
-        return estimate_from_folds(folds, self.scenario).unlabeled_positive_share
+        given = Observations(x=self.split.columns[self.draw.rows], labeled=self.draw.labeled)
+        encoder = Encoder.fit(given.x, self.split.categorical or (), tells_all_levels=False)
+        return likeliest_share(Folds.of(given, Dealt(Stream.PRIOR.torch_seed(self.seed)), encoder))
 
 
 class Problems:

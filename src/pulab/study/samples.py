@@ -110,7 +110,7 @@ def write_draws(labels: Labels, samplings: Iterable[Sampling], path: str | Path)
         for part, rows in draw(labels, sampling, seed)._asdict().items()
     }
     with replacing(Path(path)) as temporary:
-        np.savez_compressed(temporary, **arrays)  # type: ignore[arg-type]
+        np.savez_compressed(temporary, **arrays)
 
 
 def read_draw(path: str | Path, sampling: Sampling, seed: int) -> Draw:

@@ -21,7 +21,7 @@ from pulab.tables.columns.layout import Field, Layout, LayoutReader, as_matrix
 from pulab.tables.readers import RawTable, Reading
 from pulab.tables.readers.raw import as_text, to_column
 
-MOST_AUDITED_COLUMNS = 200  # more are embeddings, in which no column stands alone
+MOST_TABLE_COLUMNS = 200  # more are embeddings or words, of which no column stands alone
 
 
 class InPython(Spelling):
@@ -38,7 +38,7 @@ class InPython(Spelling):
         return remedies.get(key.name) or super().advice(key)
 
 
-def read_columns(X: Any) -> tuple[np.ndarray, Layout | None]:
+def read_columns(X: Any) -> tuple[Any, Layout | None]:
     """A matrix of numbers and codes, and what its columns are if X is a data frame."""
     if not is_frame(X):
         return as_numbers(X), None
@@ -63,8 +63,8 @@ def read_as_fitted(X: Any, reader: LayoutReader) -> np.ndarray:
 
 def warn_of_columns(matrix: np.ndarray, layout: Layout | None, labeled: np.ndarray) -> None:
     """The warnings that the commands give of a file's columns."""
-    if layout and len(layout.fields) <= MOST_AUDITED_COLUMNS:
-        for warning in column_warnings(layout.columns(matrix), labeled, np.arange(len(labeled))):
+    if layout and len(layout.fields) <= MOST_TABLE_COLUMNS:
+        for warning in column_warnings(layout.columns(matrix), labeled, np.arange(len(labeled)), is_study=False):
             warnings.warn(warning.spell(InPython()), stacklevel=3)
 
 
@@ -79,13 +79,34 @@ def as_values(X: Any, column: str, kind: str) -> RawTable:
     return table
 
 
-def as_numbers(X: Any) -> np.ndarray:
+def as_numbers(X: Any) -> Any:
+    """A wide sparse matrix stays sparse."""
     kinds = [np.float64, np.float32]
     X = check_array(X, accept_sparse="csr", dtype=kinds, ensure_all_finite="allow-nan", input_name="X")
-    if sparse.issparse(X):
-        check_memory(8 * X.shape[0] * X.shape[1], "X, as a dense matrix,")
-        return X.toarray()
-    return X
+    return as_dense(X) if X.shape[1] <= MOST_TABLE_COLUMNS else X
+
+
+def as_dense(x: Any) -> np.ndarray:
+    if not sparse.issparse(x):
+        return x
+    check_memory(8 * x.shape[0] * x.shape[1], "X, as a dense matrix,")
+    return x.toarray()
+
+
+def count_rows(X: Any) -> int:
+    return X.shape[0] if hasattr(X, "shape") else len(X)
+
+
+def take_rows(X: Any, rows: np.ndarray | slice) -> Any:
+    """In X's own type."""
+    places = np.arange(count_rows(X))[rows]
+    if hasattr(X, "iloc"):
+        return X.iloc[places]
+    if isinstance(X, list | tuple):
+        return [X[place] for place in places]
+    if isinstance(X, pa.Table):
+        return X.take(places)
+    return (X.tocsr() if sparse.issparse(X) else X)[places]
 
 
 def is_frame(X: Any) -> bool:
@@ -107,7 +128,7 @@ def _as_table(X: Any) -> RawTable:
 
     if isinstance(X, pd.DataFrame):
         X = pa.table([cells(column) for _, column in X.items()], list(map(str, X.columns)))
-    table = pa.table(X)
+    table = X.to_arrow() if hasattr(X, "to_arrow") else pa.table(X)  # polars then uses types that Arrow can cast
     if not len(table):
         raise InputError("X has no rows")
     return RawTable.of(table, "X", numbers=np.arange(len(table)))

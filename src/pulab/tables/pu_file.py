@@ -34,6 +34,10 @@ class PUFile:
     kind: str | None = None
     features: Sequence[str] = ()
     ignore: Sequence[str] = ()
+    # Columns that say something about a row, and are no features unless they are named as such.
+    group: str | None = None
+    time: str | None = None
+    weight: str | None = None
     reading: Reading = field(default_factory=Reading)
 
     def read(self, minds_negatives: bool = True) -> "PUTable":
@@ -52,6 +56,9 @@ class PUFile:
         has_images = pool.has("image") and pa.types.is_struct(pool["image"].type)
         kind = self.kind or ("image" if has_images else "tabular")
         names = inputs.feature_names(pool, label, self.features, self.ignore)
+        if not self.features:
+            roles = filter(None, [self.group, self.time, self.weight])
+            names = inputs.feature_names(pool, label, (), [*self.ignore, *roles])
         if kind != "tabular":
             names = [inputs.single_name(pool, names, kind)]
         return PUTable(self, pool, positives, labeled, names, kind)
@@ -91,6 +98,25 @@ class PUTable:
         parts = (inputs.read_values(table, self.names[0], self.kind) for table in tables)
         return pa.chunked_array([chunk for part in parts for chunk in part.chunks])
 
+    def role(self, key: str, kinds: Sequence[str]) -> np.ndarray | None:
+        """The values of the column that the file's setting `key` names. It must be of one of these kinds."""
+        name = getattr(self.file, key)
+        if not name:
+            return None
+        reading = self.file.reading
+        if kinds == ["category"]:
+            reading = reading.model_copy(update={"types": {name: "category"}})
+        columns = tabular.read_columns(self.pool, [self.pool.find(name)], reading)
+        (column,) = self._with_positives(columns, self.positives) if self.positives else columns
+        if column.kind not in kinds:
+            raise InputError(f"{self.pool}, column {name!r}, must hold a {' or a '.join(kinds)} in each row", key=key)
+        faulty = np.isnan(column.values) | ((column.values < 0) & (key == "weight"))
+        if faulty.any() and column.kind != "category":
+            rows = RawTable.stack([table.select([name]) for table in (self.pool, self.positives) if table])
+            problem = f"the {key} is {'missing or negative' if key == 'weight' else 'missing'}; mend it"
+            raise rows.fault(column.name, int(faulty.argmax()), problem)
+        return column.values
+
     def columns(self) -> list[Column]:
         """Of the pool."""
         columns = tabular.read_columns(self.pool, self.names, self.file.reading)
@@ -109,7 +135,7 @@ class PUTable:
             log.info("  %s", line)
         if len(columns) > DESCRIBED_COLUMNS:
             log.info("  and %d more columns", len(columns) - DESCRIBED_COLUMNS)
-        for warning in audit.column_warnings(columns, self.labeled, np.arange(len(self.labeled))):
+        for warning in audit.column_warnings(columns, self.labeled, np.arange(len(self.labeled)), is_study=False):
             log.warning(warning)
         return columns
 

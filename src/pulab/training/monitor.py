@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -26,6 +26,7 @@ WATCHED = ("risk_labeled", "risk_population_ss", "loss")
 class TrainedNetwork(Trained):
     module: nn.Sequential | None  # None if no one network gives the scores
     threshold: float
+    networks: Sequence[nn.Sequential] = ()  # all of an algorithm's, in the order that it made them
 
 
 class Checkpoint(NamedTuple):

@@ -6,6 +6,7 @@ from pulab.core.learner import Range, Spec
 
 SPEC = Spec(
     name="classifier",
+    version=2,
     title="PUClassifier",
     citation="pulab",
     learner=lambda params, settings: ClassifierLearner("auto", params.model_dump()),

@@ -5,6 +5,7 @@ from pulab.core.learner import Spec
 
 SPEC = Spec(
     name="trees",
+    version=2,
     title="Trees",
     citation="pulab, after Elkan & Noto (2008)",
     learner=lambda params, settings: ClassifierLearner("trees"),

@@ -51,4 +51,5 @@ SPEC = loss_spec(
     title="nnPUSB",
     citation="Kato, Teshima & Honda (2019)",
     native=("cc",),
+    models_bias=True,
 )

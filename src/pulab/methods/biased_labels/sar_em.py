@@ -17,6 +17,7 @@ from pulab.core.data import PUData
 from pulab.core.learner import Context, Params, Range, Spec, Trained
 from pulab.core.scenarios import population_logit
 from pulab.errors import InputError
+from pulab.networks.frozen import FrozenMLP, TrainedFactors
 
 if TYPE_CHECKING:
     from pulab.core.settings import Training
@@ -62,6 +63,11 @@ class Logistic:
     def logits(self, x: np.ndarray) -> np.ndarray:
         return self._inputs(x) @ self.weights
 
+    def frozen(self, width: int) -> FrozenMLP:
+        slopes = np.zeros(width)
+        np.add.at(slopes, np.arange(width)[self.columns], self.weights[:-1] / self.scale)
+        return FrozenMLP.linear(slopes, self.weights[-1] - self.weights[:-1] @ (self.centre / self.scale))
+
     def _inputs(self, x: np.ndarray) -> np.ndarray:
         return np.column_stack([(x[:, self.columns] - self.centre) / self.scale, np.ones(len(x))])
 
@@ -88,7 +94,7 @@ class SAREM:
         def score(rows: np.ndarray) -> np.ndarray:
             return population_logit(f.logits(rows), -np.logaddexp(0, e.logits(rows)), data.scenario)
 
-        return Trained(score=score)
+        return TrainedFactors(score=score, of_class=f.frozen(x.shape[1]), of_label=e.frozen(x.shape[1]))
 
     def maximise(self, f: Logistic, e: Logistic, labeled: np.ndarray) -> np.ndarray:
         """EM. It returns each row's e."""

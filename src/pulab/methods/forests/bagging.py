@@ -34,7 +34,7 @@ class Bagging:
     def fit(self, data: PUData, context: Context) -> Trained:
         from sklearn.tree import DecisionTreeClassifier  # slow to import
 
-        from pulab.networks.trees import LEAF, TrainedTrees, Trees
+        from pulab.networks.trees import TrainedTrees, Trees, nodes_of
 
         x = data.x[data.rows]
         labeled, unlabeled = map(np.flatnonzero, (data.labeled, ~data.labeled))
@@ -48,12 +48,7 @@ class Bagging:
             model = DecisionTreeClassifier(**options, random_state=rng.integers(2**31)).fit(x[rows], data.labeled[rows])
             is_drawn = ~data.labeled & np.isin(data.groups, data.groups[drawn])
             own[:] = np.where(is_drawn, np.nan, model.predict_proba(x)[:, 1])
-
-            tree = model.tree_
-            is_leaf = tree.children_left < 0
-            value = np.where(is_leaf, tree.value[:, 0, 1], tree.threshold)
-            children = np.column_stack([tree.children_left, tree.children_right])
-            grown.append((np.where(is_leaf, LEAF, tree.feature), value, children))
+            grown.append(nodes_of(model.tree_, model.tree_.value[:, 0, 1]))
 
         is_scored = population_rows(data.labeled, data.scenario) & ~np.isnan(scores).all(axis=0)
         ordered = np.sort(np.nanmean(scores[:, is_scored], axis=0))

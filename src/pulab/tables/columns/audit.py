@@ -13,21 +13,25 @@ from pulab.tables.preprocessing import MOST_LEVELS
 
 AUDIT_ROWS = 20_000
 FEWEST_ROWS = 20
+FEWEST_CODES = 30
+CODE_ERRORS = 3.5
 GIVES_AWAY = 0.99  # balanced accuracy from the column alone
 ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|key|index|no|nr|number)\.?$)|[a-z]I[Dd]$")
 
 
-def column_warnings(columns: Sequence[Column], is_positive: np.ndarray, rows: np.ndarray) -> Iterator[Message]:
+def column_warnings(
+    columns: Sequence[Column], is_positive: np.ndarray, rows: np.ndarray, is_study: bool = True
+) -> Iterator[Message]:
     if len(rows) < FEWEST_ROWS:
         return
     if len(rows) > AUDIT_ROWS:
         rows = np.sort(np.random.default_rng(0).choice(rows, AUDIT_ROWS, replace=False))
     for column in columns:
         if column.kind != "vector":
-            yield from _warnings_of(column, rows, is_positive[rows])
+            yield from _warnings_of(column, rows, is_positive[rows], is_study)
 
 
-def _warnings_of(column: Column, rows: np.ndarray, is_positive: np.ndarray) -> Iterator[Message]:
+def _warnings_of(column: Column, rows: np.ndarray, is_positive: np.ndarray, is_study: bool) -> Iterator[Message]:
     name = f"column {column.name!r}"
     remedy = "; to leave it out, ", Key("ignore", column.name)
     word = _word_among_numbers(column.levels)
@@ -38,7 +42,10 @@ def _warnings_of(column: Column, rows: np.ndarray, is_positive: np.ndarray) -> I
         yield Message(f"{name} looks like an id or free text, as nearly every row has its own value", *remedy)
     elif word:
         yield Message(f"{name} is read as categories, since it has values such as {word!r}; make them numbers or empty")
-    elif len(column.levels) > MOST_LEVELS:
+    elif column.kind == "number" and _acts_like_codes(column.values[rows], is_positive):
+        problem = f"{name} acts like codes: its values matter, and their order does not. If so, "
+        yield Message(problem, Key("types", column.name))
+    elif is_study and len(column.levels) > MOST_LEVELS:
         count = len(column.levels)
         yield Message(f"{name} has {count} categories; only the {MOST_LEVELS} most frequent are told apart")
     if twins:
@@ -65,6 +72,20 @@ def looks_like_id(column: Column) -> bool:
         return False
     is_counter = (np.diff(values) > 0).all() or np.nanmax(column.values) - values.min() < 2 * len(column.values)
     return bool(is_counter or ID_NAME.search(column.name))
+
+
+def _acts_like_codes(values: np.ndarray, is_positive: np.ndarray) -> bool:
+    """Whether two halves of the rows agree on each value's share of positives, and not on its neighbour's."""
+    distinct, codes = np.unique(values, return_inverse=True)
+    if len(distinct) < FEWEST_CODES or (np.nan_to_num(distinct) % 1).any():
+        return False
+    half = np.random.default_rng(0).random(len(values)) < 0.5
+    excess = is_positive - is_positive.mean()
+    counts = np.bincount(codes)
+    first, second = (np.bincount(codes, excess * side) / np.sqrt(counts) for side in (half, ~half))
+    own, beside = (products.sum() for products in (first * second, first[1:] * second[:-1] + first[:-1] * second[1:]))
+    error = np.sqrt(np.square(first * second).sum())
+    return bool(own > CODE_ERRORS * error and beside < own / 2)
 
 
 def _word_among_numbers(levels: Sequence[str]) -> str | None:

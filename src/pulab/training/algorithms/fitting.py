@@ -1,6 +1,7 @@
 """Train an algorithm, under autograd."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from pulab.core.data import PUData
 from pulab.core.learner import Context
 from pulab.core.settings import Training
 from pulab.errors import InputError
+from pulab.networks.network import Network
 from pulab.training.algorithms.algorithm import Algorithm, IndexedBatch
 from pulab.training.algorithms.parts import Parts
 from pulab.training.algorithms.sample import Sample
@@ -28,7 +30,8 @@ def fit(data: PUData, kind: type[Algorithm], params: Any, settings: Training, co
         fitting = AlgorithmFitting(data, kind, params, settings, context)
         while not fitting.has_ended:
             fitting.end_epoch(fitting.train_epoch())
-    return fitting.finish()
+    networks = [module.layers for module in fitting.modules if isinstance(module, Network)]
+    return replace(fitting.finish(), networks=networks)
 
 
 class AlgorithmFitting(Monitor):
