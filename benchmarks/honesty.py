@@ -37,7 +37,7 @@ def table(folder: Path, name: str, positive: object) -> tuple[pd.DataFrame, np.n
 
 
 def rare(folder: Path, first_seed: int) -> Iterator[str]:
-    """15,000 rows with 1 to 2% positives and 80 to 200 labels, and no prior. The count does not depend on the network."""
+    """15,000 rows with 1 to 2% positives and 80 to 200 labels, and no prior. The network plays no part."""
     cases = []
     for (name, positive), seed in product({"adult": ">50K", "bank": "yes"}.items(), range(first_seed, first_seed + 20)):
         x, y = table(folder, name, positive)
@@ -53,7 +53,7 @@ def rare(folder: Path, first_seed: int) -> Iterator[str]:
         cases.append([count.lower <= truth <= count.upper, estimate.is_open, is_far, is_far and not estimate.is_open])
     covered, is_open, far, silently = np.mean(cases, axis=0)
     yield f"Rare positives, {len(cases)} samples: the count's interval holds the truth in {covered:.0%}."
-    yield f"It cannot tell in {is_open:.0%}. The count is far off in {far:.0%}, and so without saying that in {silently:.0%}."
+    yield f"It cannot tell in {is_open:.0%}. The count is far off in {far:.0%}, and silently in {silently:.0%}."
 
 
 def noise(folder: Path, first_seed: int) -> Iterator[str]:
@@ -79,7 +79,7 @@ def diagnosis(folder: Path, first_seed: int) -> Iterator[str]:
             x = rng.normal(size=(len(y), 3)) + np.outer(y, [2, 2, 2])
             wrong.append(diagnose_scenario(x, s, prior=0.4, random_state=seed).verdict not in (scenario, "undecided"))
         of_ss, of_cc = np.reshape(wrong, (2, -1)).mean(axis=1)
-        yield f"{labels} labels, 30 samples each: the diagnosis is wrong for {of_ss:.0%} of ss and {of_cc:.0%} of cc data."
+        yield f"{labels} labels, 30 samples each: wrong verdicts for {of_ss:.0%} of ss and {of_cc:.0%} of cc data."
 
 
 def scar(folder: Path, first_seed: int) -> Iterator[str]:
@@ -94,7 +94,7 @@ def scar(folder: Path, first_seed: int) -> Iterator[str]:
             s = (y == 1) & (np.random.default_rng(seed).random(len(y)) < chance)
             rejected.append(check_scar(x, s, scenario="ss", prior=y.mean(), random_state=seed).p_value < 0.05)
         random, biased = np.reshape(rejected, (2, -1)).mean(axis=1)
-        yield f"{name}, 25 samples each: check_scar rejects {random:.0%} of random labels, and {biased:.0%} of biased ones."
+        yield f"{name}, 25 samples each: it rejects {random:.0%} of random labels, and {biased:.0%} of biased ones."
 
 
 def wide(folder: Path, first_seed: int) -> Iterator[str]:

@@ -56,7 +56,10 @@ def test_scikit_learns_checks(monkeypatch):
     results = check_estimator(PUClassifier(scenario="ss", **SMALL), expected_failed_checks=EXCEPTIONS | RANDOM)
     excused = [result for result in results if result["status"] == "xfail" and result["check_name"] not in RANDOM]
     assert {result["check_name"] for result in excused} == EXCEPTIONS.keys()
-    assert all("must hold 1/0, 1/-1 or booleans" in str(result["exception"]) for result in excused)
+    assert all(
+        "must hold 1/0, 1/-1 or booleans" in f"{result['exception']} {result['exception'].__context__}"
+        for result in excused
+    )
     assert sum(result["status"] == "passed" for result in results) > 40
 
 

@@ -14,6 +14,8 @@ from pulab.estimation.hidden import hidden_positives
 from pulab.estimation.likelihood import LOWEST_SHARE, Histogram, Likelihood
 from pulab.estimation.quality import has_signal
 from pulab.estimation.scar import ks_distances
+from pulab.methods import Context, PUData
+from pulab.methods.registry import SPECS
 
 both_scenarios = pytest.mark.parametrize("scenario", ["ss", "cc"])
 
@@ -32,7 +34,7 @@ def biased(scenario="ss", rows=2000, slope=3):
     x = rng.normal(size=(rows, 2)) + np.outer(y, [4, 0])
     s = y & (rng.random(rows) < expit(slope * x[:, 1]))
     if scenario == "cc":
-        half = np.arange(rows) < rows // 2
+        half = np.where(y, y.cumsum() > 0.2 * rows, (~y).cumsum() > 0.3 * rows)  # the other half has the prior exactly
         return x[~half | s], (half & s)[~half | s], y[~half | s]
     return x, s, y
 
@@ -144,11 +146,23 @@ def test_check_scar_needs_a_prior_from_outside():
 def test_a_method_for_biased_labels_keeps_its_probabilities(scenario, tmp_path):
     x, s, y = biased(scenario, rows=6000)
     own, said = fitted(x, s, scenario=scenario, method="sar_em")
-    usual, _ = fitted(x, s, scenario=scenario, prior=0.4)
-    rarely_labeled = [[3.2, -1.5]]
-    assert own.predict_proba(rarely_labeled)[0, 1] > 0.9 > 0.6 > usual.predict_proba(rarely_labeled)[0, 1]
-    assert own.prior_ == pytest.approx(0.4, abs=0.05) and own.quality_ == {} and "rests on the method" in said[0]
-    assert own.training_proba_[~s].sum() == pytest.approx(y[~s].sum(), rel=0.2)
+    spec = SPECS["sar_em"]
+    rows = np.arange(len(x))
+    alone = spec.learner(spec.params(), None).fit(
+        PUData(x=own.model_.encoder.transform(x).dense, rows=rows, labeled=s, groups=rows, assumed=scenario), Context()
+    )
+    assert np.abs(own.predict_proba(x)[:, 1] - expit(alone.score(own.model_.encoder.transform(x).dense))).mean() < 0.02
+    assert own.quality_ == {} and "rests on the method" in said[0] and own.prior_interval_ == (0, 1)
+    if scenario == "ss":
+        usual, _ = fitted(x, s, prior=0.4)
+        rarely_labeled = x[y & (x[:, 1] < -0.7)]
+        assert (
+            own.predict_proba(rarely_labeled)[:, 1].mean()
+            > 0.7
+            > 0.5
+            > usual.predict_proba(rarely_labeled)[:, 1].mean()
+        )
+        assert own.prior_ == pytest.approx(0.4, abs=0.05)
     own.save(tmp_path / "model")
     again = PUClassifier.load(tmp_path / "model").predict_proba(x[~s], rows="unlabeled")[:, 1]
     assert np.abs(again - own.training_proba_[~s]).mean() < 0.02

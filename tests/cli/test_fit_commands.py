@@ -269,7 +269,7 @@ def test_groups_times_and_weights_are_no_features_and_act_as_in_python(pulab):
     clf = PUClassifier(scenario="ss", prior=0.333, method="linear", random_state=0)
     expected = clf.fit(x, s, table["size"], table["shop"]).predict_proba(x)
     assert PUClassifier.load("model").predict_proba(x) == pytest.approx(expected)
-    assert "no fold holds out 1" in pulab(f"fit t.csv {LABEL} {FIT} --time joined --out model --scores ranked.csv")
+    assert "no fold holds out 99 of" in pulab(f"fit t.csv {LABEL} {FIT} --time joined --out model --scores ranked.csv")
     assert "joined" not in PUClassifier.load("model").feature_names_in_
     assert pd.read_csv("ranked.csv")["score"].notna().sum() == (~s).sum()
     table.assign(size=table["size"].where(table.index != 3, -1)).to_csv("t.csv", index=False)

@@ -127,7 +127,9 @@ def test_the_diagnosis(scenario, c, distance, verdict):
 
 def test_an_estimate_near_the_prior_is_no_proof_of_cc_if_it_rises_with_the_threshold():
     def verdict(*ratios):
-        return judge([Evidence(0, ratio, 0.01) for ratio in ratios], prior=0.5, labeled_share=0.25, rows=10_000)[0]
+        return judge(
+            [Evidence(0, ratio, 0.01) for ratio in ratios], prior=0.5, labeled_share=0.25, rows=10_000, p_value=0.5
+        )[0]
 
     assert (verdict(0.5, 0.5, 0.51, 0.52), verdict(0.5, 0.55, 0.6, 0.7)) == ("cc", "undecided")
 

@@ -22,6 +22,14 @@ ONE_TEST_ROW = 1.01 / 114
 CORRECTED = ["vpu_ss", "vpu_cc"]  # their version is raised, so their runs are made again under new keys
 
 
+def assert_same_but_wider(now, before, intervals, tolerance):
+    """The release's intervals of an estimated prior were too narrow. `intervals` are the places of such lower ends."""
+    for i in intervals:
+        assert now[i] <= before[i] + tolerance and now[i + 1] >= before[i + 1] - tolerance
+        now[i : i + 2] = before[i : i + 2]
+    assert now == pytest.approx(before, abs=tolerance)
+
+
 def test_every_public_name_takes_the_arguments_that_it_took():
     names = program.public_names()
     for name, before in RELEASED["names"].items():
@@ -49,12 +57,15 @@ def test_a_saved_model_gives_its_answers_and_a_new_fit_gives_them_too(name):
     assert program.answers_of(saved) == pytest.approx(RELEASED["models"][name], abs=1e-6)
     classifier = program.classifiers()[name]
     classifier.fit(*program.table(classifier.scenario))
-    assert program.answers_of(classifier) == pytest.approx(RELEASED["models"][name], abs=0.01)
+    answers = program.answers_of(classifier)
+    ends = [] if classifier.prior != "auto" else range(len(answers) - 15, len(answers), 3)  # of the quality's intervals
+    # A new fit averages its folds' probabilities, and not their scores.
+    assert_same_but_wider(answers, RELEASED["models"][name], [place + 1 for place in ends], tolerance=0.03)
 
 
 @pytest.mark.parametrize("scenario", ["ss", "cc"])
 def test_priors_scores_folds_and_tests_give_their_numbers(scenario):
-    assert program.statistics(scenario) == pytest.approx(RELEASED["statistics"][scenario], abs=0.01)
+    assert_same_but_wider(program.statistics(scenario), RELEASED["statistics"][scenario], [1], tolerance=0.01)
 
 
 def run_study(folder, file):

@@ -34,7 +34,6 @@ class Evidence(NamedTuple):
     top: float
     ratio: float  # the share of the unlabeled rows there, over `top`: at least their share of positives
     error: float  # its standard error under cc
-    p_value: float = 1  # the chance of a ratio so low under cc, which holds for few labels too
 
 
 @dataclass(frozen=True)
@@ -95,9 +94,10 @@ def diagnose(folds: Folds, prior: float) -> Diagnosis:
     logits = labeled_logits(folds)
     thresholds = np.quantile(logits[data.labeled], 1 - np.array(TOP_SHARES), method="lower")
     evidence = tuple(_evidence(logits >= threshold, data, prior) for threshold in thresholds)
+    p_value = min(_chance_of_so_few(own, data, prior) for own in evidence)
     share = data.labeled_share
     expected = {"ss": float(share_from_prior(prior, share, "ss")), "cc": prior}
-    verdict, reason = judge(evidence, prior, share, len(data.rows))
+    verdict, reason = judge(evidence, prior, share, len(data.rows), p_value)
     scenarios = SCENARIOS if verdict == "undecided" else [verdict]
     possible = [own for own in scenarios if share <= most_labeled_share(prior, own)]
     scar: dict[str, float] = {own: ScarTest(folds, logits, own).p_value(prior) for own in possible}
@@ -108,19 +108,28 @@ def _evidence(is_above: np.ndarray, data: PUData, prior: float) -> Evidence:
     n_labeled, n_unlabeled = data.effective_sizes
     t, unlabeled = (data.mean(is_above, side) for side in (data.labeled, ~data.labeled))  # ties can raise t
     variance = prior * t * (1 - prior * t) / n_unlabeled + prior**2 * t * (1 - t) / n_labeled
+    return Evidence(t, unlabeled / t, float(np.sqrt(variance) / t))
+
+
+def _chance_of_so_few(evidence: Evidence, data: PUData, prior: float) -> float:
+    """Under cc, of so few unlabeled rows above the threshold. Unlike the standard error it holds for few labels."""
+    n_labeled, n_unlabeled = data.effective_sizes
+    t = evidence.top
     # The k-th highest of n labeled rows has a Beta(k, n − k + 1) share of all positives above it.
     true_shares = betaincinv(t * n_labeled, (1 - t) * n_labeled + 1, (np.arange(QUANTILES) + 0.5) / QUANTILES)
-    so_few = bdtr(round(unlabeled * n_unlabeled), round(n_unlabeled), prior * true_shares)
-    return Evidence(t, unlabeled / t, float(np.sqrt(variance) / t), float(so_few.mean()))
+    so_few = bdtr(round(evidence.ratio * t * n_unlabeled), round(n_unlabeled), prior * true_shares)
+    return float(so_few.mean())
 
 
-def judge(evidence: Sequence[Evidence], prior: float, labeled_share: float, rows: int) -> tuple[Verdict, str]:
+def judge(
+    evidence: Sequence[Evidence], prior: float, labeled_share: float, rows: int, p_value: float
+) -> tuple[Verdict, str]:
     """Overlap only raises the estimates, so a low one refutes cc, while one near the prior does not refute ss."""
     gap = prior - share_from_prior(prior, labeled_share, "ss")
     at_median = evidence[TOP_SHARES.index(0.5)]
     if labeled_share > prior + labeled_share_noise(prior, rows):
         return "cc", "More rows are labeled than one sample with this prior would hold positives."
-    if any(e.p_value < LEVEL for e in evidence):
+    if p_value < LEVEL:
         return "ss", (
             "The unlabeled rows hold clearly fewer positives than the prior. A prior that is too high, or labels that "
             "favour the obvious positives, would look the same."
