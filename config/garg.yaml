@@ -18,5 +18,5 @@ training_by_method:
   tedn: {optimizer: sgd, learning_rate: 0.05, epochs: 150}
 params:
   tedn: {warm_up: 0.666}  # 100 epochs
-figures: {figure4: mnist}  # so that the record keeps its curves
+curves: []
 record: results/reference/garg

@@ -312,6 +312,17 @@ def test_lbe(assumed, M, alpha):
     assert lbe.score(torch.tensor(X)).sigmoid().detach().numpy() == about(f if assumed == "ss" else unlabeled)
 
 
+def test_of_epochs_that_call_every_row_negative_the_best_ranking_is_kept():
+    learner = SPECS["lbe"].learner(SPECS["lbe"].params(), Training(network="linear", early_stopping=True, epochs=4))
+    sample = data("ss", np.column_stack([L + G / 10, OTHER]).astype(np.float32))
+    fitting = AlgorithmFitting(sample, learner.algorithm, learner.params, learner.settings, Context())
+    for factor in (1, -1, 1, -1):
+        read(fitting.algorithm.network, 0, factor)
+        fitting.algorithm.network.layers[-1].bias.data -= 10
+        fitting.end_epoch({})
+    assert fitting.finish().facts["kept_epoch"] == 3
+
+
 def test_pan_moves_its_two_networks_against_each_other():
     def value(of_d, of_c):
         d, c = expit(X @ of_d), expit(X @ of_c)

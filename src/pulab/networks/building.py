@@ -36,6 +36,8 @@ def build_network(data: PUData, settings: Training, seed: int, backbone: Backbon
         else:
             shape = _checked_shape(data.image_shape, settings.network)
             body = nn.Sequential(AsImages(shape), BODIES[settings.network](shape))
+            # An image of one channel has no order of its own to pass on.
+            body.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
         with torch.no_grad():
             features = body.eval()(torch.zeros(2, width))
         if features.ndim != 2:

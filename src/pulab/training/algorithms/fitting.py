@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from pulab._support import hardware
 from pulab.core.data import PUData
 from pulab.core.learner import Context
+from pulab.core.scoring import share_below
 from pulab.core.settings import Training
 from pulab.errors import InputError
 from pulab.networks.network import Network
@@ -22,6 +23,8 @@ from pulab.training.epoch import Epoch
 from pulab.training.loop import prediction_batches
 from pulab.training.monitor import Monitor, TrainedNetwork
 from pulab.training.sampler import Order, paired_order, pooled_order
+
+TIE_BREAK = 1e-9
 
 
 @hardware.repeatably()
@@ -73,6 +76,14 @@ class AlgorithmFitting(Monitor):
         self.modules.load_state_dict(state, strict=False)  # a later phase may have added a network
         has_own_score = type(self.algorithm).score is not Algorithm.score
         return None if has_own_score else self.algorithm.predictor.layers
+
+    def _merit(self) -> float:
+        """Many algorithms tie no threshold to the prior, and may call all rows negative. Then the ranking decides."""
+        assert self.validation
+        scores = self._validation_scores()
+        labeled = self.validation.labeled
+        separation = share_below(scores[labeled], scores[~labeled], self.validation.weights[~labeled]).mean()
+        return self.validation.accuracy(scores) + TIE_BREAK * separation
 
     def _step(self, loss: Tensor, rate_factor: float) -> None:
         if not (isinstance(loss, Tensor) and loss.numel() == 1 and loss.requires_grad):
