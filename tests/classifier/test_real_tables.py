@@ -12,7 +12,7 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 from sklearn.model_selection import GridSearchCV, GroupKFold, RepeatedKFold, TimeSeriesSplit
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
 from sklearn.svm import LinearSVC
 from support import as_data, pu_gaussians
 
@@ -176,7 +176,9 @@ def test_a_polars_frame_gives_what_a_pandas_frame_does():
     frame = pl.DataFrame(columns).with_columns(pl.col("kind").cast(pl.Categorical))
     expected = classifier(method="linear").fit(pd.DataFrame(columns), data.s).predict_proba(pd.DataFrame(columns))
     assert classifier(method="linear").fit(frame, pl.Series(data.s)).predict_proba(frame) == pytest.approx(expected)
-    pipeline = make_pipeline(make_column_transformer((OneHotEncoder(), ["plan"])), LogisticRegression())
+    pipeline = make_pipeline(
+        FunctionTransformer(lambda own: own.select(pl.col("plan") == "pro").to_numpy()), LogisticRegression()
+    )
     assert (classifier(estimator=pipeline).fit(frame, data.s).predict(frame) == data.y).all()
 
 

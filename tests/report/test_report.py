@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
+from scipy.integrate import trapezoid
 from support import made_up_results
 
 from pulab._support.text_tables import Table
@@ -159,8 +160,8 @@ def test_latex_tables_compile_and_a_name_stays_text(tmp_path):
 def test_figure_1_shows_densities_with_the_right_share_of_positives():
     for panel, share in zip(densities.densities_by_frequency().axes[-2:], [0.05 / 0.55, 0.5], strict=True):  # c = 0.9
         x, density = panel.lines[1].get_data()
-        assert np.trapezoid(density, x) == pytest.approx(1, abs=1e-3)
-        assert np.trapezoid(x * density, x) == pytest.approx(2 * share - 2 * (1 - share), abs=1e-2)
+        assert trapezoid(density, x) == pytest.approx(1, abs=1e-3)
+        assert trapezoid(x * density, x) == pytest.approx(2 * share - 2 * (1 - share), abs=1e-2)
 
 
 def test_figure_2_shows_single_sample_means():

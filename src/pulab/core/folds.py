@@ -48,11 +48,11 @@ def number_groups(names: Any) -> np.ndarray:
 
 def joined_groups(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """The smallest groups that part neither kind."""
-    from scipy.sparse import coo_array, csgraph
+    from scipy.sparse import csgraph, csr_matrix  # its indices have 32 bits, as csgraph needs
 
     start = first.max() + 1
-    links = coo_array((np.ones(len(first)), (first, start + second)), shape=(start + second.max() + 1,) * 2)
-    return csgraph.connected_components(links.tocsr(), directed=False)[1][first]
+    links = csr_matrix((np.ones(len(first)), (first, start + second)), shape=(start + second.max() + 1,) * 2)
+    return csgraph.connected_components(links, directed=False)[1][first]
 
 
 def most_folds(groups: np.ndarray, labeled: np.ndarray) -> int:

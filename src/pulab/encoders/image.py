@@ -4,7 +4,10 @@ import numpy as np
 import pyarrow as pa
 import torch
 from PIL import Image
-from transformers import AutoImageProcessor, AutoModel
+from transformers import AutoModel
+
+# From its module: under the package's own name, releases before 5.20 ask for torchvision, which PIL does without.
+from transformers.models.auto.image_processing_auto import AutoImageProcessor
 
 from pulab._support.runtime import Device
 from pulab.encoders.pixels import open_upright
