@@ -43,6 +43,7 @@ test-newest:
 
 docs: setup
 	$(BIN)/mkdocs build --strict
+	@echo Open site/index.html
 
 lint: setup
 	$(BIN)/ruff check

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../workflow/schemas/config.schema.json
 # How does nnPU's loss from the wrong scenario depend on the model and its training? See docs/findings.md.
 name: capacity
 datasets: [20news, sms_spam, california, credit]

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../workflow/schemas/config.schema.json
 # The quick study, run when no config file is given. It needs no network.
 name: quick
 datasets: [wine, breast_cancer]

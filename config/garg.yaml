@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../workflow/schemas/config.schema.json
 # Digits 1 against 7, as in Garg et al. (2021). See docs/published-methods.md.
 name: garg
 datasets: [mnist]

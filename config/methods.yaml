@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../workflow/schemas/config.schema.json
 # Do other methods need the right scenario too? See docs/findings.md.
 name: methods
 datasets: [20news, sms_spam, california, credit]

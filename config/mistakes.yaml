@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../workflow/schemas/config.schema.json
 # Which costs nnPU most: the wrong scenario, a wrong prior, or labels that depend on the features? See docs/findings.md.
 name: mistakes
 datasets: [20news, sms_spam, california, credit]

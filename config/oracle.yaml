@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../workflow/schemas/config.schema.json
 # Are the small networks of docs/findings.md large enough? The oracle in them, and in a full-width one trained longer.
 name: oracle
 datasets: [20news, sms_spam, california, credit]

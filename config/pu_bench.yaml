@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../workflow/schemas/config.schema.json
 # The protocol of PU-Bench's first release, with an epoch chosen without true labels. See docs/published-methods.md.
 name: pu_bench
 datasets: [spambase, mushroom, mnist]

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../workflow/schemas/config.schema.json
 # The replication of record: the paper's protocol on its nine text and tabular datasets, cheapest first.
 name: replication
 datasets: [poem_sentiment, wine, sms_spam, hate_speech, 20news, credit, california, imdb, electricity]

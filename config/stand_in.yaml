@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../workflow/schemas/config.schema.json
 # Two of the paper's image datasets at a laptop's cost. The encoder is not the paper's, so every table marks them.
 name: stand_in
 datasets: [mnist, fashion_mnist]

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../workflow/schemas/config.schema.json
 # Four of the paper's image datasets, with the last map of another small ImageNet network. Every table marks them.
 name: stand_in_photos
 datasets: [beans, dog_food, snacks, chest_xray]

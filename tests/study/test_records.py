@@ -15,6 +15,7 @@ from pulab.study.record import unrecorded
 from pulab.study.results import Results
 
 STUDIES = ["replication", "stand_in", "stand_in_photos", "n1000", "methods", "capacity", "mistakes", "oracle"]
+STUDIES += ["garg", "pu_bench"]
 
 
 def study(file, **changes):
@@ -22,7 +23,8 @@ def study(file, **changes):
 
 
 @pytest.mark.parametrize("name", STUDIES)
-def test_a_record_has_every_run_of_its_config_under_todays_key(name):
+def test_a_record_has_every_run_of_its_config_under_todays_key(name, monkeypatch):
+    monkeypatch.chdir(ROOT)  # for a plug-in
     assert unrecorded(study(name)) == []
 
 

@@ -21,7 +21,8 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--positive",
         nargs="+",
         metavar="VALUE",
-        help="what marks a labeled row; all else is unlabeled. Not needed for 1/0, yes/no, or one value and blanks",
+        help="the value that marks a labeled row; all other rows are unlabeled. "
+        "Not needed for 1/0, yes/no, or one value and blanks",
     )
     _add_column_arguments(parser.add_argument_group("reading the file"))
     parser.set_defaults(also_unlabeled=[], unlabeled=None, kind="tabular", features=None)
@@ -32,46 +33,76 @@ def add_data_arguments(parser: ArgumentParser) -> None:
     """The data of `fit` and `diagnose`."""
     parser.add_argument("file", type=Path, help="CSV, TSV, Excel, Parquet, JSON Lines, .npz, or a folder of images")
     group = parser.add_argument_group("which rows are labeled")
-    group.add_argument("--label", metavar="COLUMN", help="the column that marks them; an empty cell is unlabeled")
+    group.add_argument(
+        "--label", metavar="COLUMN", help="the column that marks the labeled rows; an empty cell is unlabeled"
+    )
     group.add_argument(
         "--positive",
         nargs="+",
         metavar="VALUE",
-        help="what marks them; for images, their folder. Not needed for 1/0, yes/no, or one value and blanks",
+        help="the value that marks a labeled row; for images, the folder's name. "
+        "Not needed for 1/0, yes/no, or one value and blanks",
     )
     group.add_argument(
-        "--also-unlabeled", nargs="+", default=[], metavar="VALUE", help="values that mean unlabeled, like a blank"
+        "--also-unlabeled",
+        nargs="+",
+        default=[],
+        metavar="VALUE",
+        help="further values that mark an unlabeled row, such as 0",
     )
     group.add_argument(
-        "--unlabeled", type=Path, metavar="POOL", help="or: the unlabeled rows, if the file is all positives"
+        "--unlabeled",
+        type=Path,
+        metavar="POOL",
+        help="a second file with the unlabeled rows; the first then holds only positives",
     )
     group = parser.add_argument_group("reading the file")
-    group.add_argument("--kind", choices=["tabular", "text", "image"], help="default: tabular, or image for images")
+    group.add_argument(
+        "--kind",
+        choices=["tabular", "text", "image"],
+        help="the kind of features (default: tabular, or image for images)",
+    )
     group.add_argument("--features", nargs="+", metavar="COLUMN", help="the columns to use (default: all but ids)")
     _add_column_arguments(group)
-    group.add_argument("--encoder", metavar="MODEL", help="a hub id or a folder (default: MiniLM, SwiftFormer-XS)")
-    group.add_argument("--image-size", type=at_least(1), metavar="PIXELS", help="default: the encoder's own")
+    group.add_argument(
+        "--encoder",
+        metavar="MODEL",
+        help="the model that embeds texts or images: a hub id or a folder (default: MiniLM, SwiftFormer-XS)",
+    )
+    group.add_argument(
+        "--image-size", type=at_least(1), metavar="PIXELS", help="resize images to this (default: the encoder's size)"
+    )
     group = parser.add_argument_group("columns that are no features")
     group.add_argument("--group", metavar="COLUMN", help="rows with one value, such as a customer's, stay in one fold")
     group.add_argument(
         "--time", metavar="COLUMN", help="dates or numbers: each fold is scored by a model of earlier rows"
     )
     group.add_argument("--weight", metavar="COLUMN", help="how many rows of the population each row stands for")
-    parser.add_argument("--seed", type=at_least(0), default=0, help="of the folds and the training (default: 0)")
+    parser.add_argument(
+        "--seed", type=at_least(0), default=0, help="the random seed of the folds and the training (default: 0)"
+    )
 
 
 def add_prefix_argument(group: Any) -> None:
-    group.add_argument("--prefix", default="", help="for the added columns, if the file has 'score' or 'prediction'")
+    group.add_argument(
+        "--prefix", default="", help="a prefix for the added columns, if the file already has 'score' or 'prediction'"
+    )
 
 
 def add_reading_arguments(group: Any) -> None:
-    group.add_argument("--decimal", choices=["point", "comma"], help="if the file does not show its decimal mark")
-    group.add_argument("--date-order", choices=["dmy", "mdy", "ymd"], help="if the file does not show it")
-    group.add_argument("--sheet", help="if a workbook has several tables")
+    group.add_argument(
+        "--decimal", choices=["point", "comma"], help="the decimal mark, if the file leaves it ambiguous"
+    )
+    group.add_argument(
+        "--date-order",
+        choices=["dmy", "mdy", "ymd"],
+        help="the order of day, month and year, if the file leaves it ambiguous",
+    )
+    group.add_argument("--sheet", help="the sheet to read, if a workbook has several tables")
     group.add_argument(
         "--no-header", dest="header", action="store_false", help="the first row is data; columns are called 1, 2, 3, …"
     )
-    group.add_argument("--encoding", help="if it is not UTF-8, UTF-16 or Windows-1252")
+    group.add_argument("--encoding", help="the text encoding, if it is not UTF-8, UTF-16 or Windows-1252")
 
 
 def _add_column_arguments(group: Any) -> None:

@@ -18,11 +18,13 @@ from pulab.errors import InputError
 if TYPE_CHECKING:
     from pulab.inference.uncertainty import SizeDistribution
 
-DESCRIPTION = """Plan a G-test of one feature against the hidden class. What you leave out is computed:
+DESCRIPTION = """Plan a G-test of one feature against the hidden class. It computes the one that you leave out:
 
-  --n                      the rows needed (for fully labelled data, leave out the PU flags too)
-  --labeled-share          the labels needed among --n rows
-  neither                  the power
+  without --n                    the number of rows needed
+  without --labeled-share        the number of labels needed among --n rows
+  with both                      the power
+
+For fully labelled data, leave out --scenario, --prior and --labeled-share.
 
   pulab power --w 0.1 --df 9 --scenario ss --prior 0.2 --labeled-share 0.05"""
 QUANTILES = (0.05, 0.5, 0.95)
@@ -38,8 +40,10 @@ def add_parser(commands: Any) -> None:
     effect = parser.add_mutually_exclusive_group(required=True)
     effect.add_argument("--w", type=float, help="the effect as Cohen's w: 0.1 is small, 0.3 medium, 0.5 large")
     effect.add_argument("--information", type=float, help="the effect as I(X;Y) with the true class, in nats")
-    parser.add_argument("--df", type=int, required=True, help="the feature's number of values, less one")
-    parser.add_argument("--alpha", type=float, default=0.05, help="the test's level (default: 0.05)")
+    parser.add_argument(
+        "--df", type=int, required=True, help="degrees of freedom: the feature's number of values minus 1"
+    )
+    parser.add_argument("--alpha", type=float, default=0.05, help="the significance level (default: 0.05)")
     parser.add_argument("--power", type=float, help="the power to reach (default: 0.8)")
     parser.add_argument("--n", type=int, help="the rows, labeled and unlabeled together")
     group = parser.add_argument_group("PU data")
@@ -52,8 +56,10 @@ def add_parser(commands: Any) -> None:
 
 
 def run(options: Namespace) -> None:
-    if options.plot and options.plot.suffix.lower() not in (".png", ".pdf", ".svg"):
-        raise InputError(f"--plot: {options.plot} must end in .png, .pdf or .svg")
+    if options.plot:
+        from pulab.tables.outputs import Output, check_outputs
+
+        check_outputs([Output("plot", options.plot, "figure")], [])
     terms = {key: getattr(options, key) for key in ("w", "information", "df", "alpha", "scenario")}
     terms["prior"] = _prior(options.prior)
     with warnings.catch_warnings(record=True) as caught:

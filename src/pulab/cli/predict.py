@@ -33,7 +33,9 @@ def add_parser(commands: Any) -> None:
     budget.add_argument(
         "--threshold", type=_probability, default=0.5, metavar="T", help="predict 1 above this score (default: 0.5)"
     )
-    parser.add_argument("--encoder", metavar="FOLDER", help="where the encoder of texts or images is now")
+    parser.add_argument(
+        "--encoder", metavar="FOLDER", help="the folder of the text or image encoder, if it has moved since the fit"
+    )
     flags.add_prefix_argument(parser)
     flags.add_reading_arguments(parser.add_argument_group("reading the file"))
     parser.set_defaults(run=run, category=[])

@@ -9,9 +9,14 @@ from typing import Literal, NamedTuple
 from pulab.errors import InputError, Key
 from pulab.tables import readers
 
-Kind = Literal["model", "rows", "csv", "page"]
-ROW_SUFFIXES = (".csv", ".tsv", ".parquet", ".jsonl")
-PAGE_SUFFIXES = (".html", ".htm")
+Kind = Literal["model", "rows", "csv", "page", "figure"]
+SUFFIXES = {
+    "rows": (".csv", ".tsv", ".parquet", ".jsonl"),
+    "page": (".html", ".htm"),
+    "figure": (".png", ".pdf", ".svg"),
+}
+BINARY = {".parquet": "a Parquet file", ".png": "a PNG image", ".pdf": "a PDF file"}
+STARTS = {b"PAR1": ".parquet", b"\x89PNG": ".png", b"%PDF": ".pdf"}
 ZIP = b"PK\x03\x04"
 FIRST_MEMBER = slice(30, 40)  # its name, in a zip archive
 
@@ -60,11 +65,10 @@ def _check_writable(path: Path, key: str) -> None:
 
 def _check_kind(path: Path, key: str, kind: Kind) -> None:
     suffix = path.suffix.lower()
-    if kind == "rows" and suffix not in ROW_SUFFIXES:
-        raise InputError(f"{path} must end in .csv, .tsv, .parquet or .jsonl", key=key, value=path)
-    if kind == "page" and suffix not in PAGE_SUFFIXES:
-        raise InputError(f"{path} must end in .html", key=key, value=path)
-    written = "a model" if kind == "model" else "a Parquet file" if (kind, suffix) == ("rows", ".parquet") else "text"
+    if kind in SUFFIXES and suffix not in SUFFIXES[kind]:
+        *others, last = SUFFIXES[kind]
+        raise InputError(f"{path} must end in {', '.join(others)} or {last}", key=key, value=path)
+    written = {"model": "a model", "csv": "text"}.get(kind) or BINARY.get(suffix, "text")
     if path.exists() and _content(path) not in (written, None):
         raise InputError(Key(key), f" would overwrite {path}, which is not {written}; name another file")
     if kind == "csv" and suffix in {*readers.SUFFIXES, ".gz"} - {*readers.DELIMITED}:
@@ -79,7 +83,7 @@ def _content(path: Path) -> str | None:
         return None
     if head.startswith(ZIP):
         return "a model" if b"header.npy".startswith(head[FIRST_MEMBER]) else "an archive"
-    if head.startswith(b"PAR1"):
-        return "a Parquet file"
+    if head[:4] in STARTS:
+        return BINARY[STARTS[head[:4]]]
     is_utf16 = head.startswith((b"\xff\xfe", b"\xfe\xff"))
     return "text" if is_utf16 or b"\0" not in head else "binary"

@@ -1,0 +1,6 @@
+usage:
+  software-stack-deployment:
+    conda: true
+    apptainer: false
+    apptainer+conda: false
+  report: true

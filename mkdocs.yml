@@ -1,0 +1,51 @@
+site_name: pulab
+theme:
+  name: material
+  font: false  # the site loads nothing from the network
+  features: [navigation.sections, content.code.copy]
+hooks: [docs/site/hooks.py]
+exclude_docs: site/hooks.py
+extra:
+  generator: false
+  polyfills: [site/iframe-worker.js]
+plugins:
+  - search
+  - offline
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [src]
+          options: {docstring_style: numpy, show_root_heading: true, show_root_full_path: false, show_source: false, show_bases: false, heading_level: 3, docstring_section_style: list, docstring_options: {warnings: false}}
+markdown_extensions:
+  - toc: {permalink: true}
+  - pymdownx.superfences
+validation: {omitted_files: warn, unrecognized_links: warn, anchors: warn}
+nav:
+  - Start: README.md
+  - Replicate the paper:
+      - replication.md
+      - protocol.md
+      - datasets.md
+  - Benchmark my method:
+      - own-methods.md
+      - methods.md
+      - Leaderboard and findings: findings.md
+      - published-methods.md
+  - Add a dataset:
+      - own-data.md
+  - Use a cluster or a GPU:
+      - cluster.md
+      - performance.md
+  - Classify my data:
+      - tutorial.md
+      - classifier.md
+      - classifier-benchmark.md
+  - Plan a test:
+      - hypothesis-testing.md
+  - Reference:
+      - reference.md
+      - config/README.md
+      - results/README.md
+      - installing.md
+      - citing.md
+      - CONTRIBUTING.md

@@ -1,0 +1,83 @@
+"""The manual as a site, and what the project says of itself."""
+
+import json
+import re
+import subprocess
+import sys
+import tomllib
+
+import jsonschema
+import pytest
+import yaml
+from support import ROOT
+
+import pulab
+import pulab.inference
+import pulab.methods
+from pulab.cli import main
+
+SCHEMA = json.loads((ROOT / "workflow/schemas/config.schema.json").read_text(encoding="utf-8"))
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("site")
+    subprocess.run([sys.executable, "-m", "mkdocs", "build", "--strict", "--site-dir", folder], cwd=ROOT, check=True)
+    return folder
+
+
+def test_the_reference_has_every_public_name(site):
+    page = (site / "reference.html").read_text(encoding="utf-8")
+    for module in (pulab, pulab.inference, pulab.methods):
+        assert [name for name in module.__all__ if not re.search(rf'<h3 id="pulab[\w.]*\.{name}"', page)] == []
+    assert "How many rows of the population each stands for" in page
+
+
+def test_the_site_and_its_search_work_offline(site, browse):
+    page, events = browse(site / "index.html")
+    page.set_viewport_size({"width": 1300, "height": 800})
+    page.locator(".md-search__input").press_sequentially("Kolmogorov")
+    page.locator(".md-search-result__link").first.click()
+    page.wait_for_url("**/classifier.html*")
+    assert [event for event in events if not str(event).startswith(("file:", "data:"))] == []
+
+
+def test_the_version_is_the_same_everywhere(capsys):
+    version = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]["version"]
+    with pytest.raises(SystemExit):
+        main(["--version"])
+    assert capsys.readouterr().out == f"pulab {version}\n"
+    assert yaml.safe_load((ROOT / "CITATION.cff").read_text(encoding="utf-8"))["version"] == version
+    assert f"version = {{{version}}}" in (ROOT / "docs/citing.md").read_text(encoding="utf-8")
+
+
+def test_the_committed_schema_is_the_models(capsys):
+    main(["schema"])
+    assert json.loads(capsys.readouterr().out) == SCHEMA, "run: pulab schema > workflow/schemas/config.schema.json"
+    assert "Adam" in SCHEMA["$defs"]["Training"]["properties"]["weight_decay"]["description"]
+
+
+def test_the_schema_takes_every_config_and_example():
+    files = [*ROOT.glob("config/*.yaml"), *ROOT.glob("benchmarks/*.yaml"), *ROOT.glob("tests/release/*.yaml")]
+    configs = {file.stem: yaml.safe_load(file.read_text(encoding="utf-8")) for file in files}
+    configs["catalog"] = {"catalog": configs["catalog"]}
+    pages = "".join(page.read_text(encoding="utf-8") for page in [*ROOT.glob("docs/*.md"), ROOT / "config/README.md"])
+    examples = list(map(yaml.safe_load, re.findall(r"```yaml\n(.*?)```", pages, re.DOTALL)))
+    for config in [*configs.values(), *examples, {"datasets": "wine", "label_frequencies": 0.5, "given_prior": True}]:
+        jsonschema.Draft202012Validator(SCHEMA).validate(config)
+
+
+@pytest.mark.parametrize(
+    "config",
+    [
+        {"seed": 3},
+        {"scenarios": ["sc"]},
+        {"training": {"epoch": 3}},
+        {"training": {"epochs": 0}},
+        {"training": {"learning_rate": -1}},
+        {"catalog": {"mine": {"kind": "table"}}},
+        {"encoders": {"image": {"pooling": "max"}}},
+    ],
+)
+def test_the_schema_marks_a_mistake(config):
+    assert not jsonschema.Draft202012Validator(SCHEMA).is_valid(config)
