@@ -21,7 +21,7 @@ from sklearn.metrics import roc_auc_score
 from snakemake.cli import parse_config
 from threadpoolctl import threadpool_limits
 
-from pulab import PUClassifier, diagnose_scenario, estimate_prior, pu_score, sample_pu
+from pulab import PUClassifier, diagnose_scenario, pu_score, sample_pu
 from pulab._support import hardware
 from pulab._support.files import read_as
 from pulab._support.text_tables import Table
@@ -30,7 +30,8 @@ from pulab.core.learner import Context, Seeds
 from pulab.datasets.prepared import Prepared
 from pulab.datasets.splits import Labels
 from pulab.estimation.crossfit import Folds
-from pulab.estimation.priors import ESTIMATORS
+from pulab.estimation.ensemble import fit_ranker, rankers_for
+from pulab.estimation.priors import ESTIMATORS, estimate_from_folds
 from pulab.methods import NNPU
 from pulab.pipeline.loading import load_study
 from pulab.pipeline.plan import Plan
@@ -72,7 +73,8 @@ def measure(prepared: Prepared, sampling: Sampling, seed: int) -> dict:
         seconds, logits = time.process_time() - start, ours.decision_function(test)
         folds = Folds.read(x, s, seed)
         supervised = base(folds.data, seed).fit(features[drawn.train], labels.y[drawn.train]).predict_proba(test)[:, 1]
-        priors = {name: estimate_prior(x, s, scenario=scenario, method=name, random_state=seed) for name in ESTIMATORS}
+        rankers = {kind: fit_ranker(kind, folds) for kind in rankers_for(folds)}
+        priors = {name: estimate_from_folds(folds, scenario, name, rankers) for name in ESTIMATORS}
         verdict = diagnose_scenario(x, s, prior=prior, random_state=seed).verdict
         sigmoid = raw_sigmoid(folds, test, scenario, prior, seed)
 
@@ -86,6 +88,7 @@ def measure(prepared: Prepared, sampling: Sampling, seed: int) -> dict:
         **{"calibrated": calibration_error(expit(logits), y), "raw sigmoid": calibration_error(sigmoid, y)},
         **{f"prior {name}": estimate.prior - prior for name, estimate in priors.items()},
         **{f"covers {name}": bool(e.interval[0] <= prior <= e.interval[1]) for name, e in priors.items()},
+        **{f"width {name}": e.interval[1] - e.interval[0] for name, e in priors.items()},
     }
 
 
@@ -117,6 +120,7 @@ def print_tables(cases: pd.DataFrame) -> None:
     errors = pd.concat([cases["auc"], part(cases, "prior").abs()], axis=1)
     show("The prior's mean error", by_dataset(errors, Separable=is_separable), 3)
     sums = {"Mean signed error": part(cases, "prior").mean(), "Coverage": part(cases, "covers").mean()}
+    sums["Median width"] = part(cases, "width").median()
     show("Bias and intervals", pd.DataFrame(sums).T, 3)
 
     is_right, is_open = cases["verdict"] == cases["scenario"], cases["verdict"] == "undecided"

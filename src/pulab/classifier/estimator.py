@@ -50,16 +50,27 @@ class PUClassifier(ClassifierMixin, BaseEstimator):
         alone, in its form for `scenario`. "lbe", "sar_em" and "nnpusb" allow for biased labels.
     estimator : scikit-learn classifier or pipeline, optional
         In place of `method`. It gets X as it is, and learns labeled against unlabeled rows in each fold.
-    hidden, epochs, batch_size, learning_rate, weight_decay
-        The network's hidden widths and its training with Adam. "auto" follows the number of rows.
+    hidden : sequence of int
+        The widths of the network's hidden layers.
+    epochs : int
+        The most passes over the rows.
+    batch_size : int or "auto"
+        "auto" follows the number of rows.
+    learning_rate : float or "auto"
+        Adam's. "auto" is 0.001 with early stopping, and else follows the number of steps.
+    weight_decay : float
+        Added to the gradient.
     early_stopping : bool
         Keep the epoch with the lowest PU risk on a fifth of the network's rows.
     cv : int, "auto", a scikit-learn splitter, or a list of (train, test) rows
         The folds. Each has its models; their held-out scores are calibrated, and new rows get the mean
         probability. 1 fits once and calibrates on a fifth of the rows. "auto" is 5, or 1 without early stopping.
     precision : "auto", "fp32" or "bf16"
+        Of the network's training. "auto" is bf16 on a CPU that has it.
     device : "auto", "cpu" or "cuda"
+        Where the network trains.
     random_state : int, optional
+        The seed of the folds and the training.
     verbose : bool
         Print the progress to standard error.
 
