@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from scipy import sparse
 
+from pulab.errors import InputError
 from pulab.tables.frames import as_dense, count_rows, take_rows
 from pulab.tables.preprocessing import MOST_LEVELS, Preprocessor
 
@@ -33,6 +34,8 @@ class Wide(NamedTuple):
         """Frequencies and TF-IDF are left as they are: scaling up a rare column would only fit its noise."""
         largest = abs(_without_gaps(x)).max(axis=0).toarray().ravel()
         columns = np.flatnonzero(largest)
+        if not len(columns):
+            raise InputError("X holds only zeros")
         return cls(columns, scale=np.fmax(largest[columns], min(1, largest.max())))
 
     @classmethod
