@@ -16,7 +16,7 @@ from PIL import Image
 from safetensors.torch import load_file, save_file
 from sentence_transformers import SentenceTransformer
 from support import ROOT, png, write_files
-from transformers import AutoImageProcessor, AutoModel, CLIPConfig, CLIPImageProcessorPil, CLIPModel
+from transformers import AutoModel, CLIPConfig, CLIPImageProcessorPil, CLIPModel, ViTImageProcessorPil
 
 from pulab._support.files import digest
 from pulab._support.runtime import Runtime
@@ -135,7 +135,7 @@ def test_images_get_swiftformers_last_hidden_state(tmp_path, image_model, poolin
     files = [png(0), png(100, mode="L"), png(200, size=(30, 8), mode="RGBA")]
     ours, _ = encode(tmp_path, files, ImageEncoder(model=str(image_model), pooling=pooling))
     images = [Image.open(io.BytesIO(file)).convert("RGB") for file in files]
-    pixels = AutoImageProcessor.from_pretrained(image_model, backend="pil")(images, return_tensors="pt")
+    pixels = ViTImageProcessorPil.from_pretrained(image_model)(images, return_tensors="pt")
     state = AutoModel.from_pretrained(image_model)(**pixels).last_hidden_state.detach().numpy()
     theirs = state.reshape(3, -1) if pooling == "flatten" else state.mean((2, 3))
     assert ours.shape == (3, width)

@@ -17,11 +17,12 @@ from snakemake_interface_logger_plugins.common import LogEvent
 
 from pulab.pipeline import recovery
 from pulab.pipeline.display import Display
-from pulab.pipeline.job import errors_since
+from pulab.pipeline.job import INTERRUPTED, errors_since
 from pulab.pipeline.plan import STORE, Plan
 from pulab.pipeline.reports import PAPER, Report
 
 TRAINING_RULE = "train"
+SIGNS_OF_CTRL_C = (f"exit status {INTERRUPTED}.", "Signals.SIGINT")
 
 
 class Invocation(logging.Filter):
@@ -63,6 +64,8 @@ class Invocation(logging.Filter):
             self._before_job(record)
         elif event == LogEvent.JOB_FINISHED and record.job_id in self.pages:
             self._announce(self.pages[record.job_id])
+        elif record.levelno >= logging.ERROR and any(sign in str(record.msg) for sign in SIGNS_OF_CTRL_C):
+            self._note_interruption()  # a job can end by it before the main thread has woken to the signal
         return True
 
     def start(self, logs: list[str]) -> None:
@@ -145,10 +148,13 @@ class Invocation(logging.Filter):
         _say(report.whereabouts)
 
     def _interrupt(self, number: int, frame: FrameType | None) -> None:
+        self._note_interruption()
+        signal.default_int_handler(number, frame)
+
+    def _note_interruption(self) -> None:
         self.is_interrupted = True
         if self.display:
             self.display.is_interrupted = True
-        signal.default_int_handler(number, frame)
 
 
 def _say(text: str, level: int = logging.INFO) -> None:
