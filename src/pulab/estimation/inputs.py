@@ -44,10 +44,10 @@ class Wide(NamedTuple):
         columns = [i for i, count in counts.items() if count > MOST_LEVELS]
         return cls(np.array(columns, int), levels=np.array([counts[i] for i in columns], int))
 
-    def transform(self, x: Any) -> sparse.csr_array:
-        if len(self.scale):
-            return sparse.csr_array(_without_gaps(x)[:, self.columns].multiply(1 / self.scale))
-        codes = x[:, self.columns] if len(self.columns) else np.empty((count_rows(x), 0))
+    def scaled(self, x: Any) -> sparse.csr_array:
+        return sparse.csr_array(_without_gaps(x)[:, self.columns].multiply(1 / self.scale))
+
+    def one_hot(self, codes: np.ndarray) -> sparse.csr_array:
         rows, places = np.nonzero((codes >= 0) & (codes < self.levels))
         columns = (self.levels.cumsum() - self.levels)[places] + codes[rows, places].astype(int)
         return sparse.csr_array((np.ones(len(rows)), (rows, columns)), (len(codes), self.levels.sum()))
@@ -71,10 +71,16 @@ class Encoder(NamedTuple):
         return not (self.preprocessor or len(self.wide.columns))
 
     def transform(self, x: Any) -> Inputs:
+        nothing = np.empty((count_rows(x), 0), np.float32)
+        if self.is_own:
+            return Inputs(nothing, self.wide.one_hot(nothing), x)
         if not self.preprocessor:
-            return Inputs(np.empty((count_rows(x), 0), np.float32), self.wide.transform(x), x if self.is_own else None)
+            return Inputs(nothing, self.wide.scaled(x))
         x = as_dense(x)
-        return Inputs(self.preprocessor.transform(x), self.wide.transform(x))
+        rare = x[:, self.wide.columns]
+        for codes, column in zip(rare.T, self.wide.columns, strict=True):
+            codes[np.isin(codes, self.preprocessor.levels[column])] = np.nan  # the dense inputs have these
+        return Inputs(self.preprocessor.transform(x), self.wide.one_hot(rare))
 
 
 def _without_gaps(x: Any) -> sparse.csr_array:
