@@ -31,7 +31,7 @@ def test_links(page):
 
 def test_the_examples_on_hypothesis_tests(capsys):
     page = ROOT / "docs/hypothesis-testing.md"
-    failed, attempted = doctest.testfile(str(page), module_relative=False, encoding="utf-8")
+    failed, attempted = doctest.testfile(str(page), module_relative=False, verbose=False, encoding="utf-8")
     assert attempted > failed == 0
     command, answer = re.search(r"\$ pulab (.*)\n(.*\n)", page.read_text(encoding="utf-8")).groups()
     main(command.split())

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from importlib.metadata import version
 from pathlib import Path
 
 import pandas as pd
@@ -19,6 +20,10 @@ RELEASED = json.loads((STORED / "program.json").read_text())
 # Another CPU rounds differently. Over these few steps that stays far below any change of a formula.
 ROUNDING = 2e-3
 ONE_TEST_ROW = 1.01 / 114
+with_the_releases_trees = pytest.mark.skipif(
+    not version("scikit-learn").startswith("1.9."),
+    reason="another scikit-learn grows other trees than the release's did",
+)
 CORRECTED = ["vpu_ss", "vpu_cc"]  # their version is raised, so their runs are made again under new keys
 
 
@@ -63,6 +68,7 @@ def test_a_saved_model_gives_its_answers_and_a_new_fit_gives_them_too(name):
     assert_same_but_wider(answers, RELEASED["models"][name], [place + 1 for place in ends], tolerance=0.03)
 
 
+@with_the_releases_trees
 @pytest.mark.parametrize("scenario", ["ss", "cc"])
 def test_priors_scores_folds_and_tests_give_their_numbers(scenario):
     assert_same_but_wider(program.statistics(scenario), RELEASED["statistics"][scenario], [1], tolerance=0.01)
@@ -84,7 +90,7 @@ def without_corrected(results):
     return Results(*(table.reset_index(drop=True) for table in (runs, curves, origins)), {}, {})
 
 
-@pytest.mark.parametrize("file", ["study.yaml", "conditions.yaml"])
+@pytest.mark.parametrize("file", ["study.yaml", pytest.param("conditions.yaml", marks=with_the_releases_trees)])
 def test_every_method_and_condition_trains_to_its_numbers_under_its_key(tmp_path, file):
     now, before, _ = run_study(tmp_path, file)
     exact = [*RUN, "test_set", "key", "n_labeled", "n_unlabeled", "learning_rate", "kept_epoch"]

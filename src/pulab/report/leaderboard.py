@@ -58,7 +58,7 @@ def ranking(results: Results) -> pd.DataFrame:
     scores = accuracies(results)
     cells = (
         scores.groupby([*LINE, "is_bound", "dataset", "c"], sort=False)[["right", "wrong"]]
-        .mean(skipna=False)
+        .agg(lambda values: values.mean(skipna=False))
         .reset_index()
     )
     was_run = _forms_of(results).groupby(LINE)["form"].agg(set).reindex(pd.MultiIndex.from_frame(cells[LINE]))
@@ -154,7 +154,11 @@ def findings(results: Results) -> Iterator[str]:
 
 def _by_seed(scores: pd.DataFrame, keys: list[str], measures: list[str]) -> pd.DataFrame:
     """Seeds are the independent units. A mean with a diverged run in it is missing, since the others' would flatter."""
-    seeds = scores.groupby([*keys, "seed"], sort=False)[measures].mean(skipna=False).groupby(keys, sort=False)
+    seeds = (
+        scores.groupby([*keys, "seed"], sort=False)[measures]
+        .agg(lambda values: values.mean(skipna=False))
+        .groupby(keys, sort=False)
+    )
     parts = []
     for name in measures:
         part = interval(seeds[name])

@@ -181,4 +181,4 @@ def _read_table(path: Path) -> pd.DataFrame:
     curves = columns.difference([*RUN, "epoch"]) if "epoch" in columns else []  # a method may have its own
     missing = dict.fromkeys([*CAN_BE_EMPTY, *curves], ("",))
     kinds = {**dict.fromkeys(TEXT, str), **CAN_BE_EMPTY, **dict.fromkeys(curves, "float64")}
-    return pd.read_csv(path, dtype=kinds, keep_default_na=False, na_values=missing)
+    return pd.read_csv(path, dtype=kinds, keep_default_na=False, na_values=missing, float_precision="round_trip")
