@@ -1,7 +1,7 @@
 """Logistic regression of labeled against unlabeled rows. Its ranking is the true one in either scenario."""
 
 import warnings
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -41,7 +41,7 @@ def cross_fit(folds: Folds) -> list[Linear]:
         models = []
         loss = 0.0
         for regression, (train, held) in zip(regressions, folds.splits, strict=True):
-            regression.set_params(C=inverse_penalty / len(train))
+            _penalise(regression, inverse_penalty / len(train))
             with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
                 regression.fit(x[train], data.labeled[train], data.take(train).relative_weight)
             models.append(Linear(regression.coef_[0].astype(float), regression.intercept_.astype(float)))
@@ -52,3 +52,10 @@ def cross_fit(folds: Folds) -> list[Linear]:
         best = models
         lowest = loss
     return best
+
+
+def _penalise(regression: Any, inverse_penalty: float) -> None:
+    if "alpha" in regression.get_params():  # scikit-learn 1.10 deprecates C
+        regression.set_params(alpha=1 / inverse_penalty)
+    else:
+        regression.set_params(C=inverse_penalty)
