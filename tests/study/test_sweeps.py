@@ -70,6 +70,7 @@ def test_a_key_covers_the_new_conditions_where_they_are_read():
     [
         ({"sweep": {"widht": [1]}}, "sweep.widht: unknown key; did you mean 'width'"),
         ({"sweep": {"epochs": [1, 0]}}, "sweep.epochs: must be greater than or equal to 1, got 0"),
+        ({"training": {"batch_size": 1}}, "training.batch_size: must be greater than or equal to 2"),
         ({"sweep": {"epochs": []}}, "sweep.epochs: needs at least one value"),
         ({"sweep": {"learning_rate": [0.001, "1e-3"]}}, "'learning_rate=0.001' is listed twice"),
         ({"sweep": {"width": [10**5]}}, "above the limit"),

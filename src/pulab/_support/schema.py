@@ -65,4 +65,5 @@ def _as_list(value: Any) -> Any:
 # Text such as "1e-5" is accepted as a number: that is how YAML and `--config` deliver it.
 Number = Annotated[float, BeforeValidator(_refuse_boolean)]
 Count = Annotated[int, Field(ge=1), BeforeValidator(_refuse_boolean)]
+TwoOrMore = Annotated[int, Field(ge=2), BeforeValidator(_refuse_boolean)]  # a second bound on a Count would be lost
 OneOrMore = BeforeValidator(_as_list)

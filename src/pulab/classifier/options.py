@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import Field, ValidationError, ValidationInfo, field_validator
 
-from pulab._support.schema import Count, Number, OneOrMore, explain
+from pulab._support.schema import Count, Number, OneOrMore, TwoOrMore, explain
 from pulab.core.checks import as_prior
 from pulab.core.folds import FOLDS
 from pulab.core.learner import Learner, Params, split_id
@@ -31,7 +31,7 @@ DISTANCE = 30
 class NetworkParams(Params):
     hidden: Annotated[tuple[Count, ...], OneOrMore] = Field(default=(100, 100), min_length=1)
     epochs: Count = 40
-    batch_size: Annotated[Count, Field(ge=2)] | Literal["auto"] = "auto"
+    batch_size: TwoOrMore | Literal["auto"] = "auto"
     learning_rate: Annotated[Number, Field(gt=0)] | Literal["auto"] = "auto"
     weight_decay: Number = Field(default=0.005, ge=0)
     early_stopping: bool = True

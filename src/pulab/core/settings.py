@@ -7,7 +7,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, field_validator
 
 from pulab._support import limits
-from pulab._support.schema import Count, Number, OneOrMore, Section
+from pulab._support.schema import Count, Number, OneOrMore, Section, TwoOrMore
 
 NETWORKS = ("mlp", "linear", "lenet", "cnn")
 
@@ -16,7 +16,7 @@ class Training(Section):
     # A run's key leaves defaults out, so a default must never change.
     hidden: Annotated[tuple[Count, ...], OneOrMore] = Field(default=(300, 300, 300, 300), min_length=1)
     epochs: Count = 50
-    batch_size: Count = Field(default=512, ge=2)
+    batch_size: TwoOrMore = 512
     learning_rate: Number = Field(default=1e-5, gt=0)
     weight_decay: Number = Field(default=0.005, ge=0)
     beta: Number = Field(default=0.0, ge=0)

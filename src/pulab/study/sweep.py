@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field
 
-from pulab._support.schema import Count, Number, Section
+from pulab._support.schema import Count, Number, Section, TwoOrMore
 from pulab.core.settings import Training
 
 HIGHEST_PRIOR = 0.99
@@ -65,7 +65,7 @@ class Protocol(Section):
 class Choices(Protocol):
     """The keys that both a study and a sweep can set, beside those of training."""
 
-    sample_size: Count | None = Field(default=None, ge=2)
+    sample_size: TwoOrMore | None = None
     given_prior: GivenPrior = "true"
     labelling: Labelling = "random"
 

@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from pydantic import Field
 
-from pulab._support.schema import Count, Number
+from pulab._support.schema import Number, TwoOrMore
 from pulab.core.learner import Params, Range
 from pulab.training.algorithms.algorithm import Algorithm, IndexedBatch
 from pulab.training.algorithms.learner import algorithm_spec
@@ -38,7 +38,7 @@ LARGEST_NEGATIVE_TREND = 0.2 / 9
 
 class Trends(Params):
     warm_up: Number = Field(default=0.375, gt=0, lt=1)  # step 1's share of the epochs
-    records: Count = Field(default=15, ge=2)
+    records: TwoOrMore = 15
 
 
 class HolisticPU(Algorithm):
