@@ -31,7 +31,7 @@ from pulab.datasets.prepared import Prepared
 from pulab.datasets.splits import Labels
 from pulab.estimation.crossfit import Folds
 from pulab.estimation.ensemble import fit_ranker, rankers_for
-from pulab.estimation.priors import ESTIMATORS, estimate_from_folds
+from pulab.estimation.priors import OF_HISTOGRAMS, estimate_from_folds
 from pulab.methods import NNPU
 from pulab.pipeline.loading import load_study
 from pulab.pipeline.plan import Plan
@@ -74,7 +74,7 @@ def measure(prepared: Prepared, sampling: Sampling, seed: int) -> dict:
         folds = Folds.read(x, s, seed)
         supervised = base(folds.data, seed).fit(features[drawn.train], labels.y[drawn.train]).predict_proba(test)[:, 1]
         rankers = {kind: fit_ranker(kind, folds) for kind in rankers_for(folds)}
-        priors = {name: estimate_from_folds(folds, scenario, name, rankers) for name in ESTIMATORS}
+        priors = {name: estimate_from_folds(folds, scenario, name, rankers) for name in OF_HISTOGRAMS}
         verdict = diagnose_scenario(x, s, prior=prior, random_state=seed).verdict
         sigmoid = raw_sigmoid(folds, test, scenario, prior, seed)
 

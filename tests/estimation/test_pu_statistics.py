@@ -10,7 +10,7 @@ from support import as_data, pu_gaussians
 from pulab import PUClassifier, diagnose_scenario, estimate_prior, pu_score, pu_scorer
 from pulab.errors import InputError
 from pulab.estimation.diagnosis import Evidence, judge
-from pulab.estimation.priors import ESTIMATORS, Histogram
+from pulab.estimation.priors import OF_HISTOGRAMS, Histogram
 from pulab.estimation.quality import estimate_quality
 
 both_scenarios = pytest.mark.parametrize("scenario", ["ss", "cc"])
@@ -77,7 +77,7 @@ def test_the_intervals_of_quality_cover_the_truth(scenario):
 
 
 @both_scenarios
-@pytest.mark.parametrize("method", ESTIMATORS)
+@pytest.mark.parametrize("method", OF_HISTOGRAMS)
 def test_the_prior_of_separable_classes_is_found(scenario, method):
     data = pu_gaussians(scenario, rows=5000, distance=7)
     estimate = estimate_prior(data.x, data.s, scenario=scenario, method=method, random_state=0)
@@ -92,7 +92,7 @@ def test_with_overlap_elkan_noto_has_its_known_bias_and_the_likelihood_has_littl
     data = pu_gaussians("ss", rows=100_000, prior=0.4, distance=2)
     h = 0.5 / (1 + np.exp(2 - 2 * data.x[:, 0] - logit(0.4)))
     histogram, rng = Histogram.of(logit(h), as_data(data, "ss")), np.random.default_rng(0)
-    priors = {name: 0.2 + 0.8 * estimator(histogram, rng)[0] for name, estimator in ESTIMATORS.items()}
+    priors = {name: 0.2 + 0.8 * estimator(histogram, rng)[0] for name, estimator in OF_HISTOGRAMS.items()}
     assert priors["elkan_noto"] == pytest.approx(0.4 / 0.73, abs=0.01)
     assert (priors["likelihood"], priors["bbe"]) == pytest.approx((0.4, 0.4), abs=0.025)
 

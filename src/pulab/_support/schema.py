@@ -58,7 +58,7 @@ def _refuse_boolean(value: Any) -> Any:
     return value
 
 
-def _as_list(value: Any) -> Any:
+def as_list(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else [value]
 
 
@@ -66,4 +66,4 @@ def _as_list(value: Any) -> Any:
 Number = Annotated[float, BeforeValidator(_refuse_boolean)]
 Count = Annotated[int, Field(ge=1), BeforeValidator(_refuse_boolean)]
 TwoOrMore = Annotated[int, Field(ge=2), BeforeValidator(_refuse_boolean)]  # a second bound on a Count would be lost
-OneOrMore = BeforeValidator(_as_list)
+OneOrMore = BeforeValidator(as_list)

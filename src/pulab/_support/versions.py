@@ -8,3 +8,4 @@ ENCODING_VERSION = 1
 TRAINING_VERSION = 1
 # The estimate of the prior, in the runs that are given one.
 PRIOR_VERSION = 1
+SELECTION_VERSION = 1  # what a trial of `selection` draws, and how it is judged

@@ -9,7 +9,7 @@ import numpy as np
 
 from pulab.core.folds import effective_rows, hold_out
 from pulab.core.scenarios import Scenario, check_scenario, population_rows, share_from_prior
-from pulab.core.scoring import Rates
+from pulab.core.scoring import Rates, share_below
 
 Shape = tuple[int, ...]
 
@@ -96,3 +96,8 @@ class PUData:
     def accuracy(self, scores: np.ndarray) -> float:
         """The PU estimate of the accuracy of these rows' scores, which call a row positive from 0."""
         return Rates.of(self.labeled, scores >= 0, self.scenario, self.prior).accuracy
+
+    def separation(self, scores: np.ndarray) -> float:
+        """The AUC of labeled against unlabeled rows. It needs neither the prior nor the scenario."""
+        placements = share_below(scores[self.labeled], scores[~self.labeled], self.weights[~self.labeled])
+        return float(np.average(placements, weights=self.weights[self.labeled]))

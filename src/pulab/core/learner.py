@@ -47,6 +47,8 @@ class Context:
     validation: PUData | None = None  # rows that are held out already; a learner that stops early uses them
     callback: Callable[[Scorer], dict[str, float]] | None = None  # after each epoch; its values join the curves
     backbone: Backbone | None = None  # if the training settings name a plug-in's network
+    # Model selection's, for pulab's own training loops: each rule's merit of the validation rows' scores.
+    judge: Callable[[np.ndarray], dict[str, float]] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

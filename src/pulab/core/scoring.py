@@ -15,7 +15,6 @@ from pulab.core.scenarios import Scenario, check_scenario, population_rows, shar
 from pulab.errors import InputError, listing, suggest
 
 Metric = Literal["accuracy", "precision", "recall", "f1", "auc", "average_precision"]
-METRICS: tuple[Metric, ...] = ("accuracy", "precision", "recall", "f1", "auc")  # those of a study
 OF_RANKINGS = ("auc", "average_precision")
 
 

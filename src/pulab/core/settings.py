@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from itertools import pairwise
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, Self, get_args
 
 from pydantic import Field, field_validator
 
@@ -10,6 +10,8 @@ from pulab._support import limits
 from pulab._support.schema import Count, Number, OneOrMore, Section, TwoOrMore
 
 NETWORKS = ("mlp", "linear", "lenet", "cnn")
+PriorEstimator = Literal["likelihood", "bbe", "elkan_noto", "km2", "tice", "dedpul"]
+PRIOR_ESTIMATORS = get_args(PriorEstimator)
 
 
 class Training(Section):

@@ -1,14 +1,15 @@
 """Estimate the population's share of positives from PU data. docs/classifier.md says when this is biased.
 
-Each estimator finds α, the share of positives among the unlabeled rows, from cross-fitted logits of P(labeled | x).
-None of them sees the scenario, which only turns α into the prior.
+Each estimator finds α, the share of positives among the unlabeled rows, most from cross-fitted logits of
+P(labeled | x). None of them sees the scenario, which only turns α into the prior.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import Any, Literal
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
+from scipy import stats
 from scipy.special import expit
 
 from pulab.core.best_bin import best_bin
@@ -22,14 +23,18 @@ from pulab.core.scenarios import (
     prior_of_part,
     share_from_prior,
 )
+from pulab.core.settings import PRIOR_ESTIMATORS, PriorEstimator
 from pulab.errors import InputError, suggest
 from pulab.estimation.crossfit import Folds
 from pulab.estimation.ensemble import Members, labeled_logits, limited_threads
 from pulab.estimation.likelihood import HIGHEST_SHARE, LOWEST_SHARE, Histogram, Likelihood
+from pulab.estimation.mixtures.dedpul import dedpul
+from pulab.estimation.mixtures.km2 import km2
+from pulab.estimation.mixtures.tice import tice
 from pulab.estimation.quality import NORMAL_95, Estimate, has_signal
 
-Estimator = Literal["likelihood", "bbe", "elkan_noto"]
 RESAMPLES = 1000
+HALVES = 12
 # The data cannot tell the prior if its interval is wider than the first, or α's ends are further apart than the second.
 WIDEST_INTERVAL = 0.3
 LARGEST_RATIO = 8
@@ -46,7 +51,7 @@ class PriorEstimate:
     unlabeled_positive_share: float
     label_frequency: float
     scenario: Scenario
-    method: Estimator
+    method: PriorEstimator
     share_interval: tuple[float, float] = (0, 1)  # that of `unlabeled_positive_share`
     histogram: Histogram | None = field(default=None, repr=False, compare=False)
 
@@ -71,7 +76,7 @@ def estimate_prior(
     s: Any,
     *,
     scenario: Scenario,
-    method: Estimator = "likelihood",
+    method: PriorEstimator = "likelihood",
     random_state: Any = None,
     sample_weight: Any = None,
     groups: Any = None,
@@ -84,9 +89,11 @@ def estimate_prior(
     s : array of shape (rows,)
         1 for a labeled row; 0, -1 or False for an unlabeled one.
     scenario : "ss" or "cc"
-    method : "likelihood", "bbe" or "elkan_noto"
+    method : "likelihood", "bbe", "elkan_noto", "dedpul", "km2" or "tice"
         "likelihood" fits the level at which P(labeled | x) flattens out. "bbe" (Garg et al., 2021) counts the
         unlabeled rows among the highest scores, and errs upwards. "elkan_noto" (2008) needs separable classes.
+        "dedpul" (Ivanov, 2020) compares the scores' densities. "km2" (Ramaswamy et al., 2016) and "tice"
+        (Bekker & Davis, 2018) work on the columns themselves, which must be dense.
     random_state : int, optional
     sample_weight, groups : arrays of shape (rows,), optional
         As in `PUClassifier.fit`.
@@ -98,18 +105,20 @@ def estimate_prior(
         cannot tell; `prior` is then only the middle of what they allow.
     """
     check_scenario(scenario)
-    if method not in ESTIMATORS:
-        raise InputError(f"unknown method {method!r}; {suggest(method, ESTIMATORS)}")
+    if method not in PRIOR_ESTIMATORS:
+        raise InputError(f"unknown method {method!r}; {suggest(method, PRIOR_ESTIMATORS)}")
     return estimate_from_folds(Folds.read(X, s, random_state, sample_weight, groups), scenario, method)
 
 
 def estimate_from_folds(
-    folds: Folds, scenario: Scenario, method: Estimator = "likelihood", members: Members | None = None
+    folds: Folds, scenario: Scenario, method: PriorEstimator = "likelihood", members: Members | None = None
 ) -> PriorEstimate:
     logits = labeled_logits(folds, members)
     histogram = Histogram.of(logits, folds.held)
+    rng = np.random.default_rng(folds.seed)
     with limited_threads(folds):
-        shares = np.clip(ESTIMATORS[method](histogram, np.random.default_rng(folds.seed)), LOWEST_SHARE, HIGHEST_SHARE)
+        found = OF_HISTOGRAMS[method](histogram, rng) if method in OF_HISTOGRAMS else _by_halves(method, folds, logits)
+    shares = np.clip(found, LOWEST_SHARE, HIGHEST_SHARE)
     if not has_signal(logits, folds.held):
         shares = np.array([0.5, LOWEST_SHARE, HIGHEST_SHARE])
 
@@ -137,11 +146,18 @@ def estimate_from_folds(
     )
 
 
-def likeliest_share(folds: Folds) -> float:
-    """α at the likelihood's peak, wherever that lies. A study's `given_prior: estimated` is defined by it."""
-    histogram = Histogram.of(labeled_logits(folds), folds.held)
+def share_by(method: str, folds: Folds, logits: np.ndarray) -> float:
+    """α alone, for a study's `given_prior`. "estimated" is the likelihood's peak, wherever that lies."""
+    histogram = Histogram.of(logits, folds.held)
+    rng = np.random.default_rng(folds.seed)
     with limited_threads(folds):
-        return Likelihood(histogram).peak
+        if method == "estimated":
+            return Likelihood(histogram).peak
+        if method in OF_HISTOGRAMS:
+            share = OF_HISTOGRAMS[method](histogram, rng).value
+        else:
+            share = OF_ROWS[method](*_rows_for(method, folds, logits), rng)
+    return float(np.clip(share, LOWEST_SHARE, HIGHEST_SHARE))
 
 
 def likelihood(histogram: Histogram, rng: np.random.Generator) -> Estimate:
@@ -185,4 +201,29 @@ def _bootstrap(
     return Estimate(estimate, min(lower, estimate), max(upper, estimate))
 
 
-ESTIMATORS = {"likelihood": likelihood, "bbe": bbe, "elkan_noto": elkan_noto}
+def _rows_for(method: str, folds: Folds, logits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """What it reads of the held-out rows, and their labels. A row is repeated as its weight asks."""
+    if method != "dedpul" and not folds.inputs.dense.shape[1]:
+        raise InputError(f"{method} needs dense columns; use another estimator", key="method")
+    held = replace(folds.held, rows=np.arange(len(logits))).unweighted(folds.seed)
+    values = logits if method == "dedpul" else folds.held.x[folds.held.rows]
+    return values[held.rows], held.labeled
+
+
+def _by_halves(method: str, folds: Folds, logits: np.ndarray) -> Estimate:
+    """Estimates from random halves vary as those from new samples would. A bootstrap's copies would mislead these."""
+    values, labeled = _rows_for(method, folds, logits)
+    rng = np.random.default_rng(folds.seed)
+
+    def of_a_half() -> float:
+        sides = (rng.permutation(np.flatnonzero(side)) for side in (labeled, ~labeled))
+        rows = np.concatenate([side[: max(2, len(side) // 2)] for side in sides])
+        return OF_ROWS[method](values[rows], labeled[rows], rng)
+
+    estimate = OF_ROWS[method](values, labeled, rng)
+    margin = stats.t.ppf(0.975, HALVES - 1) * np.std([of_a_half() for _ in range(HALVES)], ddof=1)
+    return Estimate(estimate, estimate - margin, estimate + margin)
+
+
+OF_HISTOGRAMS = {"likelihood": likelihood, "bbe": bbe, "elkan_noto": elkan_noto}
+OF_ROWS: dict[str, Callable[..., float]] = {"km2": km2, "tice": tice, "dedpul": dedpul}

@@ -44,12 +44,19 @@ def effort(cell: Cell, method: str, size: Size) -> Effort:
     if training.network == "linear":
         weights = size.width
     products = size.width * PRODUCTS_AN_INPUT.get(training.network, 0) or weights
-    epochs = training.epochs * spec.cost * (1 + len(cell.trials(method)) / len(cell.sampling.seeds))
+    epochs = training.epochs * spec.cost * _fits(cell, method)
     return Effort(
         flop=epochs * products * (6 * rows + 2 * scored),
         steps=epochs * math.ceil(rows / training.batch_size),
         weights=weights,
     )
+
+
+def _fits(cell: Cell, method: str) -> float:
+    if not cell.selection:
+        return 1 + len(cell.tuning_trials(method)) / len(cell.sampling.seeds)
+    trials = cell.trial_count(method) if cell.chooser(method) == method else 1
+    return trials + bool(cell.curves or cell.save)
 
 
 def _sampled_rows(sampling: Sampling, rows: int) -> int:

@@ -5,8 +5,8 @@ import pandas as pd
 from pandas.api.typing import SeriesGroupBy
 from scipy import stats
 
-from pulab.core.scoring import METRICS
 from pulab.report.names import families
+from pulab.study.metrics import METRICS
 from pulab.study.results import Results
 
 GROUP = ["metric", "test_set", "scenario", "setting", "family", "dataset", "c"]

@@ -11,9 +11,9 @@ from pulab.errors import InputError
 from pulab.methods.plugins import checksum, load_plugins
 from pulab.study.config import Study
 from pulab.study.grid import Cell, cells
-from pulab.study.metrics import TEST_SETS
+from pulab.study.metrics import METRICS, TEST_SETS
 from pulab.study.paper import departures
-from pulab.study.results import CAN_BE_EMPTY, CELL, CURVES, FACTS, RUN, TEXT, Results
+from pulab.study.results import CAN_BE_EMPTY, CELL, CURVES, FACTS, RUN, TEXT, Results, trials_table
 from pulab.study.runner import FinishedJob, FinishedRun
 from pulab.study.sweep import Point, spell, spell_all
 
@@ -21,6 +21,7 @@ from pulab.study.sweep import Point, spell, spell_all
 def collect(study: Study, jobs: Iterable[FinishedJob]) -> Results:
     runs = []
     curves = []
+    trials = []
     origins = {}
     datasets = {}
     shape = [key for key in ("width", "depth") if any(key in axes for axes in study.sweep)]
@@ -33,8 +34,11 @@ def collect(study: Study, jobs: Iterable[FinishedJob]) -> Results:
             name = {"dataset": sampling.dataset, "scenario": sampling.scenario, "c": sampling.c}
             name |= {"method": finished.method, "seed": finished.seed}
             details = _describe_run(cell, finished, shape)
-            runs += [{**name, "test_set": t, **finished.run.metrics[t], **details} for t in TEST_SETS]
+            for test_set in TEST_SETS:
+                metrics = dict.fromkeys(METRICS) | finished.run.metrics[test_set]  # an older run lacks some
+                runs.append({**name, "test_set": test_set, **metrics, **details})
             curves += [{**name, "setting": cell.setting, **epoch} for epoch in _epochs(finished.run.curves)]
+            trials += [{**name, "setting": cell.setting, **trial} for trial in finished.run.facts.get("trials", [])]
             origin = {"dataset": dataset, "key": finished.key, **finished.run.origin}
             origins[dataset, finished.key] = origin | {"stack": origin.get("stack", 1)}  # an older run lacks it
     if not runs:
@@ -52,6 +56,7 @@ def collect(study: Study, jobs: Iterable[FinishedJob]) -> Results:
         configs={study.name: _describe_config(study)},
         datasets=datasets,
         missing=[dict(zip(CELL, cell, strict=True)) for cell in grid if cell not in finished_cells],
+        trials=trials_table(trials),
     )
 
 
@@ -70,6 +75,7 @@ def conditions(cell: Cell, method: str) -> dict[str, Any]:
         **cell.sampling.model_dump(include={"train_prior", "test_prior", "split"}),
         "tuning": ", ".join(filter(None, [" ".join(map(spell, cell.rates_for(method))), *tuned])),
         "params": spell_all(cell.params.get(spec.name, {})),
+        "selection": cell.selection.label if cell.selection else "",
     }
 
 
@@ -85,7 +91,10 @@ def _describe_run(cell: Cell, finished: FinishedRun, shape: list[str]) -> dict[s
     described = {fact: facts.get(fact) for fact in FACTS} | conditions(cell, finished.method)
     if cell.rates_for(finished.method):
         described["learning_rate"] = facts["learning_rate"]
-    if "tuned_params" in finished.identity:
+    if cell.selection:
+        spec = cell.form(finished.method).spec
+        described |= {key: facts[key] for key in cell.search[spec.name] if key in facts and key in spec.reads}
+    if "tuned_params" in finished.identity or cell.selection:
         described["params"] = facts["params"]
     hidden = cell.training_of(finished.method).hidden
     sizes = {"width": max(hidden), "depth": len(hidden)}

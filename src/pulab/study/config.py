@@ -10,13 +10,21 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import yaml
-from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    TypeAdapter,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 
 from pulab._support import limits
 from pulab._support.resources import CONFIG
 from pulab._support.runtime import EngineChoice, Runtime
-from pulab._support.schema import BadKey, Number, OneOrMore, Section, explain
-from pulab.core.learner import Spec, split_id
+from pulab._support.schema import BadKey, Number, OneOrMore, Section, as_list, explain
+from pulab.core.learner import Range, Spec, split_id
 from pulab.core.scenarios import Scenario
 from pulab.core.settings import NETWORKS, Training
 from pulab.datasets.entry import SOURCES, Entry
@@ -24,6 +32,8 @@ from pulab.encoders.settings import Encoders
 from pulab.errors import InputError, suggest
 from pulab.methods.plugins import load_plugins
 from pulab.study.forms import forms
+from pulab.study.metrics import Metric
+from pulab.study.selection import Selection
 from pulab.study.sweep import Choices, Conditions, Params, Point, by_method, plain
 
 
@@ -68,6 +78,7 @@ Name = Annotated[str, BeforeValidator(lambda v: str(v) if type(v) is int else v)
 Frequency = Annotated[Number, AfterValidator(_check_frequency)]
 Distinct = AfterValidator(_check_distinct)
 Location = Annotated[Path, AfterValidator(Path.expanduser)]
+Files: TypeAdapter[tuple[Path, ...]] = TypeAdapter(Annotated[tuple[Location, ...], OneOrMore, Distinct])
 Axes = dict[str, Annotated[tuple[Any, ...], OneOrMore, Field(min_length=1)]]
 
 
@@ -113,9 +124,15 @@ class Study(Choices):
     training: Training = Training()
     training_by_method: dict[str, Training] = Field(default_factory=dict)
     params: Params = Field(default_factory=dict)
+    wrong_forms: Annotated[tuple[Frequency, ...], OneOrMore, Distinct] | None = None  # the c at which they run
     tuning: Tuning | None = None
+    selection: Selection | None = None
+    reference: str | None = None
+    metric: Metric = "accuracy"
+    save: Annotated[tuple[Literal["scores", "models"], ...], OneOrMore, Distinct] = ()
     sweep: Annotated[tuple[Axes, ...], OneOrMore] = ()
     plugins: Annotated[tuple[Location, ...], OneOrMore, Distinct] = ()
+    add: Annotated[tuple[Location, ...], OneOrMore, Distinct] = ()
     encoders: Encoders = Encoders()
     curves: Annotated[tuple[Frequency, ...], OneOrMore, Distinct] | None = None
     figures: Figures = Figures()
@@ -125,6 +142,22 @@ class Study(Choices):
     precision: Literal["auto", "fp32", "bf16"] = "auto"
     device: Literal["auto", "cpu", "cuda"] = "auto"
     engine: EngineChoice = "auto"
+
+    @model_validator(mode="before")
+    @classmethod
+    def _add_own_methods(cls, given: Any) -> Any:
+        """`add` names plug-ins, as `plugins` does, and appends all their methods to the study's."""
+        if not (isinstance(given, dict) and given.get("add")):
+            return given
+        try:
+            files = Files.validate_python(given["add"])
+            own = [method for method, form in forms(files).items() if form.plugin]
+        except (InputError, ValidationError) as error:
+            raise BadKey("add", explain(error)[1] if isinstance(error, ValidationError) else str(error)) from None
+        plugins = as_list(given.get("plugins", ()))
+        methods = as_list(given.get("methods", cls.model_fields["methods"].default))
+        joined = {"plugins": [*plugins, *files], "methods": [*methods, *(m for m in own if m not in methods)]}
+        return {**given, **joined, "add": ()}
 
     @field_validator("catalog", mode="before")
     @classmethod
@@ -170,11 +203,22 @@ class Study(Choices):
                 "label_frequencies",
                 "c = 1 leaves cc data with no unlabeled rows; use 0.9, or scenarios: [ss]",
             )
-        for c in self.curves or ():
+        self._check_frequencies("curves", self.curves)
+        self._check_frequencies("wrong_forms", self.wrong_forms)
+        names = dict.fromkeys(split_id(method).name for method in self.methods)
+        if self.reference and self.reference not in names:
+            nearest = suggest(split_id(self.reference).name, names)
+            raise BadKey("reference", f"{self.reference!r} is not the name of one of the study's methods; {nearest}")
+        for scenario, c in product(self.scenarios, self.label_frequencies):
+            if not self.methods_at(scenario, c):
+                raise BadKey("wrong_forms", f"it leaves no method for {scenario} data at c = {c:g}; add a right form")
+        return self
+
+    def _check_frequencies(self, key: str, chosen: Sequence[float] | None) -> None:
+        for c in chosen or ():
             if c not in self.label_frequencies:
                 nearest = min(self.label_frequencies, key=lambda other: abs(other - c))
-                raise BadKey("curves", f"c = {c:g} is not in label_frequencies; did you mean {nearest:g}?")
-        return self
+                raise BadKey(key, f"c = {c:g} is not in label_frequencies; did you mean {nearest:g}?")
 
     @model_validator(mode="after")
     def _check_params(self) -> Self:
@@ -229,6 +273,18 @@ class Study(Choices):
                     raise BadKey(f"tuning.{name}.{key}", "tuning chooses it; remove it from 'params' and 'sweep'")
                 for value in values:
                     self._check_given("tuning", name, self.params.get(name, {}) | {key: value})
+        return self
+
+    @model_validator(mode="after")
+    def _check_selection(self) -> Self:
+        if not self.selection:
+            return self
+        if self.tuning:
+            raise BadKey("tuning", "'selection' chooses the settings; remove one of the two")
+        given = [*map(self.training_for, self.datasets), *self.training_by_method.values(), *self.points]
+        if any(training.early_stopping for training in given):
+            raise BadKey("selection", "it chooses the epoch; remove early_stopping")
+        self.selection.check([self._specs[split_id(method).name] for method in self.methods])
         return self
 
     @model_validator(mode="after")
@@ -313,6 +369,20 @@ class Study(Choices):
             name: training.model_dump(mode="json", exclude_unset=True, exclude=swept)
             for name, training in self.training_by_method.items()
         }
+
+    def methods_at(self, scenario: Scenario, c: float) -> tuple[str, ...]:
+        if self.wrong_forms is None or c in self.wrong_forms:
+            return self.methods
+        return tuple(method for method in self.methods if split_id(method).assumed in (scenario, None))
+
+    def search_at(self, point: Point) -> dict[str, dict[str, Range]]:
+        """By method, what `selection` draws: all with a range that neither `params` nor the sweep sets."""
+        if not self.selection:
+            return {}
+        fixed = {f"{name}.{key}" for own in (self.params, point.params) for name in own for key in own[name]}
+        specs = self._specs
+        names = dict.fromkeys(split_id(method).name for method in self.methods)
+        return {name: self.selection.search(specs[name], fixed | point.model_fields_set) for name in names}
 
     @property
     def has_leaderboard(self) -> bool:

@@ -8,13 +8,16 @@ from pydantic import BeforeValidator, Field
 
 from pulab._support.runtime import Runtime
 from pulab._support.schema import Section
-from pulab._support.versions import PRIOR_VERSION, TRAINING_VERSION
+from pulab._support.versions import PRIOR_VERSION, SELECTION_VERSION, TRAINING_VERSION
+from pulab.core.learner import Range
 from pulab.core.scenarios import Scenario
 from pulab.core.settings import NETWORKS, Training
 from pulab.methods.plugins import Plugin, load_plugins, plugin_with_network
 from pulab.study.config import Study, seed_list
 from pulab.study.forms import Form, forms
-from pulab.study.sweep import Labelling, Params, Protocol
+from pulab.study.metrics import Metric
+from pulab.study.selection import Selection, draw
+from pulab.study.sweep import Labelling, Params, Protocol, is_estimated
 
 BY_COUNTS = 0.0  # in place of c, for a sample whose sizes are given
 TUNING_SEED = 0
@@ -49,7 +52,11 @@ class Cell(Section):
     labelling: Labelling = "random"
     tuning: tuple[float, ...] = ()  # the learning rates to choose from
     plugins: dict[str, str] = Field(default_factory=dict)  # each file's checksum, so that an edit starts the job again
-    # These three are by method's name.
+    selection: Selection | None = None
+    metric: Metric = "accuracy"  # a stored run must have it
+    save: tuple[str, ...] = ()
+    # These are by method's name.
+    search: dict[str, dict[str, Range]] = Field(default_factory=dict)  # what `selection` draws
     params: Params = Field(default_factory=dict)  # where not at the default
     tuned_params: Params = Field(default_factory=dict)  # the values to choose from
     own_training: Params = Field(default_factory=dict)
@@ -104,16 +111,50 @@ class Cell(Section):
         # Where the protocol drops rows, the split's size is not known before it is drawn.
         if self.sampling.sample_size and (self.sampling.sample_size < training_rows or self.sampling.changes):
             identity["sample_size"] = self.sampling.sample_size
-        if self.given_prior == "estimated":
+        if is_estimated(self.given_prior):
             identity["prior_version"] = PRIOR_VERSION
         if self.rates_for(method):
             identity["tuning"] = list(self.tuning)
             identity.pop("learning_rate", None)
         if spec.name in self.tuned_params:
             identity["tuned_params"] = self.tuned_params[spec.name]
+        if self.selection:
+            identity["selection"] = {
+                "version": SELECTION_VERSION,
+                "by": self.selection.by,
+                "trials": self.trial_count(method),
+                "search": self.search[spec.name],
+                "shared": self.chooser(method) != method,
+            }
         return identity
 
-    def trials(self, method: str) -> list["Cell"]:
+    def chooser(self, method: str) -> str:
+        """The form whose trials choose this one's setting."""
+        spec = self.form(method).spec
+        is_shared = self.selection and self.selection.shared and spec.has_forms and self.trial_count(method) > 1
+        return f"{spec.name}_{self.sampling.scenario}" if is_shared else method
+
+    def trial_count(self, method: str) -> int:
+        """A method with nothing to draw has one."""
+        return self.selection.trials if self.selection and self.search[self.form(method).spec.name] else 1
+
+    def drawn(self, method: str, seed: int, trial: int) -> dict[str, Any]:
+        spec = self.form(method).spec
+        return draw(spec, self.search[spec.name], seed, trial)
+
+    def at_trial(self, method: str, seed: int, trial: int) -> "Cell":
+        """With the values that `selection` draws, and nothing left to choose."""
+        spec = self.form(method).spec
+        drawn = self.drawn(method, seed, trial)
+        own = {key: drawn.pop(key) for key in list(drawn) if key in spec.params.model_fields}
+        params = spec.params(**self.params.get(spec.name, {}) | own)
+        changes = {
+            "params": {spec.name: params.model_dump(mode="json", exclude_defaults=True)},
+            "own_training": {spec.name: self.own_training.get(spec.name, {}) | drawn},
+        }
+        return self.model_copy(update={**changes, "selection": None})
+
+    def tuning_trials(self, method: str) -> list["Cell"]:
         """One for each combination of what the method chooses from. None if it is not tuned."""
         spec = self.form(method).spec
         tuned = self.tuned_params.get(spec.name, {})
@@ -143,7 +184,7 @@ def cells(study: Study) -> Iterator[Cell]:
             drawn: dict[str, Any] = {"dataset": dataset, "scenario": scenario, "c": c, "sample_size": given.sample_size}
             yield Cell(
                 sampling=Sampling(**drawn, **given.changes, seeds=tuple(seed_list(study.seeds))),
-                methods=study.methods,
+                methods=study.methods_at(scenario, c),
                 training=given.training if is_table else given.training.model_copy(update={"compress_tails": False}),
                 curves=study.has_curves(dataset, scenario, c),
                 setting=point.setting,
@@ -154,4 +195,8 @@ def cells(study: Study) -> Iterator[Cell]:
                 params=study.changed(given.params),
                 tuned_params=study.tuning.params if study.tuning else {},
                 own_training=study.own_training_at(point),
+                selection=study.selection,
+                search=study.search_at(point),
+                metric=study.metric,
+                save=study.save,
             )

@@ -39,9 +39,19 @@ class Lookup:
                     method, seed, data=self.data, features=features, training_rows=training_rows, runtime=runtime
                 )
                 run = place.get(digest(identity))
-                if run and (not cell.curves or run.has_test_curve or run.diverged or not run.has_epochs):
+                if run and serves(run, cell):
                     return Found(identity, run)
         return None
+
+
+def serves(run: Run | None, cell: Cell) -> bool:
+    """Whether a stored run or trial has all that this cell keeps of one."""
+    if not run:
+        return False
+    if run.diverged:
+        return True
+    has_metric = not run.metrics or run.metrics["population"].get(cell.metric) is not None
+    return has_metric and (not cell.curves or run.has_test_curve or not run.has_epochs)
 
 
 @cache

@@ -1,7 +1,11 @@
 """The scores of a classifier on labelled test rows."""
 
+from typing import Literal, get_args
+
 import numpy as np
 
+Metric = Literal["accuracy", "precision", "recall", "f1", "auc", "average_precision", "balanced_accuracy"]
+METRICS: tuple[Metric, ...] = get_args(Metric)
 TEST_SETS = ("population", "resampled")
 
 
@@ -11,13 +15,15 @@ def evaluate(scores: np.ndarray, positive: np.ndarray) -> dict[str, float | None
 
     predicted = scores >= 0
     precision, recall, f1, _ = metrics.precision_recall_fscore_support(
-        positive, predicted, average="binary", zero_division=0
+        positive, predicted, labels=[False, True], zero_division=0
     )
+    has_negatives = not positive.all()  # a small resampled test set can lack them
     return {
-        "accuracy": float(metrics.accuracy_score(positive, predicted)),
-        "precision": float(precision),
-        "recall": float(recall),
-        "f1": float(f1),
-        # A small resampled test set can lack negatives.
-        "auc": None if positive.all() else float(metrics.roc_auc_score(positive, scores)),
+        "accuracy": float(np.mean(predicted == positive)),
+        "precision": float(precision[1]),
+        "recall": float(recall[1]),
+        "f1": float(f1[1]),
+        "auc": float(metrics.roc_auc_score(positive, scores)) if has_negatives else None,
+        "average_precision": float(metrics.average_precision_score(positive, scores)) if has_negatives else None,
+        "balanced_accuracy": float(recall.mean()) if has_negatives else None,
     }

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,7 +14,10 @@ from pulab.study.grid import Cell, Sampling
 from pulab.study.labelling import with_biased_labels
 from pulab.study.samples import Draw, Stream, read_draw
 from pulab.study.split import Split
-from pulab.study.sweep import HIGHEST_PRIOR, Labelling, scaled_prior
+from pulab.study.sweep import HIGHEST_PRIOR, Labelling, is_estimated, scaled_prior
+
+if TYPE_CHECKING:
+    from pulab.estimation.crossfit import Folds
 
 
 class Problem:
@@ -26,14 +30,15 @@ class Problem:
         self.scenario = scenario
         self.seed = seed
         self.prior = float(y[draw.train].mean())
+        self._shares: dict[str, float] = {}  # by estimator
         if labelling != "random":
             rng = Stream.LABELLING.generator(seed)
             self.draw = with_biased_labels(draw, split.features(), y, scenario, labelling, rng)
 
     def data(self, x: np.ndarray, assumed: Scenario, given_prior: str) -> PUData:
         """`x` is the split's `columns` or `features`."""
-        if given_prior == "estimated":
-            estimate = prior_from_share(self._positive_share, self.draw.labeled.mean(), assumed)
+        if is_estimated(given_prior):
+            estimate = prior_from_share(self._positive_share(given_prior), self.draw.labeled.mean(), assumed)
             prior = min(HIGHEST_PRIOR, float(estimate))
         else:
             prior = scaled_prior(self.prior, given_prior)
@@ -53,16 +58,24 @@ class Problem:
         population = self.data(x, "ss", "true").take(population_rows(self.draw.labeled, self.scenario))
         return replace(population, labeled=self.y[population.rows] == 1)
 
+    def _positive_share(self, estimator: str) -> float:
+        from pulab.estimation.priors import share_by
+
+        if estimator not in self._shares:
+            self._shares[estimator] = share_by(estimator, *self._cross_fitted)
+        return self._shares[estimator]
+
     @cached_property
-    def _positive_share(self) -> float:
+    def _cross_fitted(self) -> "tuple[Folds, np.ndarray]":
         from pulab.estimation.crossfit import Dealt, Folds  # scikit-learn's models are slow to import
+        from pulab.estimation.ensemble import labeled_logits
         from pulab.estimation.inputs import Encoder
         from pulab.estimation.observations import Observations
-        from pulab.estimation.priors import likeliest_share
 
         given = Observations(x=self.split.columns[self.draw.rows], labeled=self.draw.labeled)
         encoder = Encoder.fit(given.x, self.split.categorical or (), tells_all_levels=False)
-        return likeliest_share(Folds.of(given, Dealt(Stream.PRIOR.torch_seed(self.seed)), encoder))
+        folds = Folds.of(given, Dealt(Stream.PRIOR.torch_seed(self.seed)), encoder)
+        return folds, labeled_logits(folds)
 
 
 class Problems:

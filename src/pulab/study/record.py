@@ -14,10 +14,11 @@ from pulab.study.grid import Cell, cells
 from pulab.study.paper import STAND_IN, has_stand_in, marks
 from pulab.study.record_keys import check_keys
 from pulab.study.results import CELL, RUN, Results
+from pulab.study.selection import SEARCHABLE
 
 # Not the training's precision: it moves a mean by about a tenth of a point, and each run states its own.
 CONDITIONS = [*Training.model_fields, "sample_size", "given_prior", "labelling", "tuning"]
-CONDITIONS += ["train_prior", "test_prior", "split"]
+CONDITIONS += ["train_prior", "test_prior", "split", "selection"]
 
 
 def add_to_record(new: Results, folder: Path, study: Study | None = None) -> Results:
@@ -41,7 +42,7 @@ def unrecorded(study: Study) -> list[str]:
     lacking = (
         cell.sampling.dataset
         for cell in cells(study)
-        for method, seed in product(study.methods, cell.sampling.seeds)
+        for method, seed in product(cell.methods, cell.sampling.seeds)
         if cell.sampling.dataset not in described or not holds(record, study, cell, method, seed)
     )
     return list(dict.fromkeys(lacking))
@@ -116,7 +117,8 @@ def _merge(old: Results, new: Results, folder: Path, study: Study | None) -> Res
         earlier = configs.get(name, {}).get("datasets", [])
         configs[name] = {**config, "datasets": list(dict.fromkeys(earlier + config["datasets"]))}
     origins = in_order(origins[origins["key"].isin(runs["key"])])
-    return Results(runs, joined(old.curves, new.curves), origins, configs, datasets, _lacking(runs, old, new))
+    curves = joined(old.curves, new.curves)
+    return Results(runs, curves, origins, configs, datasets, _lacking(runs, old, new), joined(old.trials, new.trials))
 
 
 def _lacking(runs: pd.DataFrame, *parts: Results) -> list[dict[str, Any]]:
@@ -136,4 +138,5 @@ def _conditions(results: Results, dataset: str) -> dict[Any, Any]:
     runs = runs.drop_duplicates(["setting", "is_network"]).set_index(["setting", "is_network"])
     # A tuned learning rate is an outcome.
     runs = runs.assign(learning_rate=runs["learning_rate"].where(runs["tuning"] == "", 0))
+    runs = runs.assign(**{key: runs[key].where(runs["selection"] == "", 0) for key in SEARCHABLE})
     return runs[CONDITIONS].astype(object).where(runs[CONDITIONS].notna(), None).to_dict("index")

@@ -13,7 +13,7 @@ from pulab.errors import InputError
 from pulab.study.collect import conditions
 from pulab.study.config import Study
 from pulab.study.grid import BY_COUNTS, Cell, cells
-from pulab.study.results import Results
+from pulab.study.results import CHOSEN, Results
 
 
 def check_keys(record: Results, study: Study, folder: Path, datasets: dict[str, dict[str, Any]]) -> None:
@@ -63,6 +63,8 @@ def _difference(cell: Cell, run: dict[Any, Any]) -> str:
         del wanted["learning_rate"]  # it is an outcome then
     if "=" in wanted["tuning"] + run["tuning"]:
         del wanted["params"]
+    if wanted["selection"] or run["selection"]:
+        wanted = {key: value for key, value in wanted.items() if key not in CHOSEN}
     wanted["sample_size"] = cell.sampling.sample_size
     recorded = {key: None if pd.isna(run[key]) else run[key] for key in wanted}
     differences = [f"{key} {recorded[key]!r}, not {value!r}" for key, value in wanted.items() if recorded[key] != value]
@@ -71,4 +73,6 @@ def _difference(cell: Cell, run: dict[Any, Any]) -> str:
     if differences:
         return f"with {'; '.join(differences)}"
     plugin = cell.form(run["method"]).plugin
+    if run["selection"]:
+        return "with other ranges, another first trial, or from other code"
     return f"from before {plugin.file} was edited" if plugin else "from another version of that method or of training"

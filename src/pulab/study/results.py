@@ -1,7 +1,7 @@
 """A study's results as files: all that tables and figures are drawn from."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -10,7 +10,8 @@ from typing import Any, Self
 import pandas as pd
 
 from pulab._support.files import check_format, read_json, replacing, write_json
-from pulab.core.scoring import METRICS
+from pulab.study.metrics import METRICS
+from pulab.study.selection import RULES, SEARCHABLE
 from pulab.study.store import Run
 
 FORMAT = 3
@@ -18,7 +19,7 @@ NO_SETTING = "default"  # in a file, where an empty cell would make pandas drop 
 CELL = ["dataset", "scenario", "c", "setting"]
 RUN = ["dataset", "scenario", "c", "method", "seed", "setting"]
 FACTS = ["prior", "n_labeled", "n_unlabeled", "surrogate_share", "used_prior", "kept_epoch", "validation_accuracy"]
-CHOSEN = ["learning_rate", "params"]  # by tuning
+CHOSEN = [*SEARCHABLE, "params"]  # by tuning or selection
 # The columns that format 2 added, with what they were in every run before it.
 LATER_SETTINGS: dict[str, Any] = {
     "loss": "sigmoid",
@@ -42,10 +43,13 @@ LATEST_SETTINGS: dict[str, Any] = {
     "train_prior": None,
     "test_prior": None,
     "split": "rows",
+    "selection": "",
+    "average_precision": None,
+    "balanced_accuracy": None,
 }
 # A dataset called "NA" or "2024", or a key of digits alone, stays text.
 TEXT = ["dataset", "key", "hidden", "commit", "setting", "given_prior", "tuning", "loss", "params"]
-TEXT += ["network", "dropout", "augmentation", "optimizer"]
+TEXT += ["network", "dropout", "augmentation", "optimizer", "selection", "drawn", "chosen_by"]
 CAN_BE_EMPTY = {
     **dict.fromkeys([*METRICS, "validation_accuracy", "surrogate_share"], "float64"),
     **dict.fromkeys(["learning_rate", "weight_decay", "beta", "gamma", "momentum"], "float64"),
@@ -61,7 +65,22 @@ CURVES = [
     "surrogate_share",
     "test_accuracy",
 ]
-TABLES = ("runs", "curves", "origins")
+TRIAL: dict[str, Any] = {
+    "trial": "Int64",
+    "drawn": str,
+    "seconds": "float64",
+    "chosen_by": str,
+    **{
+        f"{rule}_{part}": "Int64" if part == "epoch" else "float64"
+        for rule in RULES
+        for part in ("epoch", "merit", "test")
+    },
+}
+TABLES = ("runs", "curves", "origins", "trials")
+
+
+def trials_table(rows: Iterable[dict[str, Any]] = ()) -> pd.DataFrame:
+    return pd.DataFrame(rows, columns=[*RUN, *TRIAL]).astype(TRIAL)
 
 
 @dataclass(frozen=True)
@@ -72,12 +91,14 @@ class Results:
     configs: dict[str, dict[str, Any]]  # by study: a record can join several
     datasets: dict[str, dict[str, Any]]
     missing: list[dict[str, Any]] = field(default_factory=list)  # the cells that have not finished
+    trials: pd.DataFrame = field(default_factory=trials_table)  # a row for each trial of `selection`
 
     @classmethod
     def read(cls, folder: str | Path) -> Self:
         study = read_json(Path(folder) / "study.json")
         check_format(study["format"], FORMAT, Path(folder) / "study.json")
-        runs, curves, origins = (_read_table(Path(folder) / f"{table}.csv") for table in TABLES)
+        runs, curves, origins = (_read_table(Path(folder) / f"{table}.csv") for table in TABLES[:3])
+        trials = _read_table(Path(folder) / "trials.csv") if (Path(folder) / "trials.csv").exists() else trials_table()
         if study["format"] == 1:
             runs = from_format_1(runs)
             curves = curves.assign(setting="")
@@ -85,11 +106,13 @@ class Results:
         runs = from_format_2(runs)
         if "stack" not in origins:
             origins = origins.assign(stack=1)
-        runs, curves = (table.replace({"setting": {NO_SETTING: ""}}) for table in (runs, curves))
-        return cls(runs, curves, origins, study["configs"], study["datasets"], study["missing"])
+        runs, curves, trials = (table.replace({"setting": {NO_SETTING: ""}}) for table in (runs, curves, trials))
+        return cls(runs, curves, origins, study["configs"], study["datasets"], study["missing"], trials)
 
     def write(self, folder: str | Path) -> None:
-        for table in TABLES:
+        if self.trials.empty:
+            (Path(folder) / "trials.csv").unlink(missing_ok=True)
+        for table in TABLES if len(self.trials) else TABLES[:3]:
             with replacing(Path(folder) / f"{table}.csv") as temporary:
                 written = getattr(self, table).replace({"setting": {"": NO_SETTING}})
                 written.to_csv(temporary, index=False, lineterminator="\n")
@@ -111,8 +134,8 @@ class Results:
         return list(self.runs["setting"].unique())
 
     def at(self, setting: str) -> Self:
-        runs, curves = (table[table["setting"] == setting] for table in (self.runs, self.curves))
-        return replace(self, runs=runs, curves=curves)
+        runs, curves, trials = (table[table["setting"] == setting] for table in (self.runs, self.curves, self.trials))
+        return replace(self, runs=runs, curves=curves, trials=trials)
 
     def find(self, key: str) -> Run | None:
         """The run with this key, so that a study can carry on from committed results."""
@@ -122,9 +145,11 @@ class Results:
         name = tuple(rows[0][column] for column in RUN)
         epochs = self.curves.iloc[self._epochs_by_run.get(name, [])]
         own_curves = epochs.drop(columns=[*RUN, "epoch"]).dropna(axis="columns", how="all").to_dict("list")
+        facts = {fact: rows[0][fact] for fact in [*FACTS, *CHOSEN]}
+        trials = self.trials.iloc[self._trials_by_run.get(name, [])].drop(columns=RUN).to_dict("records")
         return Run(
-            metrics={row["test_set"]: {m: None if pd.isna(row[m]) else row[m] for m in METRICS} for row in rows},
-            facts={fact: None if pd.isna(rows[0][fact]) else rows[0][fact] for fact in [*FACTS, *CHOSEN]},
+            metrics={row["test_set"]: _plain({m: row[m] for m in METRICS}) for row in rows},
+            facts=_plain(facts) | ({"trials": list(map(_plain, trials))} if trials else {}),
             curves={name: [None if pd.isna(v) else v for v in curve] for name, curve in own_curves.items()},
             origin=self._origins_by_key[key],
         )
@@ -140,6 +165,7 @@ class Results:
             runs=self.runs[~self.runs["dataset"].isin(datasets)],
             curves=self.curves[~self.curves["dataset"].isin(datasets)],
             origins=self.origins[~self.origins["dataset"].isin(datasets)],
+            trials=self.trials[~self.trials["dataset"].isin(datasets)],
             configs=configs,
             datasets={name: description for name, description in self.datasets.items() if name not in datasets},
             missing=[cell for cell in self.missing if cell["dataset"] not in datasets],
@@ -165,6 +191,14 @@ class Results:
     def _epochs_by_run(self) -> dict[Any, Any]:
         return self.curves.groupby(RUN).indices
 
+    @cached_property
+    def _trials_by_run(self) -> dict[Any, Any]:
+        return self.trials.groupby(RUN).indices
+
+
+def _plain(values: dict[Any, Any]) -> dict[Any, Any]:
+    return {name: None if pd.isna(value) else value for name, value in values.items()}
+
 
 def from_format_1(runs: pd.DataFrame) -> pd.DataFrame:
     facts = {"used_prior": runs["prior"].round(5), "kept_epoch": runs["epochs"], "validation_accuracy": None}
@@ -179,6 +213,9 @@ def from_format_2(runs: pd.DataFrame) -> pd.DataFrame:
 def _read_table(path: Path) -> pd.DataFrame:
     columns = pd.read_csv(path, nrows=0).columns
     curves = columns.difference([*RUN, "epoch"]) if "epoch" in columns else []  # a method may have its own
-    missing = dict.fromkeys([*CAN_BE_EMPTY, *curves], ("",))
-    kinds = {**dict.fromkeys(TEXT, str), **CAN_BE_EMPTY, **dict.fromkeys(curves, "float64")}
+    numbers = CAN_BE_EMPTY | dict.fromkeys(curves, "float64")
+    if "trial" in columns and "epoch" not in columns:
+        numbers = {name: kind for name, kind in TRIAL.items() if kind is not str}
+    missing = dict.fromkeys(numbers, ("",))
+    kinds = dict.fromkeys(TEXT, str) | numbers
     return pd.read_csv(path, dtype=kinds, keep_default_na=False, na_values=missing, float_precision="round_trip")

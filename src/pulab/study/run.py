@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -13,60 +14,114 @@ from pulab._support import hardware
 from pulab._support.runtime import Runtime
 from pulab.core.data import PUData
 from pulab.core.learner import VALIDATION_FOLDS, Context, Learner, Scorer, Seeds, Trained
-from pulab.core.scoring import METRICS
 from pulab.errors import InputError
 from pulab.methods.plugins import blaming
 from pulab.study import origin
 from pulab.study.grid import Cell
-from pulab.study.metrics import evaluate
+from pulab.study.metrics import METRICS, evaluate
 from pulab.study.problem import Problem
 from pulab.study.samples import Stream
+from pulab.study.selection import RULES, merits
 from pulab.study.store import Run
 from pulab.study.sweep import spell_all
+from pulab.training.algorithms.learner import AlgorithmLearner
+from pulab.training.learner import LossLearner
+from pulab.training.monitor import TrainedNetwork
 from pulab.training.stack.planning import fit_stack
 
 DECIMALS = 5
 TAKEN = ("dataset", "scenario", "c", "method", "seed", "setting", "epoch")  # by other columns of curves.csv
+Role = Literal[
+    "run",
+    "tuning",  # a trial that scores held-out rows after its last epoch, and never sees the test split
+    "selection",  # a trial that keeps, for each rule, the epoch that is best on held-out rows
+]
+
+
+class Outcome(NamedTuple):
+    """A trained model, with its scores of the held-out rows and of the test split where a role needs them."""
+
+    trained: Trained
+    held: np.ndarray
+    test: np.ndarray
+
+    @property
+    def diverged(self) -> bool:
+        return self.trained.diverged or not (np.isfinite(self.held).all() and np.isfinite(self.test).all())
 
 
 class Attempt:
-    """A run that is ready to train. A trial holds rows out for its validation score, and never sees the test split."""
+    """A run or a trial that is ready to train."""
 
-    def __init__(self, cell: Cell, method: str, problem: Problem, runtime: Runtime, is_trial: bool = False) -> None:
+    def __init__(self, cell: Cell, method: str, problem: Problem, runtime: Runtime, role: Role = "run") -> None:
         self.cell = cell
         self.method = method
         self.problem = problem
-        self.is_trial = is_trial
+        self.role = role
         self.data = _data_for(cell, method, problem)
         self.is_positive = problem.y[problem.draw.test] == 1
         seeds = Seeds(problem.seed, Stream.WEIGHTS.torch_seed(problem.seed), Stream.BATCHES.torch_seed(problem.seed))
         self.context = Context(seeds=seeds, runtime=cell.runtime_of(method, runtime))
-        if is_trial:
+        if role != "run":
             self.data, validation = self.data.split(VALIDATION_FOLDS, seeds.batches)
             self.context = replace(self.context, validation=validation)
-        elif cell.curves:
-            self.context = replace(self.context, callback=partial(_test_accuracy, self.scored, self.is_positive))
+        if role != "tuning" and cell.curves:
+            self.context = replace(self.context, callback=partial(_test_accuracy, self.test_rows, self.is_positive))
         with blaming(cell.plugins):
             source = cell.network_plugin(method)
             if source:
                 backbone = source.afresh(problem.seed).backbones[cell.training_of(method).network]
                 self.context = replace(self.context, backbone=backbone)
             self.learner = _learner_for(cell, method, problem.seed)
+        if role == "selection" and isinstance(self.learner, LossLearner | AlgorithmLearner):
+            self.context = replace(self.context, judge=self.judge)
 
     @property
-    def scored(self) -> np.ndarray:
-        validation = self.context.validation
-        return self.data.x[validation.rows] if validation else self.problem.split.test_rows(self.data.x)
+    def test_rows(self) -> np.ndarray:
+        return self.problem.split.test_rows(self.data.x)
 
-    def finish(self, trained: Trained, scores: np.ndarray, seconds: float, stack: int) -> Run:
-        diverged = trained.diverged or not np.isfinite(scores).all()
+    def judge(self, scores: np.ndarray) -> dict[str, float]:
+        held = self.context.validation
+        assert held
+        scenario = "ss" if "true_classes" in self.cell.form(self.method).spec.needs else self.problem.scenario
+        return merits(held, self.problem.y[held.rows] == 1, scenario, scores)
+
+    def finish(self, trained: Trained) -> Run:
+        """Without its origin."""
+        if self.role != "selection":
+            return self._describe(self._score(trained))
+        outcomes: dict[Any, tuple[Run, dict[str, float]]] = {}  # by epoch, as rules often agree
+        by_rule = {}
+        for rule in RULES:
+            kept = trained.best_by(rule) if self.context.judge and isinstance(trained, TrainedNetwork) else trained
+            epoch = kept.facts.get("kept_epoch")
+            if epoch not in outcomes:
+                outcome = self._score(kept)
+                outcomes[epoch] = self._describe(outcome), {} if outcome.diverged else self.judge(outcome.held)
+            run, own_merits = outcomes[epoch]
+            of_epoch = {fact: run.facts[fact] for fact in ("kept_epoch", "validation_accuracy")}
+            by_rule[rule] = {"merit": own_merits.get(rule), "metrics": run.metrics, "facts": of_epoch}
+        return replace(run, metrics={}, facts={**run.facts, "by_rule": by_rule})
+
+    def _score(self, trained: Trained) -> Outcome:
+        held = self.context.validation
+        nothing = np.empty(0)
+        return Outcome(
+            trained,
+            held=_checked_scores(trained, self.data.x[held.rows], self.method) if held else nothing,
+            test=nothing if self.role == "tuning" else _checked_scores(trained, self.test_rows, self.method),
+        )
+
+    def _describe(self, outcome: Outcome) -> Run:
+        trained = outcome.trained
+        diverged = outcome.diverged
         curves = _checked_curves(trained, self.method)
         validation_accuracy = trained.facts.get("validation_accuracy")
         if self.context.validation:
-            validation_accuracy = self.context.validation.accuracy(scores)
+            validation_accuracy = self.context.validation.accuracy(outcome.held)
         draw = self.problem.draw
         return Run(
-            metrics={} if self.is_trial else _metrics(scores, self.is_positive, draw.resampled, diverged),
+            metrics={} if self.role == "tuning" else _metrics(outcome.test, self.is_positive, draw.resampled, diverged),
             facts={
                 "prior": self.problem.prior,
                 "n_labeled": int(draw.labeled.sum()),
@@ -79,14 +134,7 @@ class Attempt:
                 "params": spell_all(self.cell.params.get(self.cell.form(self.method).spec.name, {})),
             },
             curves={} if diverged else curves,
-            origin={
-                "hardware": hardware.describe(self.context.runtime.device),
-                "software": origin.versions("pulab", "torch", "numba", "numpy"),
-                "commit": origin.commit(),
-                "finished": datetime.now(UTC).isoformat(timespec="seconds"),
-                "seconds": round(seconds, 2),
-                "stack": stack,
-            },
+            origin={},
         )
 
 
@@ -101,13 +149,18 @@ def train_together(attempts: Sequence[Attempt]) -> list[Run]:
     started = time.process_time()  # of the core: other work on the machine does not count
     with hardware.one_thread(), blaming(first.cell.plugins):
         models = fit_stack(attempts) if len(attempts) > 1 else [first.learner.fit(first.data, first.context)]
-        pairs = list(zip(attempts, models, strict=True))
-        scores = [_checked_scores(trained, attempt.scored, attempt.method) for attempt, trained in pairs]
-    seconds = (time.process_time() - started) / len(attempts)
-    return [
-        attempt.finish(trained, own, seconds, stack=len(attempts))
-        for (attempt, trained), own in zip(pairs, scores, strict=True)
-    ]
+        _check_trained(models[0], first.method)
+        seconds = (time.process_time() - started) / len(attempts)
+        runs = [attempt.finish(trained) for attempt, trained in zip(attempts, models, strict=True)]
+    made = {
+        "hardware": hardware.describe(first.context.runtime.device),
+        "software": origin.versions("pulab", "torch", "numba", "numpy"),
+        "commit": origin.commit(),
+        "finished": datetime.now(UTC).isoformat(timespec="seconds"),
+        "seconds": round(seconds, 2),
+        "stack": len(attempts),
+    }
+    return [replace(run, origin=made) for run in runs]
 
 
 def _test_accuracy(test: np.ndarray, is_positive: np.ndarray, score: Scorer) -> dict[str, float]:
@@ -129,9 +182,12 @@ def _learner_for(cell: Cell, method: str, seed: int) -> Learner:
     return spec.learner(spec.params(**cell.params.get(spec.name, {})), spec.settings(cell.training_of(method)))
 
 
-def _checked_scores(trained: Trained, x: np.ndarray, method: str) -> np.ndarray:
+def _check_trained(trained: Trained, method: str) -> None:
     if not isinstance(trained, Trained):
         raise InputError(f"the learner of {method} must return a Trained from fit, such as Trained(score=function)")
+
+
+def _checked_scores(trained: Trained, x: np.ndarray, method: str) -> np.ndarray:
     scores = np.asarray(trained.score(x))
     if scores.shape != (len(x),) or scores.dtype.kind != "f":
         raise InputError(
@@ -161,9 +217,11 @@ def _metrics(
 ) -> dict[str, dict[str, float | None]]:
     if diverged:
         return {"population": dict.fromkeys(METRICS), "resampled": dict.fromkeys(METRICS)}
+    population = evaluate(scores, is_positive)
+    is_whole = np.array_equal(np.sort(resampled), np.arange(len(scores)))  # as in ss data
     return {
-        "population": evaluate(scores, is_positive),
-        "resampled": evaluate(scores[resampled], is_positive[resampled]),
+        "population": population,
+        "resampled": population if is_whole else evaluate(scores[resampled], is_positive[resampled]),
     }
 
 

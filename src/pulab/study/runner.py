@@ -14,8 +14,9 @@ import numpy as np
 
 from pulab._support.files import digest
 from pulab._support.runtime import EngineChoice, Runtime
+from pulab._support.versions import SELECTION_VERSION
 from pulab.datasets.prepared import Prepared
-from pulab.study import lookup
+from pulab.study import choice, lookup
 from pulab.study.grid import TUNING_SEED, Cell
 from pulab.study.lookup import Found, Lookup
 from pulab.study.samples import read_draw
@@ -23,7 +24,7 @@ from pulab.study.store import Run, RunStore
 
 if TYPE_CHECKING:
     from pulab.study.problem import Problems
-    from pulab.study.run import Attempt
+    from pulab.study.run import Attempt, Role
 
 log = logging.getLogger(__name__)
 
@@ -41,10 +42,11 @@ class Task(NamedTuple):
     method: str
     seed: int
     identity: dict[str, Any]
+    role: Role = "run"
 
     @property
-    def is_trial(self) -> bool:
-        return "trial" in self.identity
+    def key(self) -> str:
+        return digest(self.identity)
 
     @property
     def kind(self) -> str:
@@ -114,11 +116,10 @@ class Trainer:
         found = {wanted: self._find(cells[wanted.cell], wanted.method, wanted.seed) for wanted in _in_order(cells)}
         missing = [wanted for wanted in found if not found[wanted]]
         missing.sort(key=lambda wanted: wanted.seed)  # a seed's runs share its preprocessed table
-        self._train(trial for wanted in missing for trial in self._untried(cells[wanted.cell], wanted.method))
-        tasks = {wanted: self._task(cells[wanted.cell], wanted.method, wanted.seed) for wanted in missing}
-        trained = self._train(tasks.values())
-        for wanted, task in tasks.items():
-            found[wanted] = Found(task.identity, trained[digest(task.identity)])
+        tasks = [self._task(cells[wanted.cell], wanted.method, wanted.seed) for wanted in missing]
+        made = self._select(tasks) if cells[0].selection else self._tune_and_train(tasks)
+        for wanted, task in zip(missing, tasks, strict=True):
+            found[wanted] = Found(task.identity, made[task.key])
 
         finished = []
         for wanted, stored in found.items():
@@ -153,24 +154,73 @@ class Trainer:
         return found
 
     def _task(self, cell: Cell, method: str, seed: int) -> Task:
-        trials = self._trials(cell, method)
-        tuned = max(trials, key=self._validation_accuracy).cell if trials else cell
-        return Task(tuned, method, seed, self._identity(cell, method, seed))
+        return Task(cell, method, seed, self._identity(cell, method, seed))
 
-    def _trials(self, cell: Cell, method: str) -> list[Task]:
+    def _tune_and_train(self, tasks: list[Task]) -> dict[str, Run]:
+        self._train(trial for task in tasks for trial in self._tuning_trials(task) if not self.store.get(trial.key))
+        return self._train(map(self._tuned, tasks))
+
+    def _tuned(self, task: Task) -> Task:
+        trials = self._tuning_trials(task)
+        return task._replace(cell=max(trials, key=self._validation_accuracy).cell) if trials else task
+
+    def _tuning_trials(self, task: Task) -> list[Task]:
+        method = task.method
         return [
-            Task(trial, method, TUNING_SEED, {**self._identity(trial, method, TUNING_SEED), "trial": True})
-            for trial in cell.trials(method)
+            Task(trial, method, TUNING_SEED, {**self._identity(trial, method, TUNING_SEED), "trial": True}, "tuning")
+            for trial in task.cell.tuning_trials(method)
         ]
 
-    def _untried(self, cell: Cell, method: str) -> list[Task]:
-        return [trial for trial in self._trials(cell, method) if not self.store.get(digest(trial.identity))]
-
     def _validation_accuracy(self, trial: Task) -> float:
-        run = self.store.get(digest(trial.identity))
-        assert run
-        accuracy = run.facts["validation_accuracy"]
+        accuracy = self._stored(trial).facts["validation_accuracy"]
         return -np.inf if accuracy is None else accuracy
+
+    def _select(self, tasks: list[Task]) -> dict[str, Run]:
+        """A stack wants many trials at once. Otherwise each run is finished before the next one's trials start."""
+        made = {}
+        for group in [tasks] if tasks and self.is_stacking else [[task] for task in tasks]:
+            choosing = [trial for task in group for trial in self._trials(task, task.cell.chooser(task.method))]
+            self._train(trial for trial in choosing if not self.store.get(trial.key))
+            chosen = [self._chosen(task) for task in group]
+            self._train(trial for _, trial in chosen if not lookup.serves(self.store.get(trial.key), trial.cell))
+            for task, (number, trial) in zip(group, chosen, strict=True):
+                made[task.key] = self._selected(task, number, trial)
+        return made
+
+    def _trials(self, task: Task, method: str) -> list[Task]:
+        bare = task.cell.model_copy(update={"curves": False, "save": ()})
+        return [self._trial(bare, method, task.seed, number) for number in range(bare.trial_count(method))]
+
+    def _trial(self, cell: Cell, method: str, seed: int, number: int) -> Task:
+        drawn = cell.at_trial(method, seed, number)
+        identity = {**self._identity(drawn, method, seed), "trial": f"selection {SELECTION_VERSION}"}
+        return Task(drawn, method, seed, identity, "selection")
+
+    def _tried(self, task: Task, method: str) -> list[choice.Trial]:
+        return [
+            choice.Trial(number, task.cell.drawn(method, task.seed, number), self._stored(trial))
+            for number, trial in enumerate(self._trials(task, method))
+        ]
+
+    def _chosen(self, task: Task) -> tuple[int, Task]:
+        """Only this trial needs what the study keeps of a run, and so may have to be trained again."""
+        assert task.cell.selection
+        number = choice.best(self._tried(task, task.cell.chooser(task.method)), task.cell.selection.by).number
+        return number, self._trial(task.cell, task.method, task.seed, number)
+
+    def _selected(self, task: Task, number: int, trial: Task) -> Run:
+        assert task.cell.selection
+        chosen = choice.Trial(number, task.cell.drawn(task.method, task.seed, number), self._stored(trial))
+        is_own = task.cell.chooser(task.method) == task.method
+        run = choice.as_run(chosen, self._tried(task, task.method) if is_own else [chosen], task.cell.selection.by)
+        self.store.put(task.key, task.identity, run)
+        _report("Trained", task, run)
+        return run
+
+    def _stored(self, task: Task) -> Run:
+        run = self.store.get(task.key)
+        assert run
+        return run
 
     def _identity(self, cell: Cell, method: str, seed: int) -> dict[str, Any]:
         return cell.identity(
@@ -186,13 +236,13 @@ class Trainer:
         """By key. Several tasks have one key where a sweep varies what their method never reads."""
         by_key = defaultdict(list)
         for task in tasks:
-            by_key[digest(task.identity)].append(task)
+            by_key[task.key].append(task)
         trained = {}
         for task, run in self._trained([same[0] for same in by_key.values()]) if by_key else []:
-            key = digest(task.identity)
+            key = task.key
             self.store.put(key, task.identity, run)
             trained[key] = run
-            for same in [task] if task.is_trial else by_key[key]:
+            for same in by_key[key] if task.role == "run" else [task]:
                 _report("Trained" if same is task else "Reused", same, run)
         return trained
 
@@ -211,7 +261,7 @@ class Trainer:
     def _attempt(self, task: Task) -> Attempt:
         from pulab.study.run import Attempt
 
-        return Attempt(task.cell, task.method, self.problems.get(task.cell, task.seed), self.runtime, task.is_trial)
+        return Attempt(task.cell, task.method, self.problems.get(task.cell, task.seed), self.runtime, task.role)
 
 
 def _in_order(cells: Sequence[Cell]) -> Iterator[Wanted]:
@@ -219,14 +269,17 @@ def _in_order(cells: Sequence[Cell]) -> Iterator[Wanted]:
     by_labelling = sorted(range(len(cells)), key=lambda place: cells[place].labelling)
     for sampling in dict.fromkeys(cell.sampling for cell in cells):
         own = [place for place in by_labelling if cells[place].sampling == sampling]
-        for seed, place, method in product(sampling.seeds, own, cells[0].methods):
+        for seed, place, method in product(sampling.seeds, own, cells[own[0]].methods):
             yield Wanted(place, method, seed)
 
 
 def _report(verb: str, task: Task, run: Run) -> None:
     cell = task.cell
     subject = f"{task.method} on {cell.sampling.label}"
-    if task.is_trial:
+    if task.role == "selection":
+        log.info("Tried %s, seed %d, in %s s", subject, task.seed, run.origin["seconds"])
+        return
+    if task.role == "tuning":
         tried = ", ".join(filter(None, [f"the rate {run.facts['learning_rate']}", run.facts.get("params")]))
         log.info("Tried %s with %s: %s", subject, tried, run.facts["validation_accuracy"])
         return

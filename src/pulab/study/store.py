@@ -12,13 +12,15 @@ FORMAT = 1
 
 @dataclass(frozen=True)
 class Run:
-    metrics: dict[str, dict[str, float | None]]  # by test set; all None if the run diverged; none for a tuning trial
+    metrics: dict[str, dict[str, float | None]]  # by test set; all None if the run diverged; none for a trial
     facts: dict[str, Any]  # `FACTS` of results.py, and what tuning chose. An older run lacks the later ones.
     curves: dict[str, list[float | None]]  # a value an epoch
     origin: dict[str, Any]  # hardware, software and time
 
     @property
     def diverged(self) -> bool:
+        if "by_rule" in self.facts:
+            return all(kept["merit"] is None for kept in self.facts["by_rule"].values())
         return self.metrics["population"]["accuracy"] is None
 
     @property

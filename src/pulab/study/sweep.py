@@ -8,11 +8,15 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field
 
 from pulab._support.schema import Count, Number, Section, TwoOrMore
-from pulab.core.settings import Training
+from pulab.core.settings import PRIOR_ESTIMATORS, Training
 
 HIGHEST_PRIOR = 0.99
 Labelling = Literal["random", "easy", "hard", "posterior", "attributes"]
 Params = dict[str, dict[str, Any]]  # by method's name
+
+
+def is_estimated(given_prior: str) -> bool:
+    return given_prior in ("estimated", *PRIOR_ESTIMATORS)
 
 
 def _as_given_prior(value: Any) -> str:
@@ -20,9 +24,12 @@ def _as_given_prior(value: Any) -> str:
     match = re.fullmatch(r"[x×*] ?(\d*\.?\d+)", text)
     if match and float(match[1]) > 0:
         return "true" if float(match[1]) == 1 else f"x{float(match[1]):g}"
-    if text not in ("true", "estimated"):
+    if text != "true" and not is_estimated(text):
         # A bare number could be meant as the prior itself.
-        raise ValueError(f"cannot read {value!r}; write true, estimated, or a factor on the true prior such as x0.8")
+        raise ValueError(
+            f"cannot read {value!r}; write true, estimated, or a factor on the true prior such as x0.8; "
+            f"or name an estimator: {', '.join(PRIOR_ESTIMATORS)}"
+        )
     return text
 
 

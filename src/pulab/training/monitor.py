@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -27,6 +28,8 @@ class TrainedNetwork(Trained):
     module: nn.Sequential | None  # None if no one network gives the scores
     threshold: float
     networks: Sequence[nn.Sequential] = ()  # all of an algorithm's, in the order that it made them
+    # Go back to the epoch that a rule of `Context.judge` found best. What was returned before no longer holds then.
+    best_by: Callable[[str], "TrainedNetwork"]
 
 
 class Checkpoint(NamedTuple):
@@ -44,7 +47,7 @@ class Monitor(ABC):
         self.settings = settings
         self.context = context
         self.criterion = criterion
-        self.keeps_best = settings.early_stopping or criterion is not None
+        self.keeps_best = (settings.early_stopping or criterion is not None) and not context.judge
         self.validation = context.validation
         if self.keeps_best and not self.validation:
             data, self.validation = data.split(VALIDATION_FOLDS, context.seeds.batches)
@@ -53,6 +56,7 @@ class Monitor(ABC):
         self.curves: dict[str, list[float]] = defaultdict(list)
         self.epoch = 0
         self.best: Checkpoint | None = None
+        self.best_of_rule: dict[str, Checkpoint] = {}
 
     @abstractmethod
     def scores(self, features: Tensor, rows: Tensor) -> Tensor:
@@ -69,6 +73,9 @@ class Monitor(ABC):
     def restore(self, state: dict[str, Tensor]) -> nn.Sequential | None:
         """Take these weights for good, and return the module that scores, if there is one."""
 
+    def networks(self) -> Sequence[nn.Sequential]:
+        return ()
+
     def predict(self, rows: Tensor) -> Tensor:
         return self.scores(self.features, rows).cpu()
 
@@ -79,7 +86,11 @@ class Monitor(ABC):
             terms = terms | self.context.callback(self._scorer(self.threshold()))
         for name, value in terms.items():
             self.curves[name].append(value)
-        if self.keeps_best and is_warm and not self._has_diverged():
+        if not is_warm or self._has_diverged():
+            return
+        if self.context.judge:
+            self._keep_for_rules(self.context.judge(self._validation_scores() - self.threshold()))
+        if self.keeps_best:
             merit = self._merit()
             if not self.best or merit >= self.best.merit:
                 self.best = Checkpoint(merit, self.epoch, self.state())
@@ -89,20 +100,29 @@ class Monitor(ABC):
         waited = self.epoch - self.best.epoch if self.best and self.settings.early_stopping else 0
         return self.epoch == self.settings.epochs or waited >= self.settings.patience or self._has_diverged()
 
-    def finish(self) -> TrainedNetwork:
-        module = self.restore(self.best.state if self.best else self.state())
+    def finish(self, rule: str = "") -> TrainedNetwork:
+        best = self.best_of_rule.get(rule, self.best)
+        module = self.restore(best.state if best else self.state())
         threshold = self.threshold()
         return TrainedNetwork(
             score=self._scorer(threshold),
             curves=dict(self.curves),
             facts={
-                "kept_epoch": self.best.epoch if self.best else self.epoch,
+                "kept_epoch": best.epoch if best else self.epoch,
                 "validation_accuracy": self._validation_accuracy(threshold) if self.validation else None,
             },
             diverged=self._has_diverged() or not np.isfinite(threshold),
             module=module,
             threshold=threshold,
+            networks=self.networks(),
+            best_by=self.finish,
         )
+
+    def _keep_for_rules(self, merits: dict[str, float]) -> None:
+        state = cache(self.state)
+        for rule, merit in merits.items():
+            if rule not in self.best_of_rule or merit >= self.best_of_rule[rule].merit:
+                self.best_of_rule[rule] = Checkpoint(merit, self.epoch, state())
 
     def _has_diverged(self) -> bool:
         return any(not np.isfinite(curve[-1]) for name, curve in self.curves.items() if name in WATCHED)

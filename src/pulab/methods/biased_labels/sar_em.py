@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 WINDOW = 10  # rounds over which both the likelihood and e must have settled
 SETTLED = 1e-4
+TOLERANCE = 1e-4  # of an M-step's gradient
 LOWEST_PROPENSITY = 1e-3
 
 
@@ -45,19 +46,25 @@ class Logistic:
         self.inputs = self._inputs(x)
         self.penalty = np.append(np.full(len(self.centre), 1 / inverse_penalty), 0)
         self.weights = np.zeros(len(self.penalty))
+        # In these axes the loss is nearly round, so correlated columns take few steps. The optimum is the same.
+        curvature = (self.inputs.T @ self.inputs / 4 + np.diag(self.penalty)) / len(x)
+        sizes, directions = np.linalg.eigh(curvature)
+        self.axes = directions / np.sqrt(sizes)
 
     def fit(self, positive: np.ndarray, negative: np.ndarray) -> np.ndarray:
         """It starts from its last weights, and returns the training rows' logits."""
         from scipy.optimize import minimize
 
-        def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        def loss(move: np.ndarray) -> tuple[float, np.ndarray]:
+            weights = self.weights + self.axes @ move
             logits = self.inputs @ weights
             if_negative = np.logaddexp(0, logits)
             value = (positive + negative) @ if_negative - positive @ logits + self.penalty @ weights**2 / 2
             slopes = (positive + negative) * np.exp(logits - if_negative) - positive
-            return value / len(logits), (slopes @ self.inputs + self.penalty * weights) / len(logits)
+            return value / len(logits), (slopes @ self.inputs + self.penalty * weights) @ self.axes / len(logits)
 
-        self.weights = minimize(loss, self.weights, jac=True, method="L-BFGS-B").x
+        move = minimize(loss, np.zeros_like(self.weights), jac=True, method="L-BFGS-B", options={"gtol": TOLERANCE}).x
+        self.weights = self.weights + self.axes @ move
         return self.inputs @ self.weights
 
     def logits(self, x: np.ndarray) -> np.ndarray:

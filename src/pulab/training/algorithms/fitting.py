@@ -1,7 +1,6 @@
 """Train an algorithm, under autograd."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,6 @@ from torch import Tensor, nn
 from pulab._support import hardware
 from pulab.core.data import PUData
 from pulab.core.learner import Context
-from pulab.core.scoring import share_below
 from pulab.core.settings import Training
 from pulab.errors import InputError
 from pulab.networks.network import Network
@@ -33,8 +31,7 @@ def fit(data: PUData, kind: type[Algorithm], params: Any, settings: Training, co
         fitting = AlgorithmFitting(data, kind, params, settings, context)
         while not fitting.has_ended:
             fitting.end_epoch(fitting.train_epoch())
-    networks = [module.layers for module in fitting.modules if isinstance(module, Network)]
-    return replace(fitting.finish(), networks=networks)
+    return fitting.finish()
 
 
 class AlgorithmFitting(Monitor):
@@ -77,13 +74,14 @@ class AlgorithmFitting(Monitor):
         has_own_score = type(self.algorithm).score is not Algorithm.score
         return None if has_own_score else self.algorithm.predictor.layers
 
+    def networks(self) -> list[nn.Sequential]:
+        return [module.layers for module in self.modules if isinstance(module, Network)]
+
     def _merit(self) -> float:
         """Many algorithms tie no threshold to the prior, and may call all rows negative. Then the ranking decides."""
         assert self.validation
         scores = self._validation_scores()
-        labeled = self.validation.labeled
-        separation = share_below(scores[labeled], scores[~labeled], self.validation.weights[~labeled]).mean()
-        return self.validation.accuracy(scores) + TIE_BREAK * separation
+        return self.validation.accuracy(scores) + TIE_BREAK * self.validation.separation(scores)
 
     def _step(self, loss: Tensor, rate_factor: float) -> None:
         if not (isinstance(loss, Tensor) and loss.numel() == 1 and loss.requires_grad):

@@ -1,0 +1,1 @@
+"""Published estimators of α, the share of positives among the unlabeled rows. Each file has one."""
