@@ -25,6 +25,7 @@ dependencies:
       - pyyaml==6.0.5
       - ruamel-yaml==0.19.1
       - scikit-learn==1.9.1
+      - scikit-posthocs==0.19.0
       - scipy==1.17.1
       - seaborn==0.13.2
       - sentence-transformers==6.3.0

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from pulab.estimation.diagnosis import diagnose_scenario
     from pulab.estimation.priors import estimate_prior
     from pulab.estimation.scar import check_scar
+    from pulab.study.loading import load_results
 
 __all__ = [
     "PUClassifier",
@@ -23,18 +24,20 @@ __all__ = [
     "check_scar",
     "diagnose_scenario",
     "estimate_prior",
+    "load_results",
     "pu_score",
     "pu_scorer",
     "sample_pu",
 ]
 
-# These need scikit-learn, which takes a second to import.
+# These need scikit-learn or pandas, which take a second to import.
 _LAZY = {
     "PUClassifier": "classifier.estimator",
     "PUKFold": "classifier.splitter",
     "check_scar": "estimation.scar",
     "diagnose_scenario": "estimation.diagnosis",
     "estimate_prior": "estimation.priors",
+    "load_results": "study.loading",
 }
 
 

@@ -72,7 +72,7 @@ rule train:
 
 
 rule collect:
-    """Reads the output of every train job."""
+    """Reads the output of every train job, and what the run store saved of their runs."""
     input:
         PLAN.outputs("cell"),
     output:
@@ -88,6 +88,7 @@ rule collect:
         runtime=10,
     params:
         study=study_settings,
+        store=str(STORE),
     message:
         "Collecting the runs"
     script:

@@ -8,12 +8,17 @@ from pulab.pipeline.job import job
 from pulab.study.collect import collect
 from pulab.study.config import Study
 from pulab.study.runner import FinishedJob
+from pulab.study.saved import copy_saved
+from pulab.study.store import RunStore
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
 with job(snakemake.log[0]):
     jobs = (read_as(FinishedJob, file) for file in snakemake.input)
-    results = collect(Study(**snakemake.params.study), jobs)
-    results.write(Path(snakemake.output.results[0]).parent)
+    study = Study(**snakemake.params.study)
+    folder = Path(snakemake.output.results[0]).parent
+    results = collect(study, jobs)
+    results.write(folder)
+    copy_saved(results, study.save, RunStore(snakemake.params.store), folder)
     write_json(snakemake.output.sizes, {file: Path(file).stat().st_size for file in snakemake.output.results})

@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 with job(snakemake.log[0]):
     results = Results.read(Path(snakemake.input.results[0]).parent)
     files = [*snakemake.input.figures, *snakemake.input.comparison, *snakemake.input.overview]
-    pictures = {Path(file).stem: Path(file) for file in files}
     page = Path(snakemake.output[0])
+    if snakemake.input.overview:
+        files += page.parent.glob("leaderboard/*.png")
+    pictures = {Path(file).stem: Path(file) for file in files}
     page.write_text(render(results, page.parent.name, pictures), encoding="utf-8")

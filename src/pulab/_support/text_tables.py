@@ -4,7 +4,7 @@ import csv
 import io
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -27,6 +27,12 @@ LATEX_WORDS = {
     "≥": r"$\geq$",
     "√": r"$\surd$",
     "·": r"$\cdot$",
+    "±": r"$\pm$",
+    "↑": r"$\uparrow$",
+    "↓": r"$\downarrow$",
+    "χ": r"$\chi$",
+    "²": r"$^2$",
+    "−": "$-$",
 }
 CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")  # a terminal would obey these
 NUMBER = re.compile(r"[+-]?\d+(\.\d+)?(e[+-]\d+)?")
@@ -43,10 +49,13 @@ class Table:
     rows: list[list[str]]
     stubs: int = 1  # the leading columns that name a row
     grouped: bool = False  # whether rows with the same first value belong together
+    bold: Collection[tuple[int, int]] = ()  # by row and column. Where there is no bold, such a cell ends in *.
+    block: int = LATEX_COLUMNS
 
     def write(self, stem: Path) -> None:
         stem.parent.mkdir(parents=True, exist_ok=True)
-        for suffix, text in ((".csv", self.csv()), (".md", self.markdown()), (".tex", self.latex())):
+        latex = self.latex(label=f"tab:{stem.parent.name}:{stem.name}")
+        for suffix, text in ((".csv", self.csv()), (".md", self.markdown()), (".tex", latex)):
             stem.with_name(stem.name + suffix).write_text(text, encoding="utf-8")
 
     def starts_group(self, index: int) -> bool:
@@ -57,25 +66,27 @@ class Table:
             return "'" + text if looks_like_formula(text) else text
 
         buffer = io.StringIO()
-        csv.writer(buffer, lineterminator="\n").writerows(_each(inert, [self.header, *self.rows]))
+        csv.writer(buffer, lineterminator="\n").writerows(self._cells(inert, "{}*"))
         return buffer.getvalue()
 
     def markdown(self) -> str:
         def escape(text: str) -> str:
             return re.sub(r"[\\`*\[\]<>|$&~]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", text)
 
-        return f"{escape(self.caption)}\n\n{self._laid_out(escape, 'pipe')}\n"
+        return f"{escape(self.caption)}\n\n{self._laid_out(escape, 'pipe', '**{}**')}\n"
 
-    def latex(self) -> str:
+    def latex(self, label: str = "") -> str:
         """Needs the packages booktabs and graphicx. A wide table is cut into blocks, as in the paper."""
-        header, *rows = _each(_latex, [self.header, *self.rows])
+        header, *rows = self._cells(_latex, r"\textbf{{{}}}")
         if "Method" in header:
             column = header.index("Method")
             for row in rows:
                 row[column] = re.sub(r"\\_(ss|cc)$", r"\\textsubscript{\1}", row[column])
         lines = [r"\begin{table}", r"\centering", rf"\caption{{{_latex(self.caption)}}}"]
-        for start in range(self.stubs, len(header), LATEX_COLUMNS):
-            columns = [*range(self.stubs), *range(start, min(start + LATEX_COLUMNS, len(header)))]
+        if label:
+            lines.append(r"\label{" + re.sub(r"[^A-Za-z0-9:.]+", "-", label) + "}")
+        for start in range(self.stubs, len(header), self.block):
+            columns = [*range(self.stubs), *range(start, min(start + self.block, len(header)))]
             alignment = "l" * self.stubs + "r" * (len(columns) - self.stubs)
             lines += [r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"]
             lines += [rf"\begin{{tabular}}{{{alignment}}}", r"\toprule"]
@@ -87,12 +98,18 @@ class Table:
         return "\n".join([*lines, r"\end{table}", ""])
 
     def text(self) -> str:
-        return self._laid_out(str, "plain")
+        return self._laid_out(str, "plain", "{}*")
 
-    def _laid_out(self, escape: Callable[[str], str], form: str) -> str:
+    def _cells(self, escape: Callable[[str], str], in_bold: str) -> list[list[str]]:
+        header, *rows = _each(escape, [self.header, *self.rows])
+        for row, column in self.bold:
+            rows[row][column] = in_bold.format(rows[row][column])
+        return [header, *rows]
+
+    def _laid_out(self, escape: Callable[[str], str], form: str, in_bold: str) -> str:
         from tabulate import tabulate  # most commands print no table
 
-        header, *rows = _each(escape, [self.header, *self.rows])
+        header, *rows = self._cells(escape, in_bold)
         alignment = ["left" if i < self.stubs else "right" for i in range(len(header))]
         return tabulate(rows, header, form, colalign=alignment if rows else None, disable_numparse=True)
 

@@ -5,13 +5,15 @@ import zipfile
 import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal, NotRequired, Self, TypedDict
 
 import numpy as np
 from scipy.special import log_expit
 
-from pulab._support.files import check_format, replacing
+from pulab._support.archive import read_group, write_archive
+from pulab._support.files import check_format
 from pulab._support.limits import check_memory
 from pulab.core.scenarios import Scenario, population_logit, unlabeled_shift
 from pulab.errors import InputError
@@ -22,7 +24,7 @@ from pulab.estimation.linear import Linear
 from pulab.networks.frozen import FrozenMLP
 from pulab.networks.trees import Trees
 from pulab.tables.columns.layout import Field, Layout
-from pulab.tables.preprocessing import Preprocessor, Tails
+from pulab.tables.preprocessing import Preprocessor
 
 FORMAT = 2  # format 1 averages its folds' scores, and has no wide inputs and no propensities
 KINDS: dict[str, Any] = {"linear": Linear, "trees": Trees, "network": FrozenMLP, "propensity": FrozenMLP}
@@ -85,7 +87,7 @@ class Fitted:
             )
         members = {**self.ensemble.members, "propensity": self.propensities}
         groups = {
-            **_preprocessor_parts(self.encoder.preprocessor),
+            **(self.encoder.preprocessor.parts if self.encoder.preprocessor else {}),
             "wide": self.encoder.wide._asdict(),
             "calibration": self.ensemble.calibration._asdict(),
             **{f"{kind}.{fold}": model._asdict() for kind in members for fold, model in enumerate(members[kind])},
@@ -97,9 +99,7 @@ class Fitted:
             "members": {kind: len(folds) for kind, folds in members.items()},
             "averages": self.ensemble.averages,
         }
-        arrays = {f"{group}/{name}": array for group, parts in groups.items() for name, array in parts.items()}
-        with replacing(path) as temporary, temporary.open("wb") as file:
-            np.savez_compressed(file, header=np.array(json.dumps(header).encode()), **arrays)
+        write_archive(path, header, groups)
 
     @classmethod
     def load(cls, path: Path) -> Self:
@@ -121,26 +121,13 @@ class Fitted:
 
     @classmethod
     def _from_parts(cls, header: dict[str, Any], arrays: Mapping[str, np.ndarray]) -> Self:
-        def group(name: str) -> dict[str, Any]:
-            return {key.partition("/")[2]: arrays[key] for key in arrays if key.startswith(f"{name}/")}
-
-        preprocessor = None
-        if group("preprocessor"):
-            levels = {int(column): codes for column, codes in group("levels").items()}
-            preprocessor = Preprocessor(**group("preprocessor"), levels=levels, tails=Tails(**group("inputs")))
+        group = partial(read_group, arrays)
         members = {k: [KINDS[k](**group(f"{k}.{fold}")) for fold in range(n)] for k, n in header["members"].items()}
         propensities = members.pop("propensity", ())
         return cls(
-            encoder=Encoder(preprocessor, Wide(**group("wide"))),
+            encoder=Encoder(Preprocessor.from_parts(group), Wide(**group("wide"))),
             ensemble=Ensemble(dict(members), Calibration(**group("calibration")), header.get("averages", "scores")),
             propensities=propensities,
             layout=header["layout"] and Layout(tuple(Field(**field) for field in header["layout"])),
             **{name: header[name] for name in ("scenario", "prior", "labeled_share", "about")},
         )
-
-
-def _preprocessor_parts(preprocessor: Preprocessor | None) -> dict[str, Any]:
-    if not preprocessor:
-        return {}
-    arrays = dict(vars(preprocessor))
-    return {"inputs": arrays.pop("tails")._asdict(), "levels": arrays.pop("levels"), "preprocessor": arrays}

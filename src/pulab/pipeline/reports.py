@@ -4,8 +4,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pulab._support.resources import ROOT
+from pulab.pipeline.effort import expected_rows
 from pulab.pipeline.plan import RESULTS, Plan
 from pulab.report.papers.two_scenarios import published
+from pulab.study.paper import departures, is_comparable
 
 PAPER = "paper"
 REPLICATION = (PAPER, "n1000")  # the other committed records are those of the findings
@@ -44,12 +46,15 @@ class Report:
 def reports(plan: Plan, with_records: bool) -> dict[str, Report]:
     """By folder."""
     study = plan.study
-    # Only a study that shares a cell with the paper is compared with it.
+    # Only a study that shares a cell and its settings with the paper is compared with it.
+    rows = {name: expected_rows(study.entry(name)) or 0 for name in study.datasets}
+    comparable = [name for name in study.datasets if is_comparable(departures(study, name, rows[name], checksum=""))]
     is_compared = published.has_any(
         (cell.sampling.dataset, cell.sampling.scenario, cell.sampling.c, method)
         for job in plan.cells.values()
         for cell in job
         for method in cell.methods
+        if cell.sampling.dataset in comparable and not cell.setting
     )
     found = [
         Report(folder.as_posix(), folder, folder == plan.out, is_compared, study.has_leaderboard)

@@ -1,14 +1,18 @@
 """A study's answer in a few sentences, and the summary that ends a run of the workflow."""
 
+from collections.abc import Iterator
+
 import pandas as pd
 
 from pulab.core.scenarios import SCENARIO_NAMES
 from pulab.report import gaps
-from pulab.report.names import at_frequency, counted, dataset_title, families, marks_of
+from pulab.report.names import at_frequency, counted, dataset_title, families, in_a_sentence, marks_of, method_title
+from pulab.report.paired import LEVEL
+from pulab.report.ranking import datasets
 from pulab.report.tables import metric_table
 from pulab.study.results import Results
 
-LEVEL = 0.05
+MOST_METHODS = 2  # whose means by dataset and c a terminal shows
 
 
 def scenario_findings(results: Results, deltas: pd.DataFrame) -> list[str]:
@@ -22,7 +26,7 @@ def scenario_findings(results: Results, deltas: pd.DataFrame) -> list[str]:
     real = [name for name in results.datasets if not marks_of(results, name)] or list(results.datasets)
     deltas = deltas[(deltas["metric"] == "accuracy") & deltas["dataset"].isin(real)].dropna(subset="delta")
     if deltas.empty:
-        return ["No method has results in both its forms, so there is no Δ to report."]
+        return []
     sentences = []
     for (family, scenario), both in deltas.sort_values("scenario", ascending=False).groupby(
         ["family", "scenario"], sort=False
@@ -60,12 +64,29 @@ def _at_the_ends(deltas: pd.DataFrame) -> pd.DataFrame:
     return ends.dropna() if len(ends.dropna()) else ends.iloc[:, -1:].dropna()
 
 
+def warnings(results: Results) -> list[str]:
+    return [f"Warning: {name}: {text}." for name, d in results.datasets.items() for text in d["warnings"]]
+
+
 def cautions(results: Results) -> list[str]:
-    warnings = [f"Warning: {name}: {text}." for name, d in results.datasets.items() for text in d["warnings"]]
-    return gaps.sentences(results) + warnings
+    return gaps.sentences(results) + warnings(results)
+
+
+def means(results: Results) -> Iterator[str]:
+    """For a study of one method in one form, which has nothing to compare."""
+    metric = results.metric
+    runs = results.runs[results.runs["test_set"] == "population"].dropna(subset=metric)
+    for (scenario, method), own in runs.groupby(["scenario", "method"], sort=False):
+        by_c = (f"{100 * mean:.1f} at {at_frequency(c)}" for c, mean in own.groupby("c")[metric].mean().items())
+        subject = f"the mean {in_a_sentence(metric)} of {method_title(results, method)}"
+        yield f"On {SCENARIO_NAMES[scenario]} data, {subject} is {', '.join(by_c)}."
 
 
 def summary(results: Results) -> str:
+    contests = [own for own in datasets.standings(results) if len(own.ranks) > MOST_METHODS]
+    if contests:
+        table = datasets.standings_table(results, contests)
+        return "\n\n".join([f"{table.caption}\n{table.text()}", *cautions(results)])
     tables = (
         f"Accuracy in percent on {SCENARIO_NAMES[scenario]} data (population test set; Δ = right − wrong scenario)\n"
         + metric_table(results, "accuracy", scenario, "population").text()

@@ -1,172 +1,110 @@
-"""Methods and settings side by side, in population accuracy: means over datasets, ranks, and paired differences."""
+"""A study of several methods or settings: its tables and figures, and its answer in words."""
 
 from collections.abc import Iterator
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
-from pulab._support.text_tables import Table, number
-from pulab.core.learner import split_id
+from pulab._support.text_tables import Table
 from pulab.core.scenarios import SCENARIO_NAMES
-from pulab.report.names import at_frequency, dataset_count, dataset_title, family_title, frequency
-from pulab.report.paired import CAVEAT, interval
-from pulab.report.tables import stand_in_note, with_setting
+from pulab.errors import listing
+from pulab.report.figures import standings as figures
+from pulab.report.figures.overview import right_beside_wrong
+from pulab.report.figures.style import paper_style, save
+from pulab.report.names import at_frequency, counted, in_a_sentence, metrics_of
+from pulab.report.paired import LEVEL, spelled
+from pulab.report.ranking import datasets, forms, priors, rules
+from pulab.report.ranking.datasets import ENDS, Standings
+from pulab.report.ranking.main_table import main_tables
 from pulab.study.results import Results
-
-BASELINE = "nnPU"
-LINE = ["setting", "scenario", "family"]
-MEASURES = ["right", "wrong", "delta", "gain"]
-
-
-def _forms_of(results: Results) -> pd.DataFrame:
-    """The runs, each with its method's title and whether it assumes the right scenario. A bound counts as right."""
-    runs = results.runs[results.runs["test_set"] == "population"]
-    names, assumed = zip(*map(split_id, runs["method"]), strict=True)
-    titles = {name: family_title(results, name) for name in set(names)}
-    runs = runs.assign(family=[titles[name] for name in names], assumed=assumed, accuracy=100 * runs["accuracy"])
-    runs["form"] = np.where(runs["assumed"].isna() | (runs["assumed"] == runs["scenario"]), "right", "wrong")
-    runs["is_bound"] = runs["assumed"].isna()
-    return runs
-
-
-def accuracies(results: Results) -> pd.DataFrame:
-    """In percent, with the right and the wrong scenario assumed."""
-    runs = _forms_of(results)
-    keys = [*LINE, "is_bound", "c", "dataset", "seed"]
-    wide = runs.set_index([*keys, "form"])["accuracy"].unstack("form").reindex(columns=["right", "wrong"])
-    return runs[keys].drop_duplicates().merge(wide.reset_index())
-
-
-def overview(results: Results) -> pd.DataFrame:
-    """A row for each setting, scenario, method and c, with each measure's mean over datasets and its interval.
-
-    `gain` is the right form's accuracy less its own at the first setting.
-    """
-    scores = accuracies(results)
-    first = scores[scores["setting"] == results.settings[0]].rename(columns={"right": "first"})
-    scores = scores.merge(first.drop(columns=["setting", "wrong"]), how="left")
-    scores = scores.assign(delta=scores["right"] - scores["wrong"], gain=scores["right"] - scores["first"])
-    return _by_seed(scores, [*LINE, "c"], MEASURES)
-
-
-def ranking(results: Results) -> pd.DataFrame:
-    """A row for each setting, scenario and method. Ranks are taken in each (dataset, c).
-
-    A method with a diverged run in such a cell ranks last in it, however well its other seeds did.
-    """
-    scores = accuracies(results)
-    cells = (
-        scores.groupby([*LINE, "is_bound", "dataset", "c"], sort=False)[["right", "wrong"]]
-        .agg(lambda values: values.mean(skipna=False))
-        .reset_index()
-    )
-    was_run = _forms_of(results).groupby(LINE)["form"].agg(set).reindex(pd.MultiIndex.from_frame(cells[LINE]))
-    for form in ("right", "wrong"):
-        ranked = cells[np.array([form in forms for forms in was_run]) & ~cells["is_bound"]]
-        peers = ranked.groupby(["setting", "scenario", "dataset", "c"])[form]
-        cells[f"{form}_rank"] = peers.rank(ascending=False, na_option="bottom")
-    ranks = cells.groupby(LINE, sort=False)[["right_rank", "wrong_rank"]].mean().reset_index()
-    means = _by_seed(scores.assign(delta=scores["right"] - scores["wrong"]), LINE, ["right", "wrong", "delta"])
-    groups = ranks.merge(means).groupby(["setting", "scenario"], sort=False)
-    return pd.concat(group.sort_values("right_rank", kind="stable") for _, group in groups)
-
-
-def against_baseline(results: Results) -> pd.DataFrame:
-    """A row for each setting, scenario, other method and dataset: its right form less nnPU's."""
-    scores = accuracies(results)
-    is_baseline = scores["family"] == BASELINE
-    baseline = scores[is_baseline].drop(columns=["family", "is_bound", "wrong"]).rename(columns={"right": "baseline"})
-    scores = scores[~is_baseline].merge(baseline)
-    return _by_seed(scores.assign(gain=scores["right"] - scores["baseline"]), [*LINE, "dataset"], ["gain"])
 
 
 def tables(results: Results) -> Iterator[tuple[str, Table]]:
-    notes = f"In brackets, 95% intervals. {CAVEAT}{stand_in_note(results)}"
-    if (results.runs["status"] == "diverged").any():
-        notes += " Where a run diverged, its method ranks last and has no mean."
-    means = f"Population accuracy in percent, averaged over {dataset_count(results)}"
-    forms = "Right and wrong say which scenario the method assumes, and Δ is their difference."
-    ranks = ranking(results)
-    if ranks["family"].nunique() > 1:
-        rows = [
-            [
-                *(row.setting, row.scenario, row.family, number(row.right_rank), number(row.right)),
-                *(number(row.wrong_rank), number(row.wrong), number(row.wrong_rank - row.right_rank)),
-                _spelled(row, "delta"),
-            ]
-            for row in ranks.itertuples()
-        ]
-        header = ["Data", "Method", "Rank", "Right", "Rank if wrong", "Wrong", "Change of rank", "Δ"]
-        caption = f"{means} and over c, with the mean rank; bounds are not ranked. {forms} {notes}"
-        yield "leaderboard", with_setting(caption, header, rows, stubs=2)
-
-    gains = against_baseline(results).dropna(subset="gain")
-    if len(gains):
-        rows = []
-        for line, part in gains.groupby(LINE, sort=False):
-            by_dataset = {row.dataset: _spelled(row, "gain") for row in part.itertuples()}
-            rows.append([*line, *(by_dataset.get(name, "") for name in results.datasets)])
-        header = ["Data", "Method", *(dataset_title(results, name) for name in results.datasets)]
-        caption = f"Points of population accuracy above {BASELINE}, both with the right scenario, averaged over c."
-        yield "against_nnpu", with_setting(f"{caption} {notes}", header, rows, stubs=2)
-
-    differences = {"delta": "Δ"}
-    if len(results.settings) > 1:
-        differences["gain"] = "Right, less the first setting's"
-    rows = [
-        [
-            *(row.setting, row.scenario, row.family, frequency(row.c), number(row.right), number(row.wrong)),
-            *(_spelled(row, measure) for measure in differences),
-        ]
-        for row in overview(results).itertuples()
-    ]
-    header = ["Data", "Method", "c", "Right", "Wrong", *differences.values()]
-    yield "overview", with_setting(f"{means}. {forms} {notes}", header, rows, stubs=3)
+    """Those that apply to this study."""
+    contests = _contests(results)
+    if contests:
+        yield "standings", datasets.standings_table(results, contests)
+    settings = datasets.setting_gains(results)
+    if len(settings):
+        yield "settings", datasets.settings_table(results, settings)
+    if len(priors.errors(results)):
+        yield "priors", priors.priors_table(results)
+    deltas = datasets.scenario_gains(results)
+    if len(deltas):
+        yield "scenario", datasets.scenario_table(results, deltas)
+    if len(results.trials) and len(rules.by_rule(results)):
+        yield "rules", rules.rules_table(results)
+    if any(len(own.ranks) > 1 for own in contests):
+        yield "wins", datasets.wins_table(results, contests)
+    yield from forms.tables(results)
 
 
-def write_leaderboard(results: Results, folder: Path) -> None:
+def write_leaderboard(results: Results, folder: Path, overview: Path) -> None:
     for name, table in tables(results):
         table.write(folder / name)
+    for metric in metrics_of(results):
+        for name, table in main_tables(results, metric):
+            table.write(folder / "main" / name)
+    first = [own for own in _contests(results) if own.setting == results.settings[0]]
+    with paper_style():
+        save(right_beside_wrong(results), overview)
+        if first:
+            save(figures.gains(results, first), folder / "gains")
+            save(figures.cost(results, first), folder / "cost")
+        if any(own.can_be_tested for own in first):
+            save(figures.critical_differences([own for own in first if own.can_be_tested]), folder / "ranks")
 
 
 def findings(results: Results) -> Iterator[str]:
-    ranks = ranking(results).dropna(subset=["right_rank", "wrong_rank"])
-    lines = overview(results)
-    first = results.settings[0]
-    for scenario, part in ranks[ranks["setting"] == first].groupby("scenario", sort=False):
-        if len(part) > 1:
-            right, wrong = (part.loc[part[column].idxmin()] for column in ("right_rank", "wrong_rank"))
-            yield (
-                f"On {SCENARIO_NAMES[scenario]} data{first and f' at {first}'}, {right['family']} has the best mean "
-                f"rank ({right['right_rank']:.1f} among {len(part)}). If all assume the wrong scenario, "
-                f"the best is {wrong['family']} ({wrong['wrong_rank']:.1f})."
-            )
-    for scenario, part in lines[lines["c"] == lines["c"].max()].dropna(subset="delta").groupby("scenario", sort=False):
-        if len(part) > 1:
-            ends = (part.loc[place] for place in (part["delta"].idxmin(), part["delta"].idxmax()))
-            low, high = (f"{e['delta']:+z.1f} ({', '.join(filter(None, e[['family', 'setting']]))})" for e in ends)
-            yield (
-                f"On {SCENARIO_NAMES[scenario]} data at {at_frequency(lines['c'].max())}, "
-                f"the mean Δ over datasets runs from {low} to {high}."
-            )
+    metric = in_a_sentence(results.metric)
+    for own in _contests(results):
+        if own.setting == results.settings[0] and len(own.ranks):
+            yield _winner(own, metric)
+    settings = datasets.setting_gains(results)
+    for scenario, part in settings.dropna(subset="mean").groupby("scenario", sort=False) if len(settings) else ():
+        yield (
+            f"On {SCENARIO_NAMES[scenario]} data, the other settings change the {metric} at {results.settings[0]} by "
+            f"{_span(part, ['family', 'setting'])}."
+        )
+    deltas = datasets.scenario_gains(results)
+    highest = deltas[deltas["c"] == deltas["c"].max()].dropna(subset="mean") if len(deltas) else deltas
+    for scenario, part in highest.groupby("scenario", sort=False) if len(highest) else ():
+        yield (
+            f"On {SCENARIO_NAMES[scenario]} data at {at_frequency(part['c'].max())}, assuming the right scenario "
+            f"changes the {metric} by {_span(part, ['family', 'setting'])}."
+        )
 
 
-def _by_seed(scores: pd.DataFrame, keys: list[str], measures: list[str]) -> pd.DataFrame:
-    """Seeds are the independent units. A mean with a diverged run in it is missing, since the others' would flatter."""
-    seeds = (
-        scores.groupby([*keys, "seed"], sort=False)[measures]
-        .agg(lambda values: values.mean(skipna=False))
-        .groupby(keys, sort=False)
+def _contests(results: Results) -> list[Standings]:
+    return [own for own in datasets.standings(results) if len(own.means) > 1]
+
+
+def _winner(own: Standings, metric: str) -> str:
+    leaders = own.ranks.index[own.ranks == own.ranks.min()]
+    count = own.means.shape[1]
+    where = f"On {SCENARIO_NAMES[own.scenario]} data{own.setting and f' at {own.setting}'}"
+    if len(own.ranks) == 1:
+        means = own.means.mean(axis=1, skipna=False).dropna()
+        return f"{where}, the mean {metric} is {', '.join(f'{mean:.1f} for {name}' for name, mean in means.items())}."
+    sentence = (
+        f"{where}, {' and '.join(leaders)} {'has' if len(leaders) == 1 else 'share'} the best mean rank in {metric}: "
+        f"{own.ranks.min():.1f} among {len(own.ranks)} methods on {counted(count, 'dataset')}."
     )
-    parts = []
-    for name in measures:
-        part = interval(seeds[name])
-        part.loc[part["seeds"] < seeds.size()] = np.nan
-        parts.append(part.add_prefix(f"{name}_").rename(columns={f"{name}_mean": name}))
-    return pd.concat(parts, axis=1).reset_index()
+    gain = own.gains.loc[leaders[0]]
+    if leaders[0] != own.reference and pd.notna(gain["mean"]):
+        sentence += f" {leaders[0]} less {own.reference} is {spelled(*gain[ENDS])} points."
+    if count == 1:
+        return f"{sentence} One dataset says nothing about others."
+    clear = own.gains[own.gains["p_holm"] < LEVEL]
+    better, worse = clear.index[clear["mean"] > 0], clear.index[clear["mean"] < 0]
+    return (
+        f"{sentence} Over the datasets and after Holm's correction, {listing(better, 5) if len(better) else 'none'} "
+        f"{'are' if len(better) > 1 else 'is'} significantly better than {own.reference}, "
+        f"and {len(worse)} {'is' if len(worse) == 1 else 'are'} worse."
+    )
 
 
-def _spelled(row: tuple[object, ...], measure: str) -> str:
-    mean, lower, upper = (number(getattr(row, measure + end), 1) for end in ("", "_lower", "_upper"))
-    return f"{mean} ({lower} to {upper})" if lower else mean
+def _span(gains: pd.DataFrame, naming: list[str]) -> str:
+    """From the lowest mean to the highest."""
+    ends = (gains.loc[place] for place in dict.fromkeys([gains["mean"].idxmin(), gains["mean"].idxmax()]))
+    return " to ".join(f"{end['mean']:+z.1f} points ({', '.join(filter(None, end[naming]))})" for end in ends)

@@ -2,13 +2,34 @@
 
 from collections.abc import Iterable
 
+import pandas as pd
+
 from pulab.core.learner import split_id
 from pulab.study.forms import BUILT_IN
 from pulab.study.paper import MARKS
 from pulab.study.results import Results
 
-METRIC_NAMES = {"accuracy": "Accuracy", "f1": "F1", "precision": "Precision", "recall": "Recall", "auc": "AUC"}
+METRIC_NAMES = {
+    "accuracy": "Accuracy",
+    "f1": "F1",
+    "precision": "Precision",
+    "recall": "Recall",
+    "auc": "AUC",
+    "average_precision": "Average precision",
+    "balanced_accuracy": "Balanced accuracy",
+}
 TEST_SET_NAMES = {"population": "population test set", "resampled": "resampled test set (the paper's)"}
+
+
+def metrics_of(results: Results) -> dict[str, str]:
+    """Older runs lack the last two."""
+    is_known = results.runs[list(METRIC_NAMES)].notna().any()
+    return {metric: name for metric, name in METRIC_NAMES.items() if is_known[metric] or not is_known.any()}
+
+
+def in_a_sentence(metric: str) -> str:
+    name = METRIC_NAMES[metric]
+    return name if name.isupper() else name.lower()
 
 
 def family_title(results: Results, name: str) -> str:
@@ -62,3 +83,8 @@ def dataset_count(results: Results) -> str:
     has_gaps = any(cell["dataset"] in results.datasets for cell in results.missing)
     count = counted(len(results.datasets), "dataset")
     return f"{count} (fewer where cells are missing)" if has_gaps else count
+
+
+def seed_count(runs: pd.DataFrame) -> str:
+    fewest, most = runs.groupby("dataset")["seed"].nunique().agg(["min", "max"])
+    return f"{fewest} to {most} seeds" if fewest < most else counted(most, "seed")

@@ -8,19 +8,35 @@ import yaml
 
 from pulab._support.text_tables import Table
 from pulab.core.scenarios import SCENARIO_NAMES
-from pulab.report import findings, leaderboard, paired, tables
-from pulab.report.names import METRIC_NAMES, TEST_SET_NAMES, dataset_title
+from pulab.report import findings, gaps, leaderboard, paired, tables
+from pulab.report.names import TEST_SET_NAMES, dataset_title, families, metrics_of
+from pulab.report.notes import rule_note
 from pulab.report.papers.two_scenarios import comparison
+from pulab.report.ranking.datasets import OVER_DATASETS
+from pulab.report.ranking.main_table import main_tables
 from pulab.report.templates import fill
 from pulab.study.results import Results
 
 CAPTIONS = {
-    "overview": "What the wrong scenario costs each method and setting. The leaderboard's last table has the numbers.",
+    "gains": "Each method against the reference, in the form for the data's scenario. Grey marks a bound.",
+    "ranks": "Critical-difference diagram (Demšar, 2006). The best method is on the left.",
+    "cost": "What each method reaches, and what it takes.",
+    "overview": "Each method and setting by c. The table 'By c' has the numbers.",
     "figure2": "Figure 2. Test accuracy as more positives are labeled.",
     "comparison": "Each point is one cell of the paper's tables. On the line, our mean equals theirs.",
     "figure3": "Figure 3. Test accuracy during training.",
     "figure4": "Figure 4. The risk's terms as the method computes them, and as the data's true scenario would.",
     "figure1": "Figure 1. As c grows, the unlabeled rows of single-sample data lose their positives.",
+}
+HEADINGS = {
+    "standings": "Over all datasets",
+    "settings": "What each setting changes",
+    "priors": "Errors of the estimated priors",
+    "scenario": "What the right scenario is worth",
+    "rules": "What each selection rule loses",
+    "wins": "Wins",
+    "leaderboard": "Ranks with the right and the wrong scenario",
+    "overview": "By c",
 }
 
 
@@ -30,26 +46,46 @@ def render(results: Results, name: str, pictures: dict[str, Path]) -> str:
     cells = comparison.compare(results)
     compared = comparison.METRICS if len(cells) else []
     has_leaderboard = "overview" in pictures
+    if has_leaderboard:
+        answers = list(leaderboard.findings(results))
+    else:
+        answers = findings.scenario_findings(results, deltas) or list(findings.means(results))
+    applies = {
+        "figure1": len(deltas) and not has_leaderboard,
+        "figure2": results.runs["c"].nunique() > 1,
+        "figure3": len(results.curves),
+        "figure4": results.curves["risk_labeled"].notna().any(),
+    }
+    metrics = metrics_of(results)
     return fill(
         "study.html",
         name=name,
         run_count=len(results.origins),
         dataset_count=len(results.datasets),
+        has_deltas=len(deltas) > 0,
         findings=[
-            *findings.cautions(results),
-            *(leaderboard.findings(results) if has_leaderboard else []),
-            *findings.scenario_findings(results, deltas),
-            *comparison.agreement_findings(cells[cells["setting"] == results.settings[0]]),
+            *gaps.sentences(results),
+            *answers,
+            *comparison.agreement_findings(cells),
+            *findings.warnings(results),
         ],
-        caveat=paired.CAVEAT,
+        caveat=OVER_DATASETS + rule_note(results) if has_leaderboard else paired.CAVEAT if len(deltas) else "",
         not_run=comparison.not_run(results) if compared else [],
         figures=[
             (caption, base64.b64encode(pictures[key].read_bytes()).decode())
             for key, caption in CAPTIONS.items()
-            if key in pictures
+            if key in pictures and applies.get(key, True)
         ],
-        leaderboard=dict(leaderboard.tables(results)) if has_leaderboard else {},
-        metrics=METRIC_NAMES,
+        leaderboard={
+            HEADINGS.get(key, "Against the reference, by dataset"): table
+            for key, table in (leaderboard.tables(results) if has_leaderboard else ())
+        },
+        main={
+            metric: [table for _, table in main_tables(results, metric)]
+            for metric in (metrics if len(families(results, results.runs["method"].unique())) > 1 else ())
+        },
+        leading_metric=results.metric,
+        metrics=metrics,
         test_sets=TEST_SET_NAMES,
         views=[
             {

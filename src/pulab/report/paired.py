@@ -5,11 +5,13 @@ import pandas as pd
 from pandas.api.typing import SeriesGroupBy
 from scipy import stats
 
+from pulab._support.text_tables import number
 from pulab.report.names import families
 from pulab.study.metrics import METRICS
 from pulab.study.results import Results
 
 GROUP = ["metric", "test_set", "scenario", "setting", "family", "dataset", "c"]
+LEVEL = 0.05
 CAVEAT = (
     "Intervals and tests cover the variation between seeds only (labels, initial weights, batch order, and the "
     "split where a dataset has none of its own), not that between datasets or between fresh samples of one."
@@ -26,21 +28,25 @@ def differences(results: Results) -> pd.DataFrame:
     long = runs.melt(["test_set", "scenario", "setting", "dataset", "c", "seed", "method"], list(METRICS), "metric")
     scores = 100 * long.set_index([c for c in long.columns if c != "value"])["value"].unstack("method")
     is_ss = scores.index.get_level_values("scenario") == "ss"
+    methods = families(results, runs["method"].unique())
+    titles = runs["method"].map({method: title for title, forms in methods.items() for method in forms.values()})
     by_family = {
         title: (scores[forms["ss"]] - scores[forms["cc"]]) * np.where(is_ss, 1, -1)
-        for title, forms in families(results, runs["method"].unique()).items()
+        for title, forms in methods.items()
         if len(forms) == 2
     }
     if not by_family:
         return pd.DataFrame(columns=[*GROUP, "seeds", "delta", "lower", "upper", "p", "p_holm"])
 
+    has_both = runs.assign(family=titles).groupby(["scenario", "setting", "family", "c"])["method"].nunique() == 2
     table = interval(pd.concat(by_family, names=["family"]).groupby(GROUP)).rename(columns={"mean": "delta"})
+    table = table[table.index.droplevel(["metric", "test_set", "dataset"]).isin(has_both.index[has_both])].copy()
     table["p_holm"] = table.groupby(["metric", "test_set"])["p"].transform(holm)
     return table.reset_index()
 
 
 def interval(groups: SeriesGroupBy) -> pd.DataFrame:
-    """The mean of each group's seeds, with its 95% interval and the t-test of its being 0."""
+    """The mean of each group's seeds or datasets, with its 95% interval and the t-test of its being 0."""
     table = groups.agg(seeds="count", mean="mean", error="sem")
     error = table.pop("error").where(lambda error: error > 1e-9)
     margin = stats.t.ppf(0.975, table["seeds"] - 1) * error
@@ -54,3 +60,7 @@ def holm(p: pd.Series) -> pd.Series:
     """Holm's step-down adjustment. A missing p-value still counts as a test."""
     ordered = p.sort_values()
     return (ordered * np.arange(len(p), 0, -1)).cummax().clip(upper=1).reindex(p.index)
+
+
+def spelled(mean: float, lower: float, upper: float) -> str:
+    return number(mean, 1) if np.isnan(lower) else f"{number(mean, 1)} ({number(lower, 1)} to {number(upper, 1)})"

@@ -10,8 +10,17 @@ import pandas as pd
 from pulab._support.text_tables import Table, number
 from pulab.core.scenarios import SCENARIO_NAMES
 from pulab.report import gaps, paired
-from pulab.report.names import METRIC_NAMES, TEST_SET_NAMES, counted, dataset_title, families, frequency, method_title
-from pulab.study.paper import LOSSY, STAND_IN
+from pulab.report.names import (
+    METRIC_NAMES,
+    TEST_SET_NAMES,
+    dataset_title,
+    families,
+    frequency,
+    method_title,
+    metrics_of,
+    seed_count,
+)
+from pulab.report.notes import notes, stand_in_note
 from pulab.study.results import Results
 
 
@@ -26,7 +35,7 @@ def write_tables(results: Results, folder: Path) -> None:
 
 
 def views(results: Results) -> Iterator[tuple[str, str, str]]:
-    return product(METRIC_NAMES, results.runs["scenario"].unique(), TEST_SET_NAMES)
+    return product(metrics_of(results), results.runs["scenario"].unique(), TEST_SET_NAMES)
 
 
 def dataset_table(results: Results) -> Table:
@@ -64,6 +73,8 @@ def metric_table(results: Results, metric: str, scenario: str, test_set: str) ->
     methods = families(results, runs["method"].unique())
     rows = []
     cells = {*zip(runs["setting"], runs["c"], strict=True), *((cell["setting"], cell["c"]) for cell in missing)}
+    was_run = {key[:3] for key in means.index}
+    finished = {key[:2] for key in was_run}
     frequencies = sorted({*runs["c"], *(cell["c"] for cell in missing)})
     settings = dict.fromkeys([*results.settings, *(cell["setting"] for cell in missing)])
     for setting, c, (family, forms) in product(settings, frequencies, methods.items()):
@@ -71,22 +82,23 @@ def metric_table(results: Results, metric: str, scenario: str, test_set: str) ->
             continue
         # As in the paper: the form that assumes the wrong scenario, then the right one, then Δ.
         ids = [forms[assumed] for assumed in sorted(forms, key=lambda assumed: assumed == scenario)]
+        ids = [i for i in ids if (setting, c, i) in was_run or (setting, c) not in finished]
         lines = {method_title(results, i): [i] for i in ids}
         if len(ids) == 2:
             lines["Δ" if len(methods) == 1 else f"Δ {family}"] = ids
         for label, chosen in lines.items():
             rows.append([setting, frequency(c), label, *(cell(setting, c, chosen, name) for name in datasets)])
 
-    fewest, most = runs.groupby("dataset")["seed"].nunique().agg(["min", "max"])
-    seeds = f"{fewest} to {most} seeds" if fewest < most else counted(most, "seed")
     caption = (
         f"{METRIC_NAMES[metric]} in percent on {SCENARIO_NAMES[scenario]} data, {TEST_SET_NAMES[test_set]}, mean of "
-        f"{seeds}. Δ is the method that assumes this scenario less the one that assumes the other."
+        f"{seed_count(runs)}."
     )
+    if any(row[2].startswith("Δ") for row in rows):
+        caption += " Δ is the method that assumes this scenario less the one that assumes the other."
     if failed.any():
         caption += f" {gaps.MARK} Some runs diverged and are left out; 'failed' means that all did."
     header = ["c", "Method", *(dataset_title(results, name) if name in results.datasets else name for name in datasets)]
-    return with_setting(caption + stand_in_note(results), header, rows, stubs=2)
+    return with_setting(caption + notes(results), header, rows, stubs=2)
 
 
 def delta_table(results: Results, deltas: pd.DataFrame, metric: str, scenario: str, test_set: str) -> Table:
@@ -106,7 +118,7 @@ def delta_table(results: Results, deltas: pd.DataFrame, metric: str, scenario: s
     caption = (
         f"Δ in points of {METRIC_NAMES[metric]} on {SCENARIO_NAMES[scenario]} data, {TEST_SET_NAMES[test_set]}: 95% "
         "interval and t-test, paired by seed. Holm's correction covers every Δ of this metric and test set. "
-        f"{paired.CAVEAT}{stand_in_note(results)}"
+        f"{paired.CAVEAT}{notes(results)}"
     )
     header = ["Dataset", "c", "Method", "Δ", "From", "To", "p", "p (Holm)"]
     return with_setting(caption, header, rows, stubs=3)
@@ -117,14 +129,3 @@ def with_setting(caption: str, header: list[str], rows: list[list[str]], stubs: 
     if any(row[0] for row in rows):
         return Table(caption, ["Setting", *header], rows, stubs + 1, grouped=True)
     return Table(caption, header, [row[1:] for row in rows], stubs, grouped=True)
-
-
-def stand_in_note(results: Results) -> str:
-    datasets = results.datasets.values()
-    note = ""
-    models = {dataset["encoder"]["model"] for dataset in datasets if STAND_IN in dataset["departures"]}
-    if models:
-        note += f" A stand-in's features are not the paper's: they come from {' or '.join(sorted(models))}."
-    if any(LOSSY in dataset["departures"] for dataset in datasets):
-        note += " A lossy dataset is a recompressed copy of the paper's."
-    return note

@@ -51,7 +51,8 @@ def serves(run: Run | None, cell: Cell) -> bool:
     if run.diverged:
         return True
     has_metric = not run.metrics or run.metrics["population"].get(cell.metric) is not None
-    return has_metric and (not cell.curves or run.has_test_curve or not run.has_epochs)
+    has_files = {*cell.save} <= {*run.facts.get("saved", ()), *run.facts.get("unsavable", ())}
+    return has_metric and has_files and (not cell.curves or run.has_test_curve or not run.has_epochs)
 
 
 @cache

@@ -18,6 +18,11 @@ def marks(departures: Iterable[str]) -> set[str]:
     return MARKS.keys() & departures
 
 
+def is_comparable(departures: Iterable[str]) -> bool:
+    """Whether runs with these departures say anything about the paper's numbers. Its text says n = 1000."""
+    return {*departures} <= {*MARKS, "n = 1000"}
+
+
 def has_stand_in(study: Study, name: str) -> bool:
     if name not in built_in("paper")["datasets"]:
         return False
@@ -42,7 +47,7 @@ def departures(study: Study, name: str, rows: int, checksum: str) -> list[str]:
         found.append(STAND_IN)
     if checksum in (ours.lossy_copy, papers.lossy_copy):
         found.append(LOSSY)
-    if study.training_for(name) != papers.training or study.tuning or study.training_by_method:
+    if study.training_for(name) != papers.training or study.tuning or study.selection or study.training_by_method:
         found.append("other training settings")
     if study.sample_size and study.sample_size < rows:
         found.append(f"n = {study.sample_size}")

@@ -10,6 +10,7 @@ from typing import Any, Self
 import pandas as pd
 
 from pulab._support.files import check_format, read_json, replacing, write_json
+from pulab.core.learner import split_id
 from pulab.study.metrics import METRICS
 from pulab.study.selection import RULES, SEARCHABLE
 from pulab.study.store import Run
@@ -62,6 +63,8 @@ CURVES = [
     "risk_correction",
     "risk_population_ss",
     "risk_population_cc",
+    "risk_nonnegative",
+    "objective",
     "surrogate_share",
     "test_accuracy",
 ]
@@ -122,6 +125,18 @@ class Results:
     @property
     def figures(self) -> dict[str, Any]:
         return next(iter(self.configs.values()))["figures"]
+
+    @property
+    def metric(self) -> str:
+        """The one that the report ranks by."""
+        return next(iter(self.configs.values())).get("metric", "accuracy")
+
+    @property
+    def reference(self) -> str:
+        """The name of the method that the others are tested against."""
+        names = [split_id(method).name for method in self.runs["method"].unique()]
+        wanted = [*(config.get("reference") for config in self.configs.values()), "nnpu", *names]
+        return next(name for name in wanted if name in names)
 
     @property
     def titles(self) -> dict[str, str]:

@@ -6,11 +6,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
+from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from pulab._support import hardware
+from pulab._support.files import replacing
 from pulab._support.runtime import Runtime
 from pulab.core.data import PUData
 from pulab.core.learner import VALIDATION_FOLDS, Context, Learner, Scorer, Seeds, Trained
@@ -22,7 +24,7 @@ from pulab.study.metrics import METRICS, evaluate
 from pulab.study.problem import Problem
 from pulab.study.samples import Stream
 from pulab.study.selection import RULES, merits
-from pulab.study.store import Run
+from pulab.study.store import Run, saved_file
 from pulab.study.sweep import spell_all
 from pulab.training.algorithms.learner import AlgorithmLearner
 from pulab.training.learner import LossLearner
@@ -50,14 +52,30 @@ class Outcome(NamedTuple):
         return self.trained.diverged or not (np.isfinite(self.held).all() and np.isfinite(self.test).all())
 
 
+class Saving(NamedTuple):
+    """Where the scores and the model go, if the cell saves them, and for a trial the rule whose epoch is kept."""
+
+    place: Path
+    rule: str = ""
+
+
 class Attempt:
     """A run or a trial that is ready to train."""
 
-    def __init__(self, cell: Cell, method: str, problem: Problem, runtime: Runtime, role: Role = "run") -> None:
+    def __init__(
+        self,
+        cell: Cell,
+        method: str,
+        problem: Problem,
+        runtime: Runtime,
+        role: Role = "run",
+        saving: Saving | None = None,
+    ) -> None:
         self.cell = cell
         self.method = method
         self.problem = problem
         self.role = role
+        self.saving = saving
         self.data = _data_for(cell, method, problem)
         self.is_positive = problem.y[problem.draw.test] == 1
         seeds = Seeds(problem.seed, Stream.WEIGHTS.torch_seed(problem.seed), Stream.BATCHES.torch_seed(problem.seed))
@@ -89,11 +107,13 @@ class Attempt:
     def finish(self, trained: Trained) -> Run:
         """Without its origin."""
         if self.role != "selection":
-            return self._describe(self._score(trained))
+            outcome = self._score(trained)
+            run = self._describe(outcome)
+            return replace(run, facts=run.facts | self._save(outcome))
         outcomes: dict[Any, tuple[Run, dict[str, float]]] = {}  # by epoch, as rules often agree
         by_rule = {}
         for rule in RULES:
-            kept = trained.best_by(rule) if self.context.judge and isinstance(trained, TrainedNetwork) else trained
+            kept = self._best_by(rule, trained)
             epoch = kept.facts.get("kept_epoch")
             if epoch not in outcomes:
                 outcome = self._score(kept)
@@ -101,7 +121,35 @@ class Attempt:
             run, own_merits = outcomes[epoch]
             of_epoch = {fact: run.facts[fact] for fact in ("kept_epoch", "validation_accuracy")}
             by_rule[rule] = {"merit": own_merits.get(rule), "metrics": run.metrics, "facts": of_epoch}
-        return replace(run, metrics={}, facts={**run.facts, "by_rule": by_rule})
+        saved = self._save(self._score(self._best_by(self.saving.rule, trained))) if self.saving else {}
+        return replace(run, metrics={}, facts={**run.facts, **saved, "by_rule": by_rule})
+
+    def _best_by(self, rule: str, trained: Trained) -> Trained:
+        return trained.best_by(rule) if self.context.judge and isinstance(trained, TrainedNetwork) else trained
+
+    def _save(self, outcome: Outcome) -> dict[str, list[str]]:
+        """The facts that say what was."""
+        if not self.saving or outcome.diverged:
+            return {}
+        if "scores" in self.cell.save:
+            with replacing(saved_file(self.saving.place, "scores")) as temporary:
+                np.savez_compressed(
+                    temporary, row=self.problem.draw.test, positive=self.is_positive, score=outcome.test
+                )
+        if "models" in self.cell.save and not self._save_model(
+            outcome.trained, saved_file(self.saving.place, "models")
+        ):
+            return {"saved": [what for what in self.cell.save if what != "models"], "unsavable": ["models"]}
+        return {"saved": list(self.cell.save)}
+
+    def _save_model(self, trained: Trained, path: Path) -> bool:
+        from pulab.study.saved_model import write_model  # it needs scikit-learn's models, which are slow to import
+
+        settings = self.cell.training_of(self.method)
+        preprocessor = self.problem.split.preprocessors.get(settings.compress_tails)
+        form = self.cell.form(self.method)
+        is_ours = not form.plugin or isinstance(self.learner, LossLearner | AlgorithmLearner)
+        return is_ours and write_model(path, trained, self.data, settings, preprocessor, is_built_in=not form.plugin)
 
     def _score(self, trained: Trained) -> Outcome:
         held = self.context.validation

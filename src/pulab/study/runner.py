@@ -43,6 +43,7 @@ class Task(NamedTuple):
     seed: int
     identity: dict[str, Any]
     role: Role = "run"
+    saves_for: Task | None = None  # the run that this trial was chosen for
 
     @property
     def key(self) -> str:
@@ -182,7 +183,7 @@ class Trainer:
             choosing = [trial for task in group for trial in self._trials(task, task.cell.chooser(task.method))]
             self._train(trial for trial in choosing if not self.store.get(trial.key))
             chosen = [self._chosen(task) for task in group]
-            self._train(trial for _, trial in chosen if not lookup.serves(self.store.get(trial.key), trial.cell))
+            self._train(trial for _, trial in chosen if not self._serves(trial))
             for task, (number, trial) in zip(group, chosen, strict=True):
                 made[task.key] = self._selected(task, number, trial)
         return made
@@ -206,7 +207,10 @@ class Trainer:
         """Only this trial needs what the study keeps of a run, and so may have to be trained again."""
         assert task.cell.selection
         number = choice.best(self._tried(task, task.cell.chooser(task.method)), task.cell.selection.by).number
-        return number, self._trial(task.cell, task.method, task.seed, number)
+        return number, self._trial(task.cell, task.method, task.seed, number)._replace(saves_for=task)
+
+    def _serves(self, trial: Task) -> bool:
+        return not trial.cell.save and lookup.serves(self.store.get(trial.key), trial.cell)
 
     def _selected(self, task: Task, number: int, trial: Task) -> Run:
         assert task.cell.selection
@@ -259,9 +263,13 @@ class Trainer:
             yield from zip(group, runs, strict=True)
 
     def _attempt(self, task: Task) -> Attempt:
-        from pulab.study.run import Attempt
+        from pulab.study.run import Attempt, Saving
 
-        return Attempt(task.cell, task.method, self.problems.get(task.cell, task.seed), self.runtime, task.role)
+        owner = task.saves_for or task
+        rule = owner.cell.selection.by if owner.cell.selection else ""
+        saving = Saving(self.store.place(owner.key), rule) if task.cell.save and task.role != "tuning" else None
+        problem = self.problems.get(task.cell, task.seed)
+        return Attempt(task.cell, task.method, problem, self.runtime, task.role, saving)
 
 
 def _in_order(cells: Sequence[Cell]) -> Iterator[Wanted]:

@@ -27,6 +27,7 @@ class Split:
         self.train = train
         self.test = test
         self.image_shape = image_shape
+        self.preprocessors: dict[bool, Preprocessor] = {}  # of the `features` so far
         self._preprocessed: dict[bool, np.ndarray] = {}
         self._test_rows: dict[int, np.ndarray] = {}
 
@@ -36,6 +37,7 @@ class Split:
             return self.columns
         if compress_tails not in self._preprocessed:
             preprocessor = Preprocessor.fit(self.columns[self.train], self.categorical, compress_tails)
+            self.preprocessors[compress_tails] = preprocessor
             preprocessor.check_size(len(self.columns))
             self._preprocessed[compress_tails] = preprocessor.transform(self.columns)
         return self._preprocessed[compress_tails]

@@ -42,10 +42,21 @@ class RunStore:
         except (FileNotFoundError, json.JSONDecodeError):
             return None
         check_format(stored["format"], FORMAT, self._path(key))
-        return Run(**stored["run"])
+        run = Run(**stored["run"])
+        if "saved" in run.facts:  # a user may have deleted some, to free the disk
+            run.facts["saved"] = [what for what in run.facts["saved"] if saved_file(self.place(key), what).exists()]
+        return run
 
     def put(self, key: str, identity: dict[str, Any], run: Run) -> None:
         write_json(self._path(key), {"format": FORMAT, "identity": identity, "run": asdict(run)})
 
+    def place(self, key: str) -> Path:
+        """The run's files have this name, each with its own suffix."""
+        return self.folder / key[:2] / key
+
     def _path(self, key: str) -> Path:
-        return self.folder / key[:2] / f"{key}.json"
+        return self.place(key).with_suffix(".json")
+
+
+def saved_file(place: Path, what: str) -> Path:
+    return place.with_suffix({"scores": ".npz", "models": ".model"}[what])

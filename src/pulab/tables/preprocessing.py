@@ -1,8 +1,8 @@
 """Turn typed columns into a model's inputs, by what the training rows alone show."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -94,6 +94,20 @@ class Preprocessor:
         tails = Tails(numbers.centre, numbers.scale) if compress_tails else None
         levels = {i: _frequent(columns[:, i]) for i in categorical}
         return cls(numeric, numbers.median, numbers.mean, numbers.deviation, numbers.has_gaps, levels, tails)
+
+    @property
+    def parts(self) -> dict[str, Any]:
+        """Its arrays in groups, for a model file."""
+        arrays = dict(vars(self))
+        tails = arrays.pop("tails")
+        return {"inputs": tails._asdict() if tails else {}, "levels": arrays.pop("levels"), "preprocessor": arrays}
+
+    @classmethod
+    def from_parts(cls, group: Callable[[str], dict[str, Any]]) -> Self | None:
+        if not group("preprocessor"):
+            return None
+        levels = {int(column): codes for column, codes in group("levels").items()}
+        return cls(**group("preprocessor"), levels=levels, tails=Tails(**group("inputs")) if group("inputs") else None)
 
     @property
     def width(self) -> int:

@@ -12,7 +12,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from pulab.core.scenarios import SCENARIOS, is_one_sample, population_rows
 from pulab.core.settings import Training
-from pulab.training.method import Batch, Method, margin_loss
+from pulab.training.method import Batch, Differentiated, Method, margin_loss
 from pulab.training.sampler import Order
 
 
@@ -39,8 +39,8 @@ class Epoch:
         is_labeled = self._in_batches([order.is_labeled for order in orders]).to(device)
         weight = torch.where(is_labeled, 1.0, by_run([order.repeats for order in orders])) * self.is_real
         self.population = {name: _mean_weights(weight * population_rows(is_labeled, name)) for name in SCENARIOS}
-        assumes_ss = by_run([is_one_sample(order.assumed) for order in orders]).bool()
-        population = self.population["ss"].where(assumes_ss, self.population["cc"])
+        self.assumes_ss = by_run([is_one_sample(order.assumed) for order in orders]).bool()
+        population = self.population["ss"].where(self.assumes_ss, self.population["cc"])
         labeled = _mean_weights(is_labeled.float())
         positive = self.prior * labeled
         self.weights = {
@@ -84,14 +84,28 @@ class Epoch:
     def summary(self, seen: Tensor, methods: Sequence[Method], settings: Training) -> dict[str, Tensor]:
         """For each run, the means over its steps. `seen` holds a row of scores for each run, step after step."""
         terms = self.risk_terms(self._by_step(seen), settings)
-        steps = self.is_real[..., 0].sum(0)
-        means = {name: values.sum(0) / steps for name, values in terms.items()}
-        takes_surrogate = torch.zeros_like(terms["risk_correction"])
+        population = terms["risk_population_ss"].where(self.assumes_ss[:, 0], terms["risk_population_cc"])
+        negative = population - terms["risk_correction"]
+        terms["risk_nonnegative"] = terms["risk_labeled"] + negative.clamp(min=0)
+        takes_surrogate = torch.zeros_like(negative)
         for run, (order, method) in enumerate(zip(self.orders, methods, strict=True)):
             if method.takes_surrogate:
-                negative = terms[f"risk_population_{order.assumed}"][:, run] - terms["risk_correction"][:, run]
-                takes_surrogate[:, run] = method.takes_surrogate(negative, order.prior, settings)
-        return {**means, "surrogate_share": (takes_surrogate * self.is_real[..., 0]).sum(0) / steps}
+                takes_surrogate[:, run] = method.takes_surrogate(negative[:, run], order.prior, settings)
+        terms["surrogate_share"] = takes_surrogate * self.is_real[..., 0]
+        steps = self.is_real[..., 0].sum(0)
+        return {name: values.sum(0) / steps for name, values in terms.items()}
+
+    def objective(self, seen: Tensor, run: int, method: Method, settings: Training, progress: float) -> Tensor:
+        """The mean of the loss that one run's steps descended on, from its scores.
+
+        It is NaN where those do not tell it, and for a plug-in's loss, which a second call might change.
+        """
+        if method.mix or not isinstance(method.loss, Differentiated):
+            return seen.new_tensor(math.nan)
+        pairs = zip(seen.split(self.batch_size), self.batches(run, progress), strict=False)
+        return torch.stack(
+            [method.loss(scores[: len(rows)], batch, settings) for scores, (rows, batch) in pairs]
+        ).mean()
 
     def _in_batches(self, columns: list[Tensor]) -> Tensor:
         return self._by_step(pad_sequence(columns, batch_first=True)).contiguous()

@@ -24,7 +24,9 @@ def fit(
     fitting = Fitting(data, method, settings, context, criterion)
     fitting.start_engine()
     with hardware.seeded(context.seeds.batches, context.runtime.device):  # for dropout and augmentation
-        for terms in loop.train(fitting.engine, fitting.features, fitting.sampler):
+        for terms in loop.train(
+            fitting.engine, fitting.features, fitting.sampler, with_objective=bool(context.callback)
+        ):
             fitting.end_epoch({name: term.item() for name, term in terms.items()})
             if fitting.has_ended:
                 break

@@ -34,7 +34,9 @@ def engine_for(
     return AutogradEngine(module, settings, precision, image_shape)
 
 
-def train(engine: Engine, features: Tensor, sampler: Sampler) -> Iterator[dict[str, Tensor]]:
+def train(
+    engine: Engine, features: Tensor, sampler: Sampler, with_objective: bool = False
+) -> Iterator[dict[str, Tensor]]:
     """After each epoch, yield the means of its risk terms.
 
     Within an epoch nothing is copied to or from the device, so a GPU never waits.
@@ -53,7 +55,11 @@ def train(engine: Engine, features: Tensor, sampler: Sampler) -> Iterator[dict[s
             is_first = len(seen) == 1  # a loss may change with the epoch, and a check of every step would cost
             engine.backward(score_gradient(method, scores, batch, settings, checks=is_first))
             engine.step(rate_factor)
-        yield {name: means[0] for name, means in epoch.summary(torch.cat(seen)[None], [method], settings).items()}
+        scores = torch.cat(seen)
+        terms = {name: means[0] for name, means in epoch.summary(scores[None], [method], settings).items()}
+        if with_objective:
+            terms["objective"] = epoch.objective(scores, 0, method, settings, progress)
+        yield terms
 
 
 def predict(engine: Engine, features: Tensor, rows: Tensor) -> Tensor:

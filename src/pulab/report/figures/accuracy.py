@@ -1,16 +1,19 @@
 """Figures 2 and 3: test accuracy against the label frequency and against the epoch."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
+from pandas.api.typing import SeriesGroupBy
 
 from pulab.core.learner import split_id
 from pulab.core.scenarios import SCENARIO_NAMES
 from pulab.report.figures.selection import NO_CURVES, plotted_curves, with_fallback
-from pulab.report.figures.style import finish, method_colours, method_label, notice, panels, plain
-from pulab.report.names import at_frequency, dataset_title, frequency
+from pulab.report.figures.style import COLOURS, finish, method_label, notice, panels, plain
+from pulab.report.names import at_frequency, counted, dataset_title, families, frequency
 from pulab.study.results import Results
 
 AXIS = "Test accuracy, % (mean ± SE)"
@@ -45,19 +48,37 @@ def _single_sample(rows: pd.DataFrame) -> tuple[pd.DataFrame, str]:
 
 
 def _draw(results: Results, rows: pd.DataFrame, datasets: Sequence[str], x: str, y: str) -> Figure:
+    methods = list(results.runs["method"].unique())
+    if len(methods) > len(COLOURS):
+        return _panel_for_each_method(results, rows[rows["dataset"].isin(datasets)], x, y)
     is_many = len(datasets) > 3
-    colours = method_colours(results, results.runs["method"].unique())
     columns = 2 if len(datasets) == 4 else 3 if len(datasets) <= 9 else 4
-    figure, axes = panels(len(datasets), columns, height=(1.5 if is_many else 2.1) + 0.06 * max(0, len(colours) - 4))
+    figure, axes = panels(len(datasets), columns, height=(1.5 if is_many else 2.1) + 0.06 * max(0, len(methods) - 4))
     for panel, dataset in zip(axes, datasets, strict=True):
         panel.set_title(plain(dataset_title(results, dataset, between="\n" if columns == 4 else " ")))
         for method, part in rows[rows["dataset"] == dataset].groupby("method", sort=False):
-            mean, error = (100 * part.groupby(x)[y].agg(statistic) for statistic in ("mean", "sem"))
-            colour = colours[method]
-            assumes_ss = split_id(method).assumed != "cc"
-            marker = ("o" if assumes_ss else "s") if len(mean) < 10 else ""
-            panel.plot(
-                mean, marker + ("-" if assumes_ss else "--"), color=colour, label=method_label(results, method), ms=3.5
-            )
-            panel.fill_between(mean.index, mean - error, mean + error, color=colour, alpha=0.2, linewidth=0)
+            _line(panel, part.groupby(x)[y], method, COLOURS[methods.index(method)], method_label(results, method))
     return figure
+
+
+def _panel_for_each_method(results: Results, rows: pd.DataFrame, x: str, y: str) -> Figure:
+    """Where colours could not tell the methods apart. The lines are means over the datasets."""
+    methods = families(results, rows["method"].unique())
+    figure, axes = panels(len(methods), 5, height=1.15, share=True)
+    seeds = rows.groupby(["method", x, "seed"])[y].mean().reset_index()
+    over = f"mean of {counted(rows['dataset'].nunique(), 'dataset')}"
+    for panel, (title, forms) in zip(axes, methods.items(), strict=True):
+        panel.set_title(plain(title))
+        for assumed, method in forms.items():
+            label = f"Assumes {assumed or 'no scenario'}, {over}"
+            colour = COLOURS[{"ss": 0, "cc": 1, "": 7}[assumed]]
+            _line(panel, seeds[seeds["method"] == method].groupby(x)[y], method, colour, label)
+    return figure
+
+
+def _line(panel: Axes, groups: SeriesGroupBy, method: str, colour: Any, label: str) -> None:
+    mean, error = (100 * groups.agg(statistic) for statistic in ("mean", "sem"))
+    assumes_ss = split_id(method).assumed != "cc"
+    marker = ("o" if assumes_ss else "s") if len(mean) < 10 else ""
+    panel.plot(mean, marker + ("-" if assumes_ss else "--"), color=colour, label=label, ms=3.5)
+    panel.fill_between(mean.index, mean - error, mean + error, color=colour, alpha=0.2, linewidth=0)

@@ -6,8 +6,8 @@ from matplotlib.figure import Figure
 
 from pulab.core.scenarios import SCENARIO_NAMES
 from pulab.report.figures.style import COLOURS, finish, panels, plain
-from pulab.report.leaderboard import overview
-from pulab.report.names import at_frequency, dataset_count
+from pulab.report.names import at_frequency, dataset_count, in_a_sentence
+from pulab.report.ranking.forms import overview
 from pulab.study.results import Results
 
 MOST_LINES = 60
@@ -32,9 +32,11 @@ def right_beside_wrong(results: Results) -> Figure:
     for panel, (scenario, c) in zip(axes, product(scenarios, frequencies), strict=True):
         part = lines[(lines["scenario"] == scenario) & (lines["c"] == c) & lines["name"].isin(places)]
         for form, (label, marker, colour, offset) in FORMS.items():
+            if lines[form].isna().all() and form == "wrong":
+                continue
             heights = part["name"].map(places) + offset
             margins = part[f"{form}_upper"] - part[form]
             panel.errorbar(part[form], heights, xerr=margins, fmt=marker, ms=3, color=COLOURS[colour], label=label)
         panel.set(title=f"{SCENARIO_NAMES[scenario].capitalize()}, {at_frequency(c)}", ylim=(len(places) - 0.5, -0.5))
         panel.set_yticks(range(len(places)), list(map(plain, places)))
-    return finish(figure, title, "Population accuracy, %", "")
+    return finish(figure, title, f"Population {in_a_sentence(results.metric)}, %", "")

@@ -8,7 +8,7 @@ from pulab.core.scenarios import SCENARIO_NAMES
 from pulab.report.figures.selection import NO_CURVES, plotted_curves, with_fallback
 from pulab.report.figures.style import COLOURS, finish, method_label, notice, panels, plain
 from pulab.report.names import at_frequency, dataset_title, families
-from pulab.study.results import CURVES, Results
+from pulab.study.results import Results
 
 
 def risks_by_epoch(results: Results) -> Figure:
@@ -28,7 +28,7 @@ def risks_by_epoch(results: Results) -> Figure:
     grid = ((assumed, method, scenario) for assumed, method in forms.items() for scenario in scenarios)
     for panel, (assumed, method, scenario) in zip(axes, grid, strict=True):
         part = curves[(curves["scenario"] == scenario) & (curves["method"] == method)]
-        means = part.groupby("epoch")[CURVES].mean()
+        means = part.groupby("epoch").mean(numeric_only=True)
         computed = terms(means, assumed or scenario)
         correct = terms(means, scenario)
         verdict = "" if not assumed else " (right)" if assumed == scenario else " (wrong)"

@@ -69,7 +69,16 @@ class Stack:
                 self.engine.backward(self._gradient(scores, epoch, mixed, step, progress).flatten(1))
                 self.engine.step(adam)
                 seen.append(scores[:, 0])
-            yield epoch.summary(torch.cat(seen, dim=1), self.methods, self.settings)
+            yield self._summary(epoch, torch.cat(seen, dim=1), progress)
+
+    def _summary(self, epoch: Epoch, seen: Tensor, progress: float) -> dict[str, Tensor]:
+        """The objective takes a call for each run and step, so only the runs whose curves are kept get it."""
+        summary = epoch.summary(seen, self.methods, self.settings)
+        for run, fitting in enumerate(self.fittings):
+            if fitting.context.callback:
+                objectives = summary.setdefault("objective", seen.new_full([len(seen)], torch.nan))
+                objectives[run] = epoch.objective(seen[run], run, fitting.method, self.settings, progress)
+        return summary
 
     def _rates(self, progress: float) -> np.ndarray:
         factors = [method.pace(progress) if method.pace else 1 for method in self.methods]

@@ -7,8 +7,9 @@ import pandas as pd
 
 from pulab._support.text_tables import Table, number
 from pulab.report.names import METRIC_NAMES, dataset_title, marks_of, method_title
+from pulab.report.notes import stand_in_note
 from pulab.report.papers.two_scenarios import published
-from pulab.report.tables import stand_in_note, with_setting
+from pulab.study.paper import is_comparable
 from pulab.study.results import Results
 
 PROTOCOL = "paper's protocol"
@@ -21,11 +22,13 @@ RULE = (
 
 
 def compare(results: Results) -> pd.DataFrame:
-    """A row for each metric of each cell that the paper has too.
+    """A row for each metric of each cell that the paper has too, and that was run with its settings.
 
     `variant` says how ours was run, and `counts` whether it enters the agreement figures.
     """
-    runs = results.runs[results.runs["test_set"] == "resampled"].melt([*published.CELL, "setting"], METRICS, "metric")
+    datasets = [name for name, dataset in results.datasets.items() if is_comparable(dataset["departures"])]
+    runs = results.runs[results.runs["dataset"].isin(datasets) & (results.runs["setting"] == "")]
+    runs = runs[runs["test_set"] == "resampled"].melt([*published.CELL, "setting"], METRICS, "metric")
     ours = 100 * runs.groupby([*published.CELL, "setting", "metric"], sort=False)["value"].agg(ours="mean", error="sem")
     cells = (
         ours.dropna(subset="ours").reset_index().merge(pd.read_csv(published.FILE).rename(columns={"value": "paper"}))
@@ -33,8 +36,7 @@ def compare(results: Results) -> pd.DataFrame:
     cells["difference"] = cells["ours"] - cells["paper"]
     cells["tolerance"] = np.fmax(2, 3 * np.sqrt(2) * cells.pop("error"))
     cells["agrees"] = cells["difference"].abs() <= cells["tolerance"]
-    departures = ([*results.datasets[row.dataset]["departures"], row.setting] for row in cells.itertuples())
-    cells["variant"] = [", ".join(filter(None, parts)) or PROTOCOL for parts in departures]
+    cells["variant"] = [", ".join(results.datasets[name]["departures"]) or PROTOCOL for name in cells["dataset"]]
     cells["counts"] = np.array([not marks_of(results, name) for name in cells["dataset"]], bool)
     return cells
 
@@ -61,8 +63,8 @@ def not_run(results: Results) -> list[str]:
 
 def agreement_table(results: Results, cells: pd.DataFrame, metric: str) -> Table:
     cells = cells[cells["metric"] == metric]
-    by_dataset = cells.groupby(["dataset", "setting"], sort=False)
-    groups = [(dataset_title(results, name), part) for (name, _), part in by_dataset]
+    by_dataset = cells.groupby("dataset", sort=False)
+    groups = [(dataset_title(results, name), part) for name, part in by_dataset]
     groups += [("All", part) for _, part in cells[cells["counts"]].groupby("variant")]
     rows = []
     for title, part in groups:
@@ -80,7 +82,6 @@ def agreement_table(results: Results, cells: pd.DataFrame, metric: str) -> Table
 def cell_table(results: Results, cells: pd.DataFrame, metric: str) -> Table:
     rows = [
         [
-            row.setting,
             dataset_title(results, row.dataset),
             row.scenario,
             f"{row.c:g}",
@@ -92,7 +93,7 @@ def cell_table(results: Results, cells: pd.DataFrame, metric: str) -> Table:
     ]
     caption = f"{METRIC_NAMES[metric]} in percent, ours beside the paper's. {RULE}{stand_in_note(results)}"
     header = ["Dataset", "Data", "c", "Method", "Ours", "Paper", "Difference", "Tolerance", "Agrees"]
-    return with_setting(caption, header, rows, stubs=4)
+    return Table(caption, header, rows, stubs=4, grouped=True)
 
 
 def write_comparison(results: Results, cells: pd.DataFrame, folder: Path) -> None:

@@ -1,0 +1,98 @@
+"""The methods over all datasets: their gains, their ranks and their cost. Each method has a row, so that many fit."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import NullFormatter, StrMethodFormatter
+
+from pulab.core.scenarios import SCENARIO_NAMES
+from pulab.report.figures.style import COLOURS, panels, plain
+from pulab.report.names import METRIC_NAMES, counted, in_a_sentence
+from pulab.report.paired import LEVEL
+from pulab.report.ranking.datasets import Standings
+from pulab.study.results import Results
+
+ROW = 0.17  # inches
+
+
+def gains(results: Results, found: Sequence[Standings]) -> Figure:
+    figure, axes = panels(len(found), len(found), height=0.4 + ROW * max(len(own.means) for own in found))
+    for panel, own in zip(axes, found, strict=True):
+        table = own.gains.loc[own.order].sort_values("mean", ascending=False)
+        panel.axvline(0, color="0.3", linewidth=0.8)
+        for place, (method, gain) in enumerate(table.iterrows()):
+            margin = np.nan_to_num(gain["upper"] - gain["mean"])
+            panel.errorbar(gain["mean"], place, xerr=margin, fmt="o", ms=3.5, color=_colour(own, method))
+        panel.set_yticks(range(len(table)), list(map(plain, table.index)))
+        above = f"Points of {in_a_sentence(results.metric)} above {plain(own.reference)}"
+        panel.set(title=_title(own), xlabel=above, ylim=(len(table) - 0.5, -0.5))
+    count = found[0].means.shape[1]
+    figure.suptitle(f"Mean of {counted(count, 'dataset')}" + (", with 95% intervals over them" if count > 1 else ""))
+    return figure
+
+
+def critical_differences(found: Sequence[Standings]) -> Figure:
+    from scikit_posthocs import critical_difference_diagram  # slow to import
+
+    figure, axes = panels(len(found), 1, height=0.7 + ROW * max(len(own.ranks) for own in found), is_wide=True)
+    for panel, own in zip(axes, found, strict=True):
+        ranks = own.ranks.rename(index=plain)
+        is_near = np.abs(ranks.to_numpy()[:, None] - ranks.to_numpy()) <= own.critical_difference
+        critical_difference_diagram(
+            ranks,
+            pd.DataFrame(is_near.astype(float), ranks.index, ranks.index),  # as p-values
+            ax=panel,
+            label_fmt_left="{label} ({rank:.1f}) ",
+            label_fmt_right=" ({rank:.1f}) {label}",
+            color_palette={plain(method): _colour(own, method) for method in own.ranks.index},
+            crossbar_props={"linewidth": 1.5},
+            elbow_props={"linewidth": 0.7},
+        )
+        panel.grid(False)
+        panel.set_title(
+            f"{_title(own)}: Friedman's p = {own.friedman[1]:.2g}, critical difference {own.critical_difference:.1f}"
+        )
+    figure.suptitle(f"Mean ranks. A bar joins methods that Nemenyi's test cannot tell apart at {LEVEL:.0%}")
+    return figure
+
+
+def cost(results: Results, found: Sequence[Standings]) -> Figure:
+    figure, axes = panels(len(found), len(found), height=max(2.2, ROW * max(len(own.means) for own in found)))
+    for panel, own in zip(axes, found, strict=True):
+        means = own.means.mean(axis=1, skipna=False).dropna().sort_values()
+        seconds = own.seconds[means.index].clip(lower=0.01)
+        panel.scatter(seconds, means, s=12, color=[_colour(own, method) for method in means.index], zorder=3)
+        panel.set(xscale="log", title=_title(own), xlabel="Seconds of the median run")
+        panel.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
+        panel.xaxis.set_minor_formatter(
+            StrMethodFormatter("{x:g}") if seconds.max() < 4 * seconds.min() else NullFormatter()
+        )
+        _label_in_the_margin(panel, own, seconds, means)
+    figure.supylabel(f"Mean {in_a_sentence(results.metric)}, %")
+    figure.suptitle(f"{METRIC_NAMES[results.metric]} against cost")
+    return figure
+
+
+def _label_in_the_margin(panel: Axes, own: Standings, x: pd.Series, y: pd.Series) -> None:
+    """In the points' order and evenly spaced, so that no name covers another."""
+    for place, method in enumerate(y.index):
+        panel.annotate(
+            plain(method),
+            (x[method], y[method]),
+            (1.03, (place + 0.5) / len(y)),
+            textcoords="axes fraction",
+            va="center",
+            color=_colour(own, method),
+            arrowprops={"arrowstyle": "-", "color": "0.75", "linewidth": 0.4, "relpos": (0, 0.5), "patchA": None},
+        )
+
+
+def _colour(own: Standings, method: str) -> tuple[float, float, float]:
+    return COLOURS[7 if method in own.bounds else 3 if method == own.reference else 0]
+
+
+def _title(own: Standings) -> str:
+    return f"{SCENARIO_NAMES[own.scenario].capitalize()} data"

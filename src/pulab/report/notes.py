@@ -1,0 +1,38 @@
+"""What a table's caption must say about how its runs were made."""
+
+from pulab.report.names import counted
+from pulab.study.paper import LOSSY, STAND_IN
+from pulab.study.results import Results
+from pulab.study.selection import RULE_TITLES
+
+
+def notes(results: Results) -> str:
+    return rule_note(results) + stand_in_note(results)
+
+
+def rule_note(results: Results) -> str:
+    """By which rule each run's setting and epoch were chosen."""
+    runs = results.runs
+    note = ""
+    for label in filter(None, runs["selection"].unique()):
+        rule, trials, *shared = label.split()
+        note += f" In each seed, the setting among up to {counted(int(trials), 'trial')} and the epoch were chosen"
+        note += f" on held-out rows by {RULE_TITLES[rule]}."
+        if shared:
+            note += " A wrong form has its right form's setting."
+    if (runs["tuning"] != "").any():
+        note += " Tuned settings were chosen in seed 0, by the PU estimate of accuracy on held-out rows."
+    if runs["early_stopping"].any():
+        note += " Early stopping chose the epoch by the PU estimate of accuracy on held-out rows."
+    return note or " No setting was tuned."
+
+
+def stand_in_note(results: Results) -> str:
+    datasets = results.datasets.values()
+    note = ""
+    models = {dataset["encoder"]["model"] for dataset in datasets if STAND_IN in dataset["departures"]}
+    if models:
+        note += f" A stand-in's features are not the paper's: they come from {' or '.join(sorted(models))}."
+    if any(LOSSY in dataset["departures"] for dataset in datasets):
+        note += " A lossy dataset is a recompressed copy of the paper's."
+    return note

@@ -1,0 +1,209 @@
+"""Claims about methods in general. The datasets are the independent units here, each with its mean over c and seeds."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from pulab._support.text_tables import Table, number
+from pulab.report.names import METRIC_NAMES, counted, family_title, in_a_sentence
+from pulab.report.notes import notes
+from pulab.report.paired import LEVEL, holm, interval, spelled
+from pulab.report.ranking.scores import (
+    LINE,
+    SAMPLE,
+    mean_ranks,
+    on_common_samples,
+    right_forms,
+    scored_runs,
+    strict_mean,
+)
+from pulab.report.tables import with_setting
+from pulab.study.results import Results
+
+OVER_DATASETS = "In brackets, 95% t intervals over the datasets."
+ENDS = ["mean", "lower", "upper"]
+
+
+@dataclass(frozen=True)
+class Standings:
+    """The methods' right forms at one setting and scenario."""
+
+    setting: str
+    scenario: str
+    means: pd.DataFrame  # methods by datasets
+    bounds: list[str]  # those that are not ranked
+    seconds: pd.Series  # by method: the median of its runs, with their trials
+    reference: str
+
+    @cached_property
+    def ranks(self) -> pd.Series:
+        return mean_ranks(self.means.drop(self.bounds)).sort_values(kind="stable")
+
+    @property
+    def order(self) -> list[str]:
+        return [*self.ranks.index, *self.bounds]
+
+    @cached_property
+    def gains(self) -> pd.DataFrame:
+        """Over the reference, by method."""
+        reference = self.means.reindex([self.reference]).iloc[0]
+        tests = over_datasets(self.means - reference)
+        return tests.assign(p_holm=holm(tests["p"].drop([self.reference, *self.bounds], errors="ignore")))
+
+    @property
+    def can_be_tested(self) -> bool:
+        return len(self.ranks) > 2 and self.means.shape[1] > 1 and (self._ranked.nunique() > 1).any()
+
+    @property
+    def friedman(self) -> tuple[float, float]:
+        """Its statistic and p-value."""
+        return tuple(stats.friedmanchisquare(*self._ranked.to_numpy()))
+
+    @property
+    def critical_difference(self) -> float:
+        """Of two mean ranks, by Nemenyi's test (Demšar, 2006)."""
+        methods, datasets = self._ranked.shape
+        return stats.studentized_range.ppf(1 - LEVEL, methods, np.inf) * np.sqrt(
+            methods * (methods + 1) / 12 / datasets
+        )
+
+    @property
+    def wins(self) -> pd.DataFrame:
+        """On how many datasets the row's method is ahead of the column's."""
+        values = self._ranked.to_numpy()
+        return pd.DataFrame((values[:, None] > values[None]).sum(axis=2), self.ranks.index, self.ranks.index)
+
+    @property
+    def _ranked(self) -> pd.DataFrame:
+        return self.means.loc[self.ranks.index].round(9).fillna(-1)
+
+
+def standings(results: Results) -> Iterator[Standings]:
+    times = results.origins.drop_duplicates("key").set_index("key")["seconds"]
+    runs = on_common_samples(right_forms(results))
+    for (setting, scenario), own in runs.groupby(["setting", "scenario"], sort=False):
+        yield Standings(
+            setting=setting,
+            scenario=scenario,
+            means=by_dataset(own, ["family"]),
+            bounds=list(own["family"][own["is_bound"]].unique()),
+            seconds=own["key"].map(times).groupby(own["family"]).median(),
+            reference=family_title(results, results.reference),
+        )
+
+
+def by_dataset(runs: pd.DataFrame, keys: list[str], column: str = "score") -> pd.DataFrame:
+    """A row for each value of the keys, in their order, and a column for each dataset. Each c counts equally."""
+    cells = strict_mean(runs, list(dict.fromkeys([*keys, "dataset", "c"])), column).reset_index()
+    means = strict_mean(cells, [*keys, "dataset"], column)
+    return means.unstack().reindex(means.index.droplevel("dataset").unique())
+
+
+def over_datasets(values: pd.DataFrame) -> pd.DataFrame:
+    """Each row's mean with its interval and t-test, or nothing if a dataset is missing."""
+    long = pd.Series(values.to_numpy(float).ravel(), np.arange(len(values)).repeat(values.shape[1]))
+    table = interval(long.groupby(level=0)).set_axis(values.index)
+    return table.where(table.pop("seeds") == values.shape[1], axis=0)
+
+
+def standings_table(results: Results, found: list[Standings]) -> Table:
+    rows = []
+    tests = ""
+    for own in found:
+        for method in own.order:
+            gain = own.gains.loc[method]
+            cells = [number(own.ranks.get(method, np.nan), 1), number(own.means.loc[method].mean(skipna=False), 1)]
+            cells += ["" if method == own.reference else spelled(*gain[ENDS]), p_value(gain["p_holm"])]
+            rows.append([own.setting, own.scenario, method, *cells, f"{own.seconds[method]:.1f}"])
+        if own.can_be_tested and own.setting == found[0].setting:
+            statistic, p = own.friedman
+            tests += f" Friedman's test on {own.scenario} data: χ² = {statistic:.1f}, p = {p_value(p)};"
+            tests += f" the critical difference of two mean ranks is {own.critical_difference:.1f}."
+    reference = found[0].reference
+    caption = (
+        f"Each method in the form for the data's scenario: its mean rank and mean {in_a_sentence(results.metric)} over "
+        f"{counted(found[0].means.shape[1], 'dataset')}, each averaged over c and seeds. {OVER_DATASETS} Seconds are "
+        f"those of one core for the median run{_with_tuning(results)}.{tests}{notes(results)}"
+    )
+    header = ["Data", "Method", "Mean rank", METRIC_NAMES[results.metric], f"Above {reference}", "p (Holm)", "Seconds"]
+    return with_setting(caption, header, rows, stubs=2)
+
+
+def wins_table(results: Results, found: list[Standings]) -> Table:
+    methods = list(dict.fromkeys(method for own in found for method in own.ranks.index))
+    rows = []
+    for own in found:
+        for method, wins in own.wins.iterrows():
+            counts = ["" if other == method or other not in wins else str(wins[other]) for other in methods]
+            rows.append([own.setting, own.scenario, method, str(wins.sum()), *counts])
+    caption = (
+        f"On how many of {counted(found[0].means.shape[1], 'dataset')} the row's method has a higher "
+        f"{in_a_sentence(results.metric)} than the column's, averaged over c and seeds.{notes(results)}"
+    )
+    return with_setting(caption, ["Data", "Method", "Wins", *methods], rows, stubs=2)
+
+
+def scenario_gains(results: Results) -> pd.DataFrame:
+    """Δ over the datasets, by setting, scenario, method and c."""
+    runs = scored_runs(results)
+    right, wrong = (runs[runs["form"] == form][[*SAMPLE, "family", "score"]] for form in ("right", "wrong"))
+    pairs = right.merge(wrong, on=[*SAMPLE, "family"], suffixes=("", "_wrong"))
+    pairs["score"] -= pairs["score_wrong"]
+    groups = pairs.groupby(["setting", "scenario", "c"], sort=False)
+    parts = [over_datasets(by_dataset(own, [*LINE, "c"])) for _, own in groups]
+    return pd.concat(part.assign(p_holm=holm(part["p"])) for part in parts).reset_index() if parts else pd.DataFrame()
+
+
+def scenario_table(results: Results, gains: pd.DataFrame) -> Table:
+    rows = [
+        [
+            row.setting,
+            row.scenario,
+            f"{row.c:g}",
+            row.family,
+            spelled(row.mean, row.lower, row.upper),
+            p_value(row.p_holm),
+        ]
+        for row in gains.itertuples()
+    ]
+    caption = (
+        f"Δ: the points of {in_a_sentence(results.metric)} that a method gains by assuming the true scenario. "
+        f"{OVER_DATASETS} Holm's correction covers the methods of one scenario and c.{notes(results)}"
+    )
+    return with_setting(caption, ["Data", "c", "Method", "Δ", "p (Holm)"], rows, stubs=3)
+
+
+def setting_gains(results: Results) -> pd.DataFrame:
+    """Over the first setting, by later setting, scenario and method."""
+    runs = right_forms(results)[[*SAMPLE, "family", "score"]]
+    is_first = runs["setting"] == results.settings[0]
+    first = runs[is_first].drop(columns="setting")
+    pairs = runs[~is_first].merge(first, on=[*SAMPLE[1:], "family"], suffixes=("", "_first"))
+    pairs["score"] -= pairs["score_first"]
+    parts = [over_datasets(by_dataset(own, LINE)) for _, own in pairs.groupby(["setting", "scenario"], sort=False)]
+    return pd.concat(parts).reset_index() if parts else pd.DataFrame()
+
+
+def settings_table(results: Results, gains: pd.DataFrame) -> Table:
+    rows = [
+        [row.setting, row.scenario, row.family, spelled(row.mean, row.lower, row.upper)] for row in gains.itertuples()
+    ]
+    caption = (
+        f"Points of {in_a_sentence(results.metric)} above the same method at {results.settings[0]}, in the form for "
+        f"the data's scenario, averaged over c and seeds. {OVER_DATASETS}{notes(results)}"
+    )
+    return with_setting(caption, ["Data", "Method", "Change"], rows, stubs=2)
+
+
+def p_value(p: float) -> str:
+    return "" if np.isnan(p) else f"{p:.2g}"
+
+
+def _with_tuning(results: Results) -> str:
+    if (results.runs["selection"] != "").any():
+        return ", with all its trials"
+    return ", without the trials of tuning, which all seeds share" if (results.runs["tuning"] != "").any() else ""

@@ -1,0 +1,84 @@
+"""A paper's main table: methods by datasets."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from pulab._support.text_tables import Table, number
+from pulab.core.scenarios import SCENARIO_NAMES
+from pulab.report import gaps
+from pulab.report.names import METRIC_NAMES, at_frequency, dataset_title, family_title, seed_count
+from pulab.report.notes import notes
+from pulab.report.paired import LEVEL, holm, interval
+from pulab.report.ranking.scores import mean_ranks, on_common_samples, right_forms, strict_mean
+from pulab.study.results import Results
+
+MOST_COLUMNS = 13  # that LaTeX scales to a page's width
+
+
+def main_tables(results: Results, metric: str) -> Iterator[tuple[str, Table]]:
+    """One for each scenario and c. Each setting of a sweep is a group of rows, compared among themselves."""
+    for (scenario, c), runs in right_forms(results, metric).groupby(["scenario", "c"], sort=False):
+        datasets = [name for name in results.datasets if name in set(runs["dataset"])]
+        has_sweep = bool(results.settings[0])
+        stubs = 1 + has_sweep
+        rows: list[list[str]] = []
+        bold = []
+        for setting, own in runs.groupby("setting", sort=False):
+            for cells, best in _lines(own, datasets, family_title(results, results.reference)):
+                bold += [(len(rows), stubs + column) for column in best]
+                rows.append([setting, *cells] if has_sweep else cells)
+        header = ["Setting", "Method"][-stubs:] + [dataset_title(results, name) for name in datasets] + ["Mean rank"]
+        caption = _caption(results, runs, f"{METRIC_NAMES[metric]} in percent on {SCENARIO_NAMES[scenario]} data", c)
+        yield f"{metric}_{scenario}_{c:g}", Table(caption, header, rows, stubs, has_sweep, bold, MOST_COLUMNS)
+
+
+def against(runs: pd.DataFrame, reference: str) -> pd.DataFrame:
+    """By method and dataset, the t-test of its difference from the reference, paired by seed.
+
+    Holm's correction covers the methods on one dataset.
+    """
+    theirs = runs[runs["family"] == reference][["dataset", "seed", "score"]]
+    pairs = runs[runs["family"] != reference].merge(theirs, on=["dataset", "seed"], suffixes=("", "_reference"))
+    tests = interval((pairs["score"] - pairs["score_reference"]).groupby([pairs["family"], pairs["dataset"]]))
+    return tests.assign(p_holm=tests.groupby("dataset")["p"].transform(holm))
+
+
+def _lines(runs: pd.DataFrame, datasets: list[str], reference: str) -> Iterator[tuple[list[str], list[int]]]:
+    """Each method's cells, and the datasets' columns in which it is best. The bounds come last."""
+    keys = ["family", "dataset"]
+    means = strict_mean(runs, keys)
+    deviations = runs.groupby(keys)["score"].std()
+    has_failed = (runs["status"] == "diverged").groupby([runs[key] for key in keys]).any()
+    tests = against(runs, reference)
+    signs = np.sign(tests["mean"]).where(tests["p_holm"] < LEVEL)
+
+    def cell(key: tuple[str, str]) -> str:
+        if np.isnan(means.get(key, np.nan)):
+            return gaps.MARK if has_failed.get(key) else ""
+        spread = "" if np.isnan(deviations[key]) else f" ± {number(deviations[key], 1)}"
+        return number(means[key], 1) + spread + {1: " ↑", -1: " ↓"}.get(signs.get(key), "")
+
+    ranked = runs[~runs["is_bound"]]
+    best = strict_mean(ranked, keys).round(9).groupby("dataset").max()
+    ranks = mean_ranks(strict_mean(on_common_samples(ranked), keys).unstack()).reindex(ranked["family"].unique())
+    for family in [*ranks.sort_values(kind="stable").index, *runs["family"][runs["is_bound"]].unique()]:
+        own = [np.round(means.get((family, name), np.nan), 9) for name in datasets]
+        is_best = [family in ranks and mean == best.get(name) for name, mean in zip(datasets, own, strict=True)]
+        cells = [family, *(cell((family, name)) for name in datasets), number(ranks.get(family, np.nan), 1)]
+        yield cells, np.flatnonzero(is_best).tolist()
+
+
+def _caption(results: Results, runs: pd.DataFrame, subject: str, c: float) -> str:
+    caption = (
+        f"{subject} at {at_frequency(c)}: mean ± standard deviation of {seed_count(runs)}, each method in the form for "
+        "this scenario. The best is in bold. ↑ and ↓ mark a difference from "
+        f"{family_title(results, results.reference)} at the {LEVEL:.0%} level, by a t-test that is paired by seed, "
+        "with Holm's correction within each dataset."
+    )
+    if runs["is_bound"].any():
+        caption += " Bounds are neither ranked nor bold."
+    if (runs["status"] == "diverged").any():
+        caption += f" {gaps.MARK} A run diverged, so the method has no mean and ranks last there."
+    return caption + notes(results)

@@ -1,0 +1,40 @@
+"""How far the estimated priors of a study lie from the true ones."""
+
+import pandas as pd
+
+from pulab._support.text_tables import Table, number
+from pulab.report.names import counted, frequency
+from pulab.report.paired import spelled
+from pulab.report.ranking.datasets import ENDS, OVER_DATASETS, by_dataset, over_datasets
+from pulab.report.ranking.scores import mean_ranks, right_forms
+from pulab.study.results import Results
+from pulab.study.sweep import is_estimated
+
+
+def errors(results: Results) -> pd.DataFrame:
+    """In points, for each estimator and sample. All methods on a sample get the same estimate."""
+    runs = right_forms(results)
+    runs = runs[runs["given_prior"].map(is_estimated).astype(bool) & ~runs["is_bound"]]
+    runs = runs.drop_duplicates(["setting", "scenario", "dataset", "c", "seed"])
+    error = 100 * (runs["used_prior"] - runs["prior"])
+    return runs.assign(
+        estimator=runs["setting"].where(runs["setting"] != "", runs["given_prior"]), bias=error, error=error.abs()
+    )
+
+
+def priors_table(results: Results) -> Table:
+    runs = errors(results)
+    rows = []
+    for c, own in runs.groupby("c"):
+        error = by_dataset(own, ["estimator"], "error")
+        sizes = over_datasets(error)
+        biases = over_datasets(by_dataset(own, ["estimator"], "bias"))
+        ranks = mean_ranks(-error)
+        for name in sizes["mean"].sort_values(kind="stable").index:
+            cells = spelled(*sizes.loc[name, ENDS]), spelled(*biases.loc[name, ENDS]), number(ranks[name], 1)
+            rows.append([frequency(c), name.removeprefix("given_prior="), *cells])
+    caption = (
+        "The estimated prior less the true one, in points, under the right scenario. Averaged over the scenarios, the "
+        f"seeds and {counted(runs['dataset'].nunique(), 'dataset')}. {OVER_DATASETS}"
+    )
+    return Table(caption, ["c", "Estimator", "Absolute error", "Bias", "Mean rank"], rows, stubs=2, grouped=True)

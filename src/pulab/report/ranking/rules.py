@@ -1,0 +1,48 @@
+"""What each rule of `selection` loses to an oracle that chooses by the held-out rows' true classes."""
+
+import pandas as pd
+
+from pulab._support.text_tables import Table, number
+from pulab.report.names import counted, frequency
+from pulab.report.notes import stand_in_note
+from pulab.report.paired import spelled
+from pulab.report.ranking.datasets import ENDS, OVER_DATASETS, by_dataset, over_datasets
+from pulab.report.ranking.scores import on_common_samples, right_forms
+from pulab.report.tables import with_setting
+from pulab.study.results import RUN, Results
+from pulab.study.selection import RULE_TITLES, RULES
+
+ALL = "All"
+
+
+def by_rule(results: Results) -> pd.DataFrame:
+    """The right forms' runs, each with the test accuracy in percent of the trial and epoch that each rule chooses."""
+    runs = on_common_samples(right_forms(results))
+    runs = runs[~runs["is_bound"]][[*RUN, "family"]]
+    trials = results.trials
+    for rule in RULES:
+        chosen = trials[[rule in rules.split() for rules in trials["chosen_by"]]]
+        runs = runs.merge(chosen[RUN].assign(**{rule: 100 * chosen[f"{rule}_test"]}))
+    return runs
+
+
+def rules_table(results: Results) -> Table:
+    runs = by_rule(results)
+    losses = [rule for rule in RULES if rule != "oracle"]
+    runs = runs.assign(**{f"{rule}_loss": runs["oracle"] - runs[rule] for rule in losses})
+    rows = []
+    for (setting, c), own in runs.groupby(["setting", "c"], sort=False):
+        own = pd.concat([own.assign(family=ALL), own]) if own["family"].nunique() > 1 else own
+        oracle = over_datasets(by_dataset(own, ["family"], "oracle"))["mean"]
+        lost = [over_datasets(by_dataset(own, ["family"], f"{rule}_loss")) for rule in losses]
+        for family, accuracy in oracle.items():
+            cells = (spelled(*table.loc[family, ENDS]) for table in lost)
+            rows.append([setting, frequency(c), family, number(accuracy, 1), *cells])
+    caption = (
+        "Test accuracy in percent if an oracle chooses the trial and the epoch by the held-out rows' true classes, "
+        f"which no PU method has, and the points lost by choosing with {RULE_TITLES['pu_accuracy']} (pu_accuracy) or "
+        f"{RULE_TITLES['pu_auc']} (pu_auc). Right forms, averaged over the scenarios, the seeds and "
+        f"{counted(runs['dataset'].nunique(), 'dataset')}. {OVER_DATASETS}{stand_in_note(results)}"
+    )
+    header = ["c", "Method", "Oracle's choice", *(f"Lost by {rule}" for rule in losses)]
+    return with_setting(caption, header, rows, stubs=2)
