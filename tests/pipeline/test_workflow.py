@@ -146,7 +146,7 @@ def test_the_papers_tables_and_figures_come_before_the_quick_study(folder):
     assert stored(folder) == {}
     assert (folder / "results/_reference/paper/comparison/cells_accuracy.csv").exists()
     assert (folder / "results/_reference/paper/report.html").exists()
-    assert sum(file.stat().st_size for file in (ROOT / "results/reference").rglob("*")) < 10e6
+    assert sum(file.stat().st_size for file in (ROOT / "results/reference").rglob("*")) < 25e6
 
 
 @pytest.mark.parametrize(

@@ -171,7 +171,8 @@ def test_prior_estimators_are_ranked_by_their_absolute_error():
 
 def texts_overlap(figure):
     figure.draw_without_rendering()
-    texts = [text for panel in figure.axes for text in (*panel.texts, *panel.get_yticklabels()) if text.get_text()]
+    texts = [text for panel in figure.axes for text in panel.texts]
+    texts += [text for panel in figure.axes if panel.yaxis.get_visible() for text in panel.get_yticklabels()]
     boxes = [super(type(t), t).get_window_extent() if hasattr(t, "xy") else t.get_window_extent() for t in texts]
     return any(box.count_overlaps(boxes) > 1 for box in boxes)
 

@@ -132,7 +132,8 @@ def test_by_the_auc_a_method_without_a_prior_is_chosen_without_one(train):
     config = {"methods": "vpu_ss", "sweep": {"given_prior": [True, "x0.3"]}}
     by_auc = population(train(selection={"trials": 3, "by": "pu_auc"}, **config))
     assert by_auc[["auc", "accuracy", "kept_epoch", "learning_rate"]].nunique().max() == 1
-    assert population(train(selection={"trials": 3}, **config))["auc"].nunique() == 2
+    merits = train(selection={"trials": 3}, **config).trials.groupby("trial")
+    assert merits["pu_auc_merit"].nunique().max() == 1 and merits["pu_accuracy_merit"].nunique().min() == 2
 
 
 def test_a_larger_budget_trains_only_the_new_trials_and_another_rule_none(train):
@@ -297,7 +298,7 @@ def test_a_folder_without_results_is_named(tmp_path):
 
 
 def test_one_command_adds_a_method_to_a_recorded_leaderboard_and_trains_only_it(tmp_path, pulab):
-    config = BASE | {"datasets": ["wine", "breast_cancer"], "methods": ["nnpu_ss", "nnpu_cc", "upu_ss", "upu_cc"]}
+    config = BASE | {"datasets": ["wine", "breast_cancer"], "methods": ["nnpu_ss", "nnpu_cc", "pan_ss", "pan_cc"]}
     config |= {"seeds": 2, "sample_size": 300, "selection": {"trials": 2}, "wrong_forms": [], "record": "kept"}
     snakemake(tmp_path, config, "record")
     (tmp_path / "results").rename(tmp_path / "theirs")

@@ -127,6 +127,15 @@ def test_the_prior_that_a_method_is_given():
     assert estimated == pytest.approx([0.5, (0.5 - a) / (1 - a)], abs=0.06)
 
 
+@pytest.mark.parametrize("estimator", ["likelihood", "bbe", "elkan_noto", "km2", "tice", "dedpul"])
+def test_a_named_estimator_finds_one_share_which_the_assumed_scenario_turns_into_the_prior(estimator):
+    data = problem("ss")
+    a = data.draw.labeled.mean()
+    in_ss, in_cc = (data.data(data.split.columns, assumed, estimator).prior for assumed in ("ss", "cc"))
+    assert in_ss == pytest.approx(a + (1 - a) * in_cc)
+    assert in_ss == pytest.approx(0.5, abs=0.15)
+
+
 def test_the_oracle_learns_from_the_population_alone():
     data = problem("cc")
     task = data.supervised_data(data.split.columns)

@@ -7,7 +7,6 @@ import pandas as pd
 
 from pulab._support.text_tables import Table
 from pulab.core.scenarios import SCENARIO_NAMES
-from pulab.errors import listing
 from pulab.report.figures import standings as figures
 from pulab.report.figures.overview import right_beside_wrong
 from pulab.report.figures.style import paper_style, save
@@ -98,7 +97,7 @@ def _winner(own: Standings, metric: str) -> str:
     clear = own.gains[own.gains["p_holm"] < LEVEL]
     better, worse = clear.index[clear["mean"] > 0], clear.index[clear["mean"] < 0]
     return (
-        f"{sentence} Over the datasets and after Holm's correction, {listing(better, 5) if len(better) else 'none'} "
+        f"{sentence} Over the datasets and after Holm's correction, {', '.join(better) or 'none'} "
         f"{'are' if len(better) > 1 else 'is'} significantly better than {own.reference}, "
         f"and {len(worse)} {'is' if len(worse) == 1 else 'are'} worse."
     )
