@@ -136,6 +136,17 @@ def test_by_the_auc_a_method_without_a_prior_is_chosen_without_one(train):
     assert merits["pu_auc_merit"].nunique().max() == 1 and merits["pu_accuracy_merit"].nunique().min() == 2
 
 
+def test_a_plug_in_is_drawn_from_its_own_ranges(train, tmp_path):
+    (tmp_path / "mine.py").write_text(
+        "from pulab.methods import NNPU, Params, loss_spec\n"
+        "class Own(Params):\n    weight: float = 5\n"
+        "MINE = loss_spec(lambda own: NNPU._replace(name='mine'), params=Own, search={'weight': (0.01, 1)})"
+    )
+    drawn = train(plugins=[tmp_path / "mine.py"], methods="mine_ss", selection={"trials": 4}).trials["drawn"]
+    weights = drawn[1:].str.extract(r"weight=([\d.]+)")[0].astype(float)
+    assert drawn[0] == "" and weights.nunique() == 3 and weights.between(0.01, 1).all()
+
+
 def test_a_larger_budget_trains_only_the_new_trials_and_another_rule_none(train):
     small = train(selection={"trials": 2})
     large = train(selection={"trials": 5})
