@@ -50,7 +50,8 @@ def test_km2s_distances_are_those_of_a_general_solver():
 
 
 @pytest.mark.parametrize(
-    "method, scenario, errors", [("km2", "ss", (-0.04, 0.04)), ("dedpul", "cc", (-0.07, 0)), ("tice", "ss", (-0.04, 0.07))]
+    "method, scenario, errors",
+    [("km2", "ss", (-0.04, 0.04)), ("dedpul", "cc", (-0.07, 0)), ("tice", "ss", (-0.04, 0.07))],
 )
 def test_estimate_prior_offers_them_with_an_interval(method, scenario, errors):
     """DEDPUL stops at the first peak of a noisy ratio, so it errs low. TIcE's bound on c tends to err high."""

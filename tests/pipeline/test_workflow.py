@@ -48,6 +48,11 @@ def folder(tmp_path):
     return tmp_path
 
 
+def test_the_scheduler_wakes_only_when_a_job_ends(folder):
+    printed = snakemake(folder, SMALL | {"label_frequencies": [0.2, 0.5]}, "collect", "--verbose", cores=1)
+    assert 0 < printed.count("Resources before job selection") <= printed.count("Finished jobid")
+
+
 def test_a_grown_study_trains_only_its_new_runs_and_equals_one_run_at_once(folder, tmp_path_factory):
     snakemake(folder, SMALL, "collect")
     before = stored(folder)

@@ -22,6 +22,7 @@ from pulab.pipeline.plan import STORE, Plan
 from pulab.pipeline.reports import PAPER, Report
 
 TRAINING_RULE = "train"
+DEFAULT_JOBS_A_SECOND = 100
 SIGNS_OF_CTRL_C = (f"exit status {INTERRUPTED}.", "Signals.SIGINT")
 
 
@@ -71,6 +72,7 @@ class Invocation(logging.Filter):
     def start(self, logs: list[str]) -> None:
         if threading.current_thread() is threading.main_thread():
             signal.signal(signal.SIGINT, self._interrupt)
+        self._drop_idle_rate_limit()
         if self.display and not self.display.shows_details and logs and os.name == "posix":
             # The display reads the jobs' logs. Other libraries' bars and an interrupted job's traceback stay out of it.
             os.environ["PULAB_STDERR"] = logs[-1]
@@ -103,6 +105,15 @@ class Invocation(logging.Filter):
         if len(self.plan.study.datasets) > 1:
             advice = "To finish the rest, add --keep-going. Then the target 'partial' reports what has finished."
             _say(advice, logging.WARNING)
+
+    def _drop_idle_rate_limit(self) -> None:
+        """Under a rate limit, each finished job makes Snakemake schedule once more a second for the rest of the study.
+
+        That took a fifth of a core after 90 jobs. Local jobs never reach its default rate.
+        """
+        limit = self.workflow.scheduling_settings.max_jobs_per_timespan
+        if self.workflow.local_exec and limit and limit.max_jobs >= DEFAULT_JOBS_A_SECOND * limit.timespan:
+            self.workflow.scheduler.job_rate_limiter = None
 
     def _tidy(self) -> None:
         if recovery.is_locked(self.plan):
