@@ -187,6 +187,20 @@ def test_figures_stay_readable_with_25_methods():
         assert [len(panel.lines) for panel in accuracy.accuracy_by_frequency(results).axes] == [2] * 25
 
 
+@pytest.mark.parametrize("longest", [1.3, 8, 12, 5000])
+def test_the_axis_of_cost_has_numbers_whatever_its_range(longest):
+    results = study()
+    seconds = np.where(results.origins["key"].str.contains("pan"), longest, 1.1)
+    results = replace(results, origins=results.origins.assign(seconds=seconds))
+    with paper_style():
+        figure = standings.cost(results, list(datasets.standings(results)))
+        figure.draw_without_rendering()
+    low, high = figure.axes[0].get_xlim()
+    shown = [label for label in figure.axes[0].get_xticklabels() if low <= label.get_position()[0] <= high]
+    assert high > longest and len(shown) >= 2
+    assert [float(label.get_text()) for label in shown] == pytest.approx([label.get_position()[0] for label in shown])
+
+
 def test_the_legend_of_a_study_of_one_scenario_is_whole():
     results = made_up_results(lambda **_: 0.5)
     with paper_style():

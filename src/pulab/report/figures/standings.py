@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import NullFormatter, StrMethodFormatter
+from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
 from pulab.core.scenarios import SCENARIO_NAMES
 from pulab.report.figures.style import COLOURS, panels, plain
@@ -65,11 +65,11 @@ def cost(results: Results, found: Sequence[Standings]) -> Figure:
         means = own.means.mean(axis=1, skipna=False).dropna().sort_values()
         seconds = own.seconds[means.index].clip(lower=0.01)
         panel.scatter(seconds, means, s=12, color=[_colour(own, method) for method in means.index], zorder=3)
-        panel.set(xscale="log", title=_title(own), xlabel="Seconds of the median run")
-        panel.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
-        panel.xaxis.set_minor_formatter(
-            StrMethodFormatter("{x:g}") if seconds.max() < 4 * seconds.min() else NullFormatter()
-        )
+        panel.set(title=_title(own), xlabel="Seconds of the median run")
+        if seconds.max() > 10 * seconds.min():
+            panel.set_xscale("log")
+            panel.xaxis.set(major_locator=LogLocator(subs=(1, 3)), major_formatter=StrMethodFormatter("{x:g}"))
+            panel.xaxis.set_minor_formatter(NullFormatter())
         _label_in_the_margin(panel, own, seconds, means)
     figure.supylabel(f"Mean {in_a_sentence(results.metric)}, %")
     figure.suptitle(f"{METRIC_NAMES[results.metric]} against cost")
