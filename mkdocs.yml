@@ -29,7 +29,8 @@ nav:
   - Benchmark my method:
       - own-methods.md
       - methods.md
-      - Leaderboard and findings: findings.md
+      - leaderboard.md
+      - findings.md
       - published-methods.md
   - Add a dataset:
       - own-data.md

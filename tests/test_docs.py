@@ -10,6 +10,8 @@ import yaml
 from support import ROOT, png, snakemake, write_files
 
 from pulab.cli import main
+from pulab.report import leaderboard
+from pulab.study.results import Results
 
 PAGES = [
     ROOT / "README.md",
@@ -101,3 +103,20 @@ def test_the_examples_of_own_data_as_one_study(tmp_path, text_model, image_model
 
     snakemake(tmp_path, config, "--report", "workflow.html")
     assert "figure4.png" in (tmp_path / "workflow.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    "study, table, column",
+    [
+        ("leaderboard", "standings", "Above nnPU"),
+        ("biased", "standings", "Above nnPU"),
+        ("priors", "priors", "Absolute error"),
+    ],
+)
+def test_the_leaderboards_page_has_the_numbers_of_its_records(study, table, column):
+    page = (ROOT / "docs/leaderboard.md").read_text(encoding="utf-8").replace("−", "-")
+    found = next(
+        own for name, own in leaderboard.tables(Results.read(ROOT / "results/reference" / study)) if name == table
+    )
+    cells = {row[found.header.index(column)] for row in found.rows} - {""}
+    assert len(cells) >= 12 and [cell for cell in cells if f"| {cell}" not in page] == []

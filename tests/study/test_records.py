@@ -15,7 +15,7 @@ from pulab.study.record import unrecorded
 from pulab.study.results import Results
 
 STUDIES = ["replication", "stand_in", "stand_in_photos", "n1000", "methods", "capacity", "mistakes", "oracle"]
-STUDIES += ["garg"]
+STUDIES += ["garg", "leaderboard", "biased", "priors"]
 
 
 def study(file, **changes):
