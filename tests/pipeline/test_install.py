@@ -43,7 +43,7 @@ def test_an_installed_pulab_runs_in_an_empty_folder(tmp_path, source):
     if source == "wheel":
         printed = pulab("small.yaml", "--cores", "2", "--config", "seeds=1", "scenarios=ss")
         assert "The results are in results/small/" in printed
-        assert (folder / "results/small/figures/comparison.png").exists()
+        assert (folder / "results/small/figures/figure2.png").exists()
 
 
 def test_the_conda_environment_pins_every_dependency_as_the_constraints_do():

@@ -13,7 +13,7 @@ from program import STORED
 from support import snakemake
 
 from pulab import PUClassifier
-from pulab.study.results import CURVES, RUN, Results
+from pulab.study.results import RUN, Results
 
 HERE = Path(__file__).parent
 RELEASED = json.loads((STORED / "program.json").read_text())
@@ -97,7 +97,7 @@ def test_every_method_and_condition_trains_to_its_numbers_under_its_key(tmp_path
     pd.testing.assert_frame_equal(now.runs[exact], before.runs[exact])
     for column, tolerance in {"used_prior": ROUNDING, "auc": ROUNDING, "accuracy": 2 * ONE_TEST_ROW}.items():
         assert now.runs[column].tolist() == pytest.approx(before.runs[column].tolist(), abs=tolerance), column
-    risks = [*RUN, *(curve for curve in CURVES if curve.startswith("risk"))]
+    risks = [*RUN, "risk_labeled", "risk_correction", "risk_population_ss", "risk_population_cc"]
     pd.testing.assert_frame_equal(now.curves[risks], before.curves[risks], atol=ROUNDING, rtol=0)
 
 

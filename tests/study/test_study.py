@@ -112,6 +112,8 @@ def test_metrics_are_scikit_learns():
             "recall": metrics.recall_score(positive, called),
             "f1": metrics.f1_score(positive, called),
             "auc": metrics.roc_auc_score(positive, scores),
+            "average_precision": metrics.average_precision_score(positive, scores),
+            "balanced_accuracy": metrics.balanced_accuracy_score(positive, called),
         }
     )
 
@@ -249,7 +251,8 @@ def test_the_papers_inputs_replace_a_stand_in_and_never_the_reverse(tmp_path, ma
 
 
 def test_runs_and_records_under_an_encoders_former_checksum_still_count(tmp_path):
-    store, cell, stored = RunStore(tmp_path), first_cell(curves=()), Run({}, {}, {"test_accuracy": [1]}, {})
+    store, cell = RunStore(tmp_path), first_cell(curves=())
+    stored = Run({"population": {"accuracy": 1}}, {}, {"test_accuracy": [1]}, {})
     store.put(key(features="former"), {}, stored)
     places = [Place(store.get, [Runtime()])]
     assert Lookup("d", ["new", "former"], places).find(cell, "nnpu_ss", 0, 100).run == stored

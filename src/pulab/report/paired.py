@@ -6,8 +6,7 @@ from pandas.api.typing import SeriesGroupBy
 from scipy import stats
 
 from pulab._support.text_tables import number
-from pulab.report.names import families
-from pulab.study.metrics import METRICS
+from pulab.report.names import families, metrics_of
 from pulab.study.results import Results
 
 GROUP = ["metric", "test_set", "scenario", "setting", "family", "dataset", "c"]
@@ -25,7 +24,9 @@ def differences(results: Results) -> pd.DataFrame:
     vary there is no t statistic, and the interval and the p-value are missing.
     """
     runs = results.runs
-    long = runs.melt(["test_set", "scenario", "setting", "dataset", "c", "seed", "method"], list(METRICS), "metric")
+    long = runs.melt(
+        ["test_set", "scenario", "setting", "dataset", "c", "seed", "method"], list(metrics_of(results)), "metric"
+    )
     scores = 100 * long.set_index([c for c in long.columns if c != "value"])["value"].unstack("method")
     is_ss = scores.index.get_level_values("scenario") == "ss"
     methods = families(results, runs["method"].unique())

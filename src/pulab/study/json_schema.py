@@ -9,6 +9,7 @@ from typing import Any
 from pydantic.json_schema import GenerateJsonSchema
 
 from pulab._support.resources import CONFIG
+from pulab._support.schema import as_list
 from pulab.study.config import Study, built_in
 from pulab.study.forms import forms
 
@@ -29,7 +30,7 @@ class AsWritten(GenerateJsonSchema):
     def function_before_schema(self, schema: Any) -> Schema:
         inner = self.generate_inner(schema["schema"])
         name = schema["function"]["function"].__name__
-        if name == "_as_list":
+        if name == as_list.__name__:
             return {"anyOf": [inner, inner.get("items", {})]}
         return {"anyOf": [inner, ALSO[name]]} if name in ALSO else inner
 

@@ -107,6 +107,7 @@ class Results:
             curves = curves.assign(setting="")
             study["missing"] = [{**cell, "setting": ""} for cell in study["missing"]]
         runs = from_format_2(runs)
+        curves = curves.assign(**{name: float("nan") for name in CURVES if name not in curves})
         if "stack" not in origins:
             origins = origins.assign(stack=1)
         runs, curves, trials = (table.replace({"setting": {NO_SETTING: ""}}) for table in (runs, curves, trials))
