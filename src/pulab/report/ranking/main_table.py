@@ -72,10 +72,9 @@ def _lines(runs: pd.DataFrame, datasets: list[str], reference: str) -> Iterator[
 
 def _caption(results: Results, runs: pd.DataFrame, subject: str, c: float) -> str:
     has_spread = runs["seed"].nunique() > 1
-    caption = (
-        f"{subject} at {at_frequency(c)}: {'mean ± standard deviation of ' * has_spread}{seed_count(runs)}, "
-        "each method in the form for this scenario. The best is in bold."
-    )
+    cells = f"mean ± standard deviation of {seed_count(runs)}" if has_spread else seed_count(runs)
+    caption = f"{subject} at {at_frequency(c)}: {cells}, each method in the form for this scenario."
+    caption += " The best is in bold."
     if has_spread:
         caption += (
             f" ↑ and ↓ mark a difference from {family_title(results, results.reference)} at the {LEVEL:.0%} level, "
