@@ -4,6 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 from support import ROOT
 
@@ -79,3 +80,11 @@ def test_the_command_adds_only_the_datasets_that_a_record_lacks(tmp_path):
     assert "kept now holds 4 runs of breast_cancer, digits" in printed and "Runs of breast_cancer" not in printed
     runs = Results.read(tmp_path / "kept").runs.query("method == 'linear_ss'")
     assert runs["auc"].min() > 0.85 and runs["epochs"].isna().all()
+
+
+@pytest.mark.filterwarnings("error")
+def test_results_are_read_back_to_the_last_bit(tmp_path):
+    written = Results.read(ROOT / "results/reference/priors")
+    written.runs["accuracy"] = np.random.default_rng(0).random(len(written.runs))
+    written.write(tmp_path)
+    assert Results.read(tmp_path).runs["accuracy"].tolist() == written.runs["accuracy"].tolist()

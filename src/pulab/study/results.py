@@ -16,6 +16,9 @@ from pulab.study.selection import RULES, SEARCHABLE
 from pulab.study.store import Run
 
 FORMAT = 3
+# Before 3.1, pandas misreads a float's last digit unless told otherwise. Later ones are exact, and drop the option.
+PANDAS = tuple(map(int, pd.__version__.split(".")[:2]))
+EXACT_FLOATS: dict[str, Any] = {"float_precision": "round_trip"} if PANDAS < (3, 1) else {}
 NO_SETTING = "default"  # in a file, where an empty cell would make pandas drop the row from a group
 CELL = ["dataset", "scenario", "c", "setting"]
 RUN = ["dataset", "scenario", "c", "method", "seed", "setting"]
@@ -234,4 +237,4 @@ def _read_table(path: Path) -> pd.DataFrame:
         numbers = {name: kind for name, kind in TRIAL.items() if kind is not str}
     missing = dict.fromkeys(numbers, ("",))
     kinds = dict.fromkeys(TEXT, str) | numbers
-    return pd.read_csv(path, dtype=kinds, keep_default_na=False, na_values=missing, float_precision="round_trip")
+    return pd.read_csv(path, dtype=kinds, keep_default_na=False, na_values=missing, **EXACT_FLOATS)
