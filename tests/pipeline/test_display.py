@@ -114,6 +114,14 @@ def test_a_fresh_clone_counts_the_records_runs_but_no_stand_in_for_the_real_one(
     assert Forecast(Plan(Study(**{**built_in(study), "record": ROOT / "results/reference/paper"}))).stored == stored
 
 
+@pytest.mark.parametrize("network, warns", [("own", True), ("mlp", False)])
+def test_the_forecast_says_that_it_cannot_size_a_plug_ins_network(tmp_path, monkeypatch, network, warns):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "own.py").write_text("from pulab.methods import Backbone\nOWN = Backbone('own', print)")
+    study = Study(name="t", datasets="wine", plugins=[tmp_path / "own.py"], training={"network": network})
+    assert ("many times as long" in " ".join(Forecast(Plan(study)).sentences(cores=1))) == warns
+
+
 def test_the_time_left_follows_the_observed_pace(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     forecast = Forecast(Plan(Study(name="t", datasets="wine")))

@@ -80,10 +80,16 @@ class Forecast:
             yield f"The other {left} take about {time} {where}, and {disk} of disk beside any downloads."
             if self.plan.on_gpu:
                 yield "That time is a CPU's: no GPU has been timed."
+            if self._has_own_network():
+                yield "A plug-in's network is counted as the MLP, and may take many times as long."
         if self.unsized:
             yield f"Time and disk for {listing(self.unsized, 3)} will be added once the data is read."
         if self.unmatched:
             yield f"More runs of {listing(self.unmatched, 3)} may be found stored once the data is read."
+
+    def _has_own_network(self) -> bool:
+        cells = (cell for job in self.plan.cells.values() for cell in job)
+        return any(cell.network_plugin(method) for cell in cells for method in cell.methods)
 
     def _add_dataset(self, name: str) -> None:
         entry = self.study.entry(name)
