@@ -2,6 +2,7 @@
 
 import io
 import os
+import shutil
 import subprocess
 import sys
 from itertools import product
@@ -10,6 +11,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
+import pytest
 import yaml
 from PIL import Image
 
@@ -22,6 +24,9 @@ ROOT = Path(__file__).parents[1]
 # The built-in losses by id, each with the scenario that it assumes.
 METHODS = {i: (loss, assumed) for name, loss in LOSSES.items() for i, assumed in SPECS[name].forms.items()}
 FAMILIES = [loss for name, loss in LOSSES.items() if SPECS[name].has_forms]
+needs_slurm = pytest.mark.skipif(
+    not shutil.which("slurmctld") or os.geteuid() != 0, reason="needs root, slurm-wlm and munge"
+)
 
 
 def png(shade, size=(12, 10), mode="RGB"):

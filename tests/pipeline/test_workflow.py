@@ -6,15 +6,16 @@ import shutil
 import signal
 import subprocess
 import sys
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from itertools import takewhile
 
 import pandas as pd
 import pytest
+import slurm
 import small_study
 import torch
 import yaml
-from support import ROOT, gaussians, snakemake, write_files
+from support import ROOT, gaussians, needs_slurm, snakemake, write_files
 
 from pulab._support import hardware
 from pulab.pipeline import cards
@@ -152,6 +153,26 @@ def test_the_papers_tables_and_figures_come_before_the_quick_study(folder):
     assert (folder / "results/_reference/paper/comparison/cells_accuracy.csv").exists()
     assert (folder / "results/_reference/paper/report.html").exists()
     assert sum(file.stat().st_size for file in (ROOT / "results/reference").rglob("*")) < 25e6
+
+
+@pytest.mark.parametrize(
+    "flags, is_limited",
+    [
+        (["--cores=1"], False),
+        (["--cores=1", "--max-jobs-per-timespan=5/1s"], True),
+        pytest.param(["--profile=slurm", *slurm.FLAGS], False, marks=needs_slurm),
+        pytest.param(["--profile=slurm", *slurm.FLAGS, "--jobs=500"], True, marks=needs_slurm),
+    ],
+)
+def test_the_scheduler_polls_only_for_a_rate_limit_that_can_be_reached(tmp_path, flags, is_limited):
+    small_study.prepare(tmp_path)
+    script = "import sys, pulab.cli, snakemake.cli; from snakemake.scheduling.job_scheduler import JobScheduler; "
+    script += "JobScheduler._schedule_reevalutation = lambda *_: print('polls'); "
+    script += "pulab.cli.main(sys.argv[1:])"
+    command = [sys.executable, "-c", script, "run", "small.yaml", *flags, "--", "download"]
+    with slurm.one_node_slurm() if "--profile=slurm" in flags else nullcontext():
+        printed = subprocess.check_output(command, cwd=tmp_path, text=True)
+    assert ("polls" in printed) == is_limited
 
 
 @pytest.mark.parametrize(

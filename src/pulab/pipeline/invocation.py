@@ -109,10 +109,11 @@ class Invocation(logging.Filter):
     def _drop_idle_rate_limit(self) -> None:
         """Under a rate limit, each finished job makes Snakemake schedule once more a second for the rest of the study.
 
-        That took a fifth of a core after 90 jobs. Local jobs never reach its default rate.
+        That took a fifth of a core after 90 jobs. A job takes over a second, so only a wide cluster reaches the rate.
         """
         limit = self.workflow.scheduling_settings.max_jobs_per_timespan
-        if self.workflow.local_exec and limit and limit.max_jobs >= DEFAULT_JOBS_A_SECOND * limit.timespan:
+        is_narrow = self.workflow.local_exec or self.workflow.resource_settings.nodes <= DEFAULT_JOBS_A_SECOND
+        if is_narrow and limit and limit.max_jobs >= DEFAULT_JOBS_A_SECOND * limit.timespan:
             self.workflow.scheduler.job_rate_limiter = None
 
     def _tidy(self) -> None:
