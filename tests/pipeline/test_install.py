@@ -1,6 +1,5 @@
 import os
 import re
-import shutil
 import subprocess
 import sys
 import sysconfig
@@ -11,7 +10,7 @@ import pytest
 import slurm
 import small_study
 import yaml
-from support import ROOT, write_files
+from support import ROOT, needs_slurm, write_files
 
 
 def pip(*arguments):
@@ -35,7 +34,7 @@ def test_an_installed_pulab_runs_in_an_empty_folder(tmp_path, source):
         command = [python.with_name("pulab"), "run", *arguments]
         return subprocess.check_output(command, cwd=folder, stderr=subprocess.STDOUT, text=True)
 
-    folder = small_study.prepare(tmp_path / "empty", small_study.NARROW)
+    folder = small_study.prepare(tmp_path / "empty", "datasets: [wine]\nlabel_frequencies: [0.9]")  # a published cell
     planned = pulab("--dry-run")
     assert str(packages / "pulab" / "Snakefile") in planned
     assert "results/quick/report.html" in planned
@@ -43,7 +42,7 @@ def test_an_installed_pulab_runs_in_an_empty_folder(tmp_path, source):
     if source == "wheel":
         printed = pulab("small.yaml", "--cores", "2", "--config", "seeds=1", "scenarios=ss")
         assert "The results are in results/small/" in printed
-        assert (folder / "results/small/figures/figure2.png").exists()
+        assert (folder / "results/small/figures/comparison.png").exists()
 
 
 def test_the_conda_environment_pins_every_dependency_as_the_constraints_do():
@@ -64,7 +63,7 @@ def test_a_conda_environment_follows_pulab_to_a_new_place(tmp_path):
         assert subprocess.check_output(["python", "-c", "import pulab"], env=environment, text=True) == f"{place}\n"
 
 
-@pytest.mark.skipif(not shutil.which("slurmctld") or os.geteuid() != 0, reason="needs root, slurm-wlm and munge")
+@needs_slurm
 def test_slurm_gives_the_local_results_although_a_job_is_cancelled(tmp_path):
     small_study.run(local := small_study.prepare(tmp_path / "local"), "collect")
     with slurm.one_node_slurm():
