@@ -237,24 +237,26 @@ def test_a_stacked_study_has_the_keys_and_within_rounding_the_numbers_of_a_singl
 @pytest.mark.parametrize("flags, at_once", [([], 1), (["--resources", "gpu=2"], 2)])
 def test_local_jobs_take_turns_on_a_card(folder, flags, at_once):
     """The card is only claimed to be there, so the jobs train on the CPU. Each notes how many others it meets."""
-    plugin = """
+    # A meeting ends the wait, so it can be long enough for a busy machine to start the other job.
+    seconds = 120 if at_once == 2 else 6
+    plugin = f"""
 import os, time, pathlib
 from pulab.methods import Spec, Trained
 
 class Meeting:
     def fit(self, data, context):
-        own = pathlib.Path(f"running_{os.getpid()}")
+        own = pathlib.Path(f"running_{{os.getpid()}}")
         own.touch()
-        for _ in range(60):
+        for _ in range({10 * seconds}):
             met = len(list(pathlib.Path().glob("running_*")))
-            pathlib.Path(f"met_{met}").touch()
+            pathlib.Path(f"met_{{met}}").touch()
             if pathlib.Path("met_2").exists():
                 break
             time.sleep(0.1)
         own.unlink()
         return Trained(score=lambda x: x[:, 0])
 
-SPEC = Spec(name="meeting", learner=lambda *_: Meeting(), needs=frozenset({"runtime"}), has_forms=False)
+SPEC = Spec(name="meeting", learner=lambda *_: Meeting(), needs=frozenset({{"runtime"}}), has_forms=False)
 """
     gaussians(seed=1).to_parquet(folder / "twin.parquet")
     catalog = {**SMALL["catalog"], "twin": {**SMALL["catalog"]["table"], "path": "twin.parquet"}}
