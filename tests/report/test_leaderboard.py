@@ -139,7 +139,9 @@ def test_the_critical_difference_is_demsars_and_agrees_with_nemenyis_test():
 
 def test_wrong_forms_at_one_c_only_are_compared_there():
     results = study(frequencies=(0.1, 0.7))
-    results = replace(results, runs=results.runs.query("c == 0.7 or method.str[-2:] == scenario"))
+    runs = results.runs
+    is_right = runs["method"].str[-2:] == runs["scenario"]
+    results = replace(results, runs=runs[is_right | (runs["c"] == 0.7)])
     tables = dict(leaderboard.tables(results))
     assert {row[1] for row in tables["scenario"].rows} == {"0.7"}
     assert all(row[-1].startswith("2.5") for row in tables["leaderboard"].rows)
