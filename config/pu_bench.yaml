@@ -17,5 +17,6 @@ training: {epochs: 40, batch_size: 256, learning_rate: 3.0e-4, weight_decay: 1.0
 training_by_method:
   distpu: {weight_decay: 5.0e-4}
   lbe: {learning_rate: 5.0e-4}
+precision: fp32
 curves: []
 record: results/reference/pu_bench

@@ -16,7 +16,7 @@ from pulab.study.record import unrecorded
 from pulab.study.results import Results
 
 STUDIES = ["replication", "stand_in", "stand_in_photos", "n1000", "methods", "capacity", "mistakes", "oracle"]
-STUDIES += ["garg", "leaderboard", "biased", "priors"]
+STUDIES += ["garg", "pu_bench", "leaderboard", "biased", "priors"]
 
 
 def study(file, **changes):
@@ -27,12 +27,6 @@ def study(file, **changes):
 def test_a_record_has_every_run_of_its_config_under_todays_key(name, monkeypatch):
     monkeypatch.chdir(ROOT)  # for a plug-in
     assert unrecorded(study(name)) == []
-
-
-def test_the_record_of_pu_bench_has_its_tables_and_a_first_seed_of_mnist():
-    assert (
-        unrecorded(study("pu_bench", seeds=1)) == unrecorded(study("pu_bench", datasets=["spambase", "mushroom"])) == []
-    )
 
 
 @pytest.mark.parametrize(
