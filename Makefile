@@ -7,9 +7,10 @@ PINS ?= envs/constraints.txt
 
 BIN := $(VENV)/bin
 SNAKEMAKE := $(BIN)/snakemake --cores $(CORES)
+PIP := $(BIN)/pip install --disable-pip-version-check $(PINS:%=--constraint %)
 KEYS := $(if $(CONFIG),--config $(CONFIG))
 
-.PHONY: results findings paper record test test-oldest test-newest docs lint pytest bench setup
+.PHONY: results findings paper record test test-oldest test-newest docs lint pytest bench setup dev
 
 results: setup
 	$(SNAKEMAKE) $(KEYS)
@@ -17,8 +18,9 @@ results: setup
 findings: setup
 	$(SNAKEMAKE) findings
 
+# A dataset that fails does not stop the others.
 paper: setup
-	$(SNAKEMAKE) --configfile config/paper.yaml $(KEYS)
+	$(SNAKEMAKE) --keep-going --configfile config/paper.yaml $(KEYS)
 
 # Adds what the committed record lacks, one dataset at a time, so that an interruption leaves whole datasets.
 STUDY ?= replication
@@ -41,18 +43,18 @@ test-oldest:
 test-newest:
 	$(MAKE) pytest VENV=.venv-newest PINS=
 
-docs: setup
+docs: dev
 	$(BIN)/mkdocs build --strict
 	@echo Open site/index.html
 
-lint: setup
+lint: dev
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
 # Each job of each test imports pulab, so it is compiled first. Threads that spin would starve the other tests.
-pytest: setup
+pytest: dev
 	$(BIN)/python -m compileall -q src
 	OMP_WAIT_POLICY=PASSIVE OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
@@ -61,7 +63,14 @@ bench: setup
 
 setup: $(VENV)/.installed
 
+# Also the tools for the tests and the manual.
+dev: $(VENV)/.dev
+
 $(VENV)/.installed: pyproject.toml $(PINS)
-	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install --disable-pip-version-check $(PINS:%=--constraint %) --editable ".[dev]"
+	@$(PYTHON) envs/make_venv.py $(VENV) $(if $(filter envs/constraints.txt,$(PINS)),--pinned)
+	$(PIP) --editable .
+	touch $@
+
+$(VENV)/.dev: $(VENV)/.installed
+	$(PIP) --editable ".[dev]"
 	touch $@

@@ -1,6 +1,6 @@
 # The built-in datasets. config/README.md explains the keys, docs/datasets.md the sources.
 # The first 18 are the paper's, with its training settings; `expect` is its Table 1.
-# `lossy_copy` is the checksum of the recompressed images that the committed record was run on.
+# A study on an edited one is not compared with the paper.
 
 cifar10:
   title: CIFAR
@@ -42,7 +42,6 @@ chest_xray:
   classes: [NORMAL, PNEUMONIA]
   positive: [PNEUMONIA]
   expect: {rows: 4077, prior: 0.73}
-  lossy_copy: d4469060c2b4ba4d4b4a
 
 snacks:
   title: Snacks
@@ -53,7 +52,6 @@ snacks:
             orange, pineapple, popcorn, pretzel, salad, strawberry, waffle, watermelon]
   positive: [apple, banana, carrot, grape, orange, pineapple, strawberry, watermelon]
   expect: {rows: 4838, prior: 0.41}
-  lossy_copy: 0af266f8ce3e0e905241
 
 dog_food:
   title: DogFood
@@ -61,7 +59,6 @@ dog_food:
   hub: lewtun/dog_food
   positive: [1]
   expect: {rows: 2250, prior: 0.33}
-  lossy_copy: a95b24724dedd79ed491
 
 beans:
   title: Beans
@@ -70,7 +67,6 @@ beans:
   rename: {labels: label}
   positive: [2]  # healthy
   expect: {rows: 1034, prior: 0.33}
-  lossy_copy: c953b461e19ba36dbac8
   training: {batch_size: 64}
 
 oxford_pets:

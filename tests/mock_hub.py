@@ -19,6 +19,7 @@ from pulab.datasets.entry import HUB_FILE
 from pulab.study.config import built_in
 
 ROWS = 60
+STALLING = 77  # the id at which OpenML never answers
 CATALOG = built_in("catalog")
 # Feature column, label column, number of classes, positive classes, and the files' pattern.
 TABLES = {
@@ -120,11 +121,15 @@ class Hub(ThreadingHTTPServer):
         self.requests = []
         self.limited_until = 0
         self.limit_header = "Retry-After"
+        self.outages = {}  # by a part of a path: how many more requests get a 503
+        self.xet_outages = {}  # by repository: the status that Xet answers with, for its first download
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
     def environment(self, home):
         """For a process that must reach no other host."""
-        quiet = {"HF_UPDATE_DOWNLOAD_COUNTS": "0", "HF_HUB_DISABLE_TELEMETRY": "1", "HF_HUB_DISABLE_XET": "1"}
+        quiet = {"HF_UPDATE_DOWNLOAD_COUNTS": "0", "HF_HUB_DISABLE_TELEMETRY": "1", "HF_HUB_DISABLE_XET": "0"}
+        quiet |= {"HF_XET_CLIENT_RETRY_MAX_ATTEMPTS": "1", "HF_XET_CLIENT_RETRY_BASE_DELAY": "10ms"}
+        quiet |= {"HF_XET_TELEMETRY_ENABLED": "0"}
         return {"HF_ENDPOINT": self.address, "HF_HOME": str(home), "HF_HUB_OFFLINE": "0", "HF_TOKEN": "", **quiet}
 
     def publish(self, repository, files, kind="datasets"):
@@ -152,6 +157,12 @@ class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         path = unquote(urlsplit(self.path).path)
         self.server.requests.append(path)
+        for part, count in self.server.outages.items():
+            if count and part in path:
+                self.server.outages[part] -= 1
+                return self.answer(503)
+        if path.startswith("/xet/") or "/xet-read-token/" in path:
+            return self.answer_as_xet(path)
         if path.startswith("/openml/"):
             return self.answer_as_openml(*path.split("/")[2:])
         wait = self.server.limited_until - time.time()
@@ -182,9 +193,21 @@ class Handler(BaseHTTPRequestHandler):
         if content is None:
             return self.answer(404, headers={"X-Error-Code": "EntryNotFound", "X-Repo-Commit": commit})
         headers = {"X-Repo-Commit": commit, "ETag": f'"{_blob(content)}"'}
+        if repository in self.server.xet_outages:
+            route = f"{self.server.address}/api/models/{repository}/xet-read-token/{commit}"
+            headers |= {"X-Xet-Hash": hashlib.sha256(content).hexdigest(), "X-Xet-Refresh-Route": route}
         if part := re.fullmatch(r"bytes=(\d+)-(\d*)", self.headers.get("Range", "")):
             return self.answer(206, content[int(part[1]) : int(part[2] or len(content)) + 1], headers)
         return self.answer(200, content, headers)
+
+    def answer_as_xet(self, path):
+        """It only ever fails. The next attempt gets the file without it."""
+        if path.startswith("/xet/"):
+            self.server.xet_outages.clear()
+            return self.answer(int(path.split("/")[2]))
+        (status,) = self.server.xet_outages.values()
+        token = {"X-Xet-Access-Token": "none", "X-Xet-Token-Expiration": int(time.time()) + 9999}
+        return self.answer(200, {}, {"X-Xet-Cas-Url": f"{self.server.address}/xet/{status}", **token})
 
     def answer_with_paths(self, action, files, folder):
         folders = {name.rsplit("/", up)[0] for name in files for up in range(1, name.count("/") + 1)}
@@ -200,6 +223,8 @@ class Handler(BaseHTTPRequestHandler):
         return self.answer(200, below if "recursive=true" in self.path.lower() else children)
 
     def answer_as_openml(self, what, number):
+        if int(number) == STALLING:
+            return self.rfile.read(1)  # until the client hangs up
         if int(number) not in self.server.openml:
             return self.answer(412)
         table = self.server.openml[int(number)]

@@ -3,9 +3,11 @@
 import logging
 import multiprocessing
 import os
+import re
 import shutil
 import time
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from logging.handlers import BufferingHandler
 
 import datasets
@@ -14,10 +16,14 @@ import numpy as np
 import pandas as pd
 import pytest
 from mock_hub import CATALOG, ROWS, parquet, zipped
-from support import ROOT, png, snakemake
+from support import ROOT, gaussians, png, snakemake
 
 from pulab.datasets.dataset import fetch
 from pulab.datasets.entry import Entry
+from pulab.datasets.paper import DATASETS
+from pulab.datasets.sources import openml
+from pulab.datasets.sources.hub import snapshot_of
+from pulab.datasets.sources.reachable import check_source
 from pulab.datasets.splits import DROPPED, Labels
 from pulab.encoders.model_files import fetch_model
 from pulab.errors import InputError
@@ -40,7 +46,7 @@ def hub():
 def client(hub, tmp_path_factory):
     """Runs a function in a process of its own: the hub's libraries read their address once, on import."""
     with pytest.MonkeyPatch.context() as patch:
-        for name, value in hub.environment(tmp_path_factory.mktemp("hub")).items():
+        for name, value in hub.environment(tmp_path_factory.mktemp(".hub")).items():
             patch.setenv(name, value)
         pool = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
         pool.submit(point_at_openml, hub.address).result()
@@ -52,6 +58,7 @@ def point_at_openml(address):
     from sklearn.datasets import _openml
 
     assert address == datasets.config.HF_ENDPOINT
+    openml.ABOUT = f"{address}/openml/about/{{}}"
     for name, what in {"_DATA_INFO": "about", "_DATA_FEATURES": "features", "_DATA_QUALITIES": "qualities"}.items():
         assert hasattr(_openml, name)
         setattr(_openml, name, f"{address}/openml/{what}/{{}}")
@@ -222,12 +229,110 @@ def offline(entry, folder):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
         patch.setattr(time, "sleep", lambda _: os._exit(1))
-        fetch("mine", entry, folder)
+        return fetch("mine", entry, folder)
 
 
 def test_offline_mode_is_named_and_not_tried_again(client, tmp_path):
     with pytest.raises(InputError, match="HF_HUB_OFFLINE is set"):
-        client(offline, Entry(**CATALOG["imdb"]), tmp_path)
+        client(offline, Entry(kind="text", hub="me/never_downloaded", positive=1), tmp_path)
+
+
+@pytest.mark.parametrize("name", ["imdb", "20news", "credit", "chest_xray"])
+def test_offline_a_dataset_comes_whole_from_the_hubs_cache(client, read, tmp_path, name):
+    online = read(**CATALOG[name])
+    cached = client(offline, Entry(**CATALOG[name]), tmp_path / "offline")
+    assert (cached.checksum, cached.revision) == (online.checksum, online.revision)
+
+
+def test_offline_some_shards_do_not_pass_for_all(hub, client, read, tmp_path):
+    hub.publish("me/shards", {f"train-0000{i}-of-00002.csv": TEXTS + f"more,{i}\n" for i in range(2)})
+    entry = {"kind": "text", "hub": "me/shards", "positive": 1}
+    read(**entry)
+    next(client(snapshot_of, "me/shards", None).glob("train-00001*")).unlink()
+    with pytest.raises(InputError, match="1 of the 2 files"):
+        client(offline, Entry(**entry), tmp_path / "offline")
+
+
+@pytest.mark.parametrize("status", [503, 429])
+def test_a_failure_of_xet_is_tried_again(hub, client, status):
+    hub.publish(name := f"me/xet{status}", {"model.safetensors": f"weights {status}"}, "models")
+    hub.xet_outages[name] = status
+    (warning,) = client(with_warnings, fetch_model, name, "text")
+    assert any(path.startswith(f"/xet/{status}/") for path in hub.requests)
+    assert ("503 Service Unavailable" if status == 503 else "limits requests") in warning
+
+
+def impatiently(function, *arguments):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(time, "sleep", lambda _: None)
+        patch.setattr(openml, "SILENT_SECONDS", 0.1)
+        return function(*arguments)
+
+
+@pytest.mark.parametrize("requests", [7, 1000], ids=["passing", "lasting"])
+def test_an_outage_that_outlasts_the_hubs_client_is_tried_again_and_named(hub, client, tmp_path, requests):
+    commit = hub.publish(name := f"me/down{requests}", {"README.md": "", "train.csv": TEXTS})
+    hub.outages[f"{name}/resolve/{commit}"] = requests
+    reading = impatiently, fetch, "mine", Entry(kind="text", hub=name, positive=1), tmp_path
+    if requests < 1000:
+        assert "Trying again" in client(with_warnings, *reading)[0]
+    else:
+        with pytest.raises(InputError, match=r"cannot download me/down1000 \(.*503"):
+            client(*reading)
+
+
+def test_a_stalled_openml_times_out(hub, client, tmp_path):
+    with pytest.raises(InputError, match="timed out"):
+        client(impatiently, fetch, "mine", Entry(kind="tabular", openml=mock_hub.STALLING, positive=1), tmp_path)
+
+
+@pytest.mark.parametrize("name", DATASETS)
+def test_each_of_the_papers_sources_is_asked_and_passes_its_check(hub, client, tmp_path, name):
+    asked = len(hub.requests)
+    client(with_an_empty_cache, tmp_path, check_source, name, Entry(**CATALOG[name]))
+    assert any("/resolve/" in path for path in hub.requests[asked:]) == (name != "wine")
+
+
+def with_an_empty_cache(folder, function, *arguments):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(folder))
+        function(*arguments)
+
+
+def test_a_source_that_would_fail_fails_its_check(hub, client):
+    hub.publish("me/closed", {"train.csv": TEXTS})
+    hub.gated.add("me/closed")
+    hub.publish("me/open", {"train.csv": TEXTS})
+    hub.openml[78] = pd.DataFrame({"Class": ["a"]})
+    client(check_source, "mine", Entry(kind="tabular", positive=1, openml=78))
+    for source, cause in [
+        ({"hub": "me/closed"}, "refuses access"),
+        ({"hub": "me/open", "file": "other.csv"}, "404"),
+        ({"hub": "me/open", "revision": "v9"}, "404"),
+        ({"archive": f"{hub.address}/gone.zip"}, "404"),
+        ({"openml": 79}, "412"),
+    ]:
+        with pytest.raises(InputError, match=f"cannot download .*{cause}.*<data_dir>/mine/train.parquet"):
+            client(check_source, "mine", Entry(kind="tabular", positive=1, **source))
+
+
+def test_a_study_lists_all_that_would_stop_it_and_keeps_going_only_if_told(hub, tmp_path):
+    hub.publish("me/good", {"train.csv": gaussians().to_csv(index=False)})
+    catalog = {name: {"hub": f"me/{name}", "kind": "tabular", "positive": 1} for name in ("good", "typo")}
+    catalog["words"] = {"hub": "me/good", "kind": "text", "positive": 1}
+    config = {"catalog": catalog, "datasets": list(catalog), "encoders": {"text": "me/no_model"}, "seeds": 1}
+    config |= {"scenarios": "ss", "label_frequencies": 0.5, "training": {"hidden": 4, "epochs": 1}}
+    environment = hub.environment(tmp_path / "hub") | {"CUDA_VISIBLE_DEVICES": ""}
+    run = partial(snakemake, tmp_path, succeeds=False, environment=environment)
+
+    printed = run(config | {"device": "cuda"}, "--keep-going")
+    assert re.findall(r"^- (.*?): ", printed, re.MULTILINE) == ["device", "dataset typo", "the text encoder"]
+    assert "To train the other datasets, add --keep-going" in run(config)
+    assert not (tmp_path / "cache").exists()
+
+    printed = run(config, "--keep-going")
+    assert len(list(tmp_path.glob("results/_runs/*/*.json"))) == 2
+    assert "add --keep-going" not in printed and "pulab run study.yaml partial" in printed
 
 
 def test_one_command_puts_the_papers_encoder_in_the_stand_ins_place(hub, image_model, tmp_path):

@@ -214,3 +214,42 @@ def test_a_fault_in_an_image_folder_is_named(tmp_path, file, content, message):
     folder = write_files(tmp_path / "pets", {"cat/1.png": png(1), "dog/1.png": png(9), file: content})
     with pytest.raises(InputError, match=message):
         read(tmp_path, kind="image", positive="cat", path=str(folder))
+
+
+def texts_by_class(prefix=""):
+    return {f"{prefix}{name}/{i}.txt": f"{name} é {i}\nend".encode() for name in ("ham", "train") for i in range(5)}
+
+
+@pytest.mark.parametrize("prefixes", [[""], ["wrapper/"], ["train/", "test/"]], ids=str)
+def test_a_folder_of_text_files_for_each_class(tmp_path, prefixes):
+    for prefix in prefixes:
+        write_files(tmp_path / "mails", texts_by_class(prefix))
+    dataset = read(tmp_path, path=str(tmp_path / "mails"), kind="text", positive="ham")
+    assert classes(dataset) == ([1] * 5 + [0] * 5) * len(prefixes)
+    assert dataset.read_inputs()["text"][7].as_py() == "train é 2\nend"
+    assert (dataset.has_test_split, dataset.warnings) == (len(prefixes) == 2, [])
+
+
+def test_text_files_as_editors_save_them_are_the_clean_ones_and_other_files_are_named(tmp_path):
+    def read_folder(name, files, **entry):
+        return read(tmp_path, path=str(write_files(tmp_path / name, files)), kind="text", positive="ham", **entry)
+
+    clean = texts_by_class()
+    checksum = read_folder("clean", clean).checksum
+    notepad = {name.upper(): b"\xef\xbb\xbf" + text.replace(b"\n", b"\r\n") + b"\r\n" for name, text in clean.items()}
+    saved = read_folder("notepad", notepad | {"README.txt": b"", "HAM/old.doc": b"", "HAM/.DS_Store": b""})
+    assert saved.checksum == checksum
+    assert (
+        "2 files are not .txt files in a class's folder, and are left out: 'HAM/old.doc', 'README.txt'"
+        in saved.warnings
+    )
+
+    latin = {name: text.decode().encode("cp1252") for name, text in clean.items()}
+    with pytest.raises(InputError, match=r"ham/0\.txt, line 1: not utf-8 text.*'encoding'"):
+        read_folder("latin", latin)
+    assert read_folder("latin", latin, encoding="cp1252").checksum == checksum
+
+
+def test_a_lone_text_file_in_a_folder_is_still_a_table(tmp_path):
+    write_files(tmp_path, {"data/inner/all.txt": b"text\tlabel\n" + b"a b\t1\nc\t0\n" * 5})
+    assert classes(read(tmp_path, path=str(tmp_path / "data"), kind="text", positive=1)) == [1, 0] * 5

@@ -2,6 +2,7 @@ import hashlib
 import io
 import json
 import shutil
+import struct
 from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
@@ -12,7 +13,7 @@ import psutil
 import pyarrow as pa
 import pytest
 import torch
-from PIL import Image
+from PIL import Image, ImageOps
 from safetensors.torch import load_file, save_file
 from sentence_transformers import SentenceTransformer
 from support import ROOT, png, write_files
@@ -25,6 +26,7 @@ from pulab.datasets.entry import Entry
 from pulab.datasets.features import embed
 from pulab.encoders import stream
 from pulab.encoders.model_files import fetch_model
+from pulab.encoders.pixels import open_upright
 from pulab.encoders.settings import ImageEncoder, TextEncoder
 from pulab.encoders.signature import Signature
 from pulab.errors import InputError
@@ -229,3 +231,27 @@ def test_features_that_the_disk_cannot_hold_are_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=799))
     with pytest.raises(InputError, match="set cache_dir to a larger disk"):
         stream.write_embeddings("mine", Doubler(), pa.chunked_array([range(200)]), tmp_path / "f.npy", threads=1)
+
+
+def with_exif(exif, form="JPEG"):
+    Image.open(io.BytesIO(png(100))).save(file := io.BytesIO(), form, exif=exif)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize("form", ["JPEG", "PNG", "TIFF", "WEBP"])
+@pytest.mark.parametrize("orientation", range(10))
+def test_an_image_is_turned_as_pillow_turns_it(orientation, form):
+    tags = Image.Exif()
+    tags[0x0112] = orientation
+    file = with_exif(tags, form)
+    assert np.array_equal(open_upright(file), ImageOps.exif_transpose(Image.open(io.BytesIO(file))))
+
+
+def test_a_bad_exif_tag_is_ignored_and_the_orientation_is_not():
+    orientation = struct.pack("<HHIHH", 0x0112, 3, 1, 6, 0)
+    resolution_as_text = struct.pack("<HHI4s", 0x011A, 2, 4, b"abc")
+    file = with_exif(b"Exif\0\0II*\0" + struct.pack("<IH", 8, 2) + orientation + resolution_as_text + bytes(4))
+    with pytest.raises((TypeError, ValueError, struct.error)):
+        ImageOps.exif_transpose(Image.open(io.BytesIO(file)))
+    assert np.array_equal(open_upright(file), np.rot90(Image.open(io.BytesIO(file)), -1))
+    assert open_upright(with_exif(b"Exif\0\0no tags at all", "PNG")).size == (10, 12)

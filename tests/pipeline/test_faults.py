@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import faults
 import pandas as pd
@@ -19,7 +20,9 @@ from support import gaussians, snakemake
 from pulab._support.caching import is_whole
 from pulab.datasets.prepared import Dataset, Features, Prepared
 from pulab.encoders import model_files
-from pulab.pipeline import demands
+from pulab.pipeline import checks, demands
+from pulab.pipeline.forecast import Forecast
+from pulab.pipeline.plan import Plan
 from pulab.study.config import Study
 from pulab.study.grid import cells
 from pulab.study.results import Results
@@ -121,7 +124,11 @@ def test_a_broken_dataset_and_diverged_runs_are_marked_beside_the_others(tmp_pat
     assert (list(record.datasets), [cell["dataset"] for cell in record.missing]) == (["good", "wild"], ["bad"])
 
 
-@pytest.mark.parametrize("hashed", [hashlib.sha256(b"whole"), hashlib.sha1(b"blob 5\0whole")], ids=["lfs", "git"])
+@pytest.mark.parametrize(
+    "hashed",
+    [hashlib.sha256(b"whole"), hashlib.sha1(b"blob 5\0whole"), hashlib.sha256(b"blob 5\0whole")],
+    ids=["lfs", "git", "git with SHA-256"],
+)
 def test_a_damaged_model_file_is_downloaded_again(tmp_path, monkeypatch, hashed):
     blob = tmp_path / hashed.hexdigest()
     blob.write_bytes(b"who")
@@ -139,6 +146,7 @@ def test_a_damaged_model_file_is_downloaded_again(tmp_path, monkeypatch, hashed)
 def test_a_jobs_demands_cover_what_mnist_was_measured_to_need():
     dataset = Dataset("", "", "", "", 60_000, 10_000, 0.5, True, [], [], [], None)
     data = Prepared(dataset, Features("", "", "", 10_780, "fp32"), model_files.ModelFiles("", "", "", None, 0))
+    data = demands.Load.of(data)
     cell = next(cells(Study(name="t", datasets="mnist")))
     # From docs/performance.md: the features and 0.5 GB, and 55 ms for a step in fp32.
     memory, minutes = 70_000 * 10_780 * 4 / 1e6 + 500, 20 * 50 * 118 * 0.055 / 60
@@ -146,3 +154,18 @@ def test_a_jobs_demands_cover_what_mnist_was_measured_to_need():
     assert memory < demand.mem_mb < 2 * memory
     assert 2 * minutes < demand.runtime < 10 * minutes
     assert demands.START_MINUTES < demands.for_training(data, [cell], on_gpu=True).runtime < minutes / 4
+
+
+def test_too_little_disk_and_a_model_without_weights_show_before_any_job(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "empty").mkdir()
+    (tmp_path / "data/mnist").mkdir(parents=True)
+    plan = Plan(Study(name="t", datasets=["mnist", "wine"], data_dir="data", encoders={"image": "empty"}))
+    (model,) = checks.obstacles(plan, Forecast(plan), device_fault="")
+    assert "empty holds no weights" in model.text and not checks.stops_everything([model], plan)
+
+    plan = Plan(Study(name="t", datasets=["mnist", "wine"], data_dir="data"))
+    monkeypatch.setattr(checks, "check_model", lambda *_: None)
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=2e9))
+    (disk,) = checks.obstacles(plan, Forecast(plan), device_fault="")
+    assert "cache needs about 3.2 GB, and has 2.0 GB free" in disk.text and checks.stops_everything([disk], plan)

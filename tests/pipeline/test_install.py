@@ -1,5 +1,7 @@
 import os
 import re
+import runpy
+import shutil
 import subprocess
 import sys
 import sysconfig
@@ -39,6 +41,7 @@ def test_an_installed_pulab_runs_in_an_empty_folder(tmp_path, source):
     assert str(packages / "pulab" / "Snakefile") in planned
     assert "results/quick/report.html" in planned
     assert (packages / "pulab/profiles/slurm/config.yaml").exists()
+    assert (packages / "pulab/results/reference/paper/runs.csv").exists()
     if source == "wheel":
         printed = pulab("small.yaml", "--cores", "2", "--config", "seeds=1", "scenarios=ss")
         assert "The results are in results/small/" in printed
@@ -75,3 +78,33 @@ def test_slurm_gives_the_local_results_although_a_job_is_cancelled(tmp_path):
     first, retry = (job for job in jobs if job["Comment"] == jobs[-1]["Comment"])
     assert int(retry["MinMemoryNode"][:-1]) == 2 * int(first["MinMemoryNode"][:-1])
     assert retry["TimeLimit"] > first["TimeLimit"]
+
+
+@pytest.mark.parametrize(
+    "version, system, machine, is_pinned, advice",
+    [
+        ((3, 10), "Linux", "x86_64", False, "3.11 or later, and this is 3.10"),
+        ((3, 15), "Linux", "x86_64", True, "3.11 to 3.14, and this is 3.15"),
+        ((3, 15), "Linux", "x86_64", False, "^$"),
+        ((3, 12), "Darwin", "arm64", True, "^$"),
+        ((3, 12), "Darwin", "x86_64", True, "Apple silicon"),
+        ((3, 12), "Windows", "AMD64", True, "WSL"),
+    ],
+)
+def test_a_python_that_cannot_work_is_named(version, system, machine, is_pinned, advice):
+    assert re.search(advice, runpy.run_path(ROOT / "envs/make_venv.py")["fault"](version, system, machine, is_pinned))
+
+
+@pytest.mark.parametrize("version, is_kept", [("3.10.13", False), ("3.12.1", True)])
+def test_an_environment_is_replaced_only_if_its_python_cannot_work(tmp_path, monkeypatch, version, is_kept):
+    write_files(tmp_path, {"pyvenv.cfg": f"version = {version}".encode(), "bin/pip": b"", "bin/python": b"old"})
+    monkeypatch.setattr(venv.EnvBuilder, "_setup_pip", lambda *_: None)  # it takes seconds
+    runpy.run_path(ROOT / "envs/make_venv.py")["make"](tmp_path, is_pinned=False)
+    assert ((tmp_path / "bin/python").read_bytes() == b"old") == is_kept
+
+
+@pytest.mark.skipif(not shutil.which("make"), reason="needs make")
+@pytest.mark.parametrize("target, has_tools", [("results", False), ("paper", False), ("test", True), ("docs", True)])
+def test_only_the_tests_and_the_manual_install_development_tools(tmp_path, target, has_tools):
+    commands = subprocess.check_output(["make", "--dry-run", target, f"VENV={tmp_path}"], cwd=ROOT, text=True)
+    assert ("[dev]" in commands) == has_tools

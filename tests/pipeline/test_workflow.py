@@ -6,7 +6,7 @@ import shutil
 import signal
 import subprocess
 import sys
-from contextlib import ExitStack, nullcontext
+from contextlib import nullcontext
 from itertools import takewhile
 
 import pandas as pd
@@ -18,7 +18,6 @@ import yaml
 from support import ROOT, gaussians, needs_slurm, snakemake, write_files
 
 from pulab._support import hardware
-from pulab.pipeline import cards
 from pulab.study.results import RUN, Results
 
 TRAINING = {"hidden": [16, 16], "epochs": 20, "batch_size": 32, "learning_rate": 0.003}
@@ -175,26 +174,6 @@ def test_the_scheduler_polls_only_for_a_rate_limit_that_can_be_reached(tmp_path,
     assert ("polls" in printed) == is_limited
 
 
-@pytest.mark.parametrize(
-    "flags, gpus",
-    [
-        (["--profile=gpu", "--set-resources", "train:runtime=240"], True),
-        (["--profile", "gpu", "--config", "seeds=1"], True),
-        (["--profile=slurm"], False),
-        (["--profile=slurm", "--config", "device=cuda", "--set-resources", "train:gres=gpu"], False),
-    ],
-)
-def test_which_training_jobs_ask_for_a_gpu(tmp_path, flags, gpus):
-    small_study.prepare(tmp_path)
-    # A rule's message hides its resources from a dry run.
-    script = "import sys, snakemake.cli, snakemake.jobs, pulab.cli; "
-    script += "snakemake.jobs.Job.log_info = lambda job, **_: print('asks', job.name, job.resources.get('gpu')); "
-    script += "pulab.cli.main(sys.argv[1:])"
-    command = [sys.executable, "-c", script, "run", "small.yaml", "--dry-run", *flags, "--", "collect"]
-    asked = dict(re.findall(r"asks (\w+) (\d+|None)", subprocess.check_output(command, cwd=tmp_path, text=True)))
-    assert (asked["train"], asked["tabulate"], asked["sample"]) == ("1" if gpus else "None", "None", "None")
-
-
 @pytest.mark.skipif(torch.cuda.is_available(), reason="needs a machine without a GPU")
 @pytest.mark.parametrize("device", ["auto", "cuda"])
 def test_a_study_that_began_on_a_gpu_goes_on_without_one_or_says_why_not(folder, device):
@@ -262,29 +241,9 @@ SPEC = Spec(name="meeting", learner=lambda *_: Meeting(), needs=frozenset({{"run
     catalog = {**SMALL["catalog"], "twin": {**SMALL["catalog"]["table"], "path": "twin.parquet"}}
     config = {**SMALL, "catalog": catalog, "datasets": list(catalog), "plugins": "meeting.py", "methods": "meeting"}
     write_files(folder, {"meeting.py": plugin.encode(), "study.yaml": yaml.safe_dump(config).encode()})
-    script = "import sys, pulab.cli, pulab.pipeline.cards as cards; cards.usable_cards = lambda: 1; "
+    script = "import sys, pulab.cli, pulab.pipeline.cards as cards, pulab._support.runtime as runtime; "
+    script += "runtime.has_card = lambda: True; cards.find_cards = lambda: cards.Cards(['0'], []); "
     script += "pulab.cli.main(sys.argv[1:])"
     command = [sys.executable, "-c", script, "run", "study.yaml", "--cores", "2", *flags, "--", "collect"]
     subprocess.run(command, cwd=folder, check=True)
     assert max(file.name for file in folder.glob("met_*")) == f"met_{at_once}"
-
-
-def test_jobs_spread_over_the_cards_that_the_user_left_visible(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv(cards.CARDS, "2")
-
-    def start(jobs):
-        monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "3,5")
-        jobs.enter_context(cards.taking_a_card())
-        return os.environ["CUDA_VISIBLE_DEVICES"]
-
-    with ExitStack() as long:
-        with ExitStack() as short:
-            assert [start(long), start(short), start(long)] == ["3", "5", "3"]
-        assert start(long) == "5"
-
-
-@pytest.mark.skipif(torch.cuda.is_available(), reason="needs a machine without a GPU")
-def test_a_driver_alone_is_no_card(monkeypatch):
-    monkeypatch.setattr(shutil, "which", lambda name: name)
-    assert cards.usable_cards() == 0

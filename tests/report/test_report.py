@@ -13,6 +13,7 @@ from support import made_up_results
 from pulab._support.text_tables import Table
 from pulab.report import findings, names, page, paired, tables
 from pulab.report.figures import accuracy, densities, risks, write_figures
+from pulab.report.merged import merge
 from pulab.report.papers.two_scenarios import agreement, comparison, published
 
 HOSTILE = r"=1+1 <b>$x_1$ & 50% #{} \input{no} | [a]*"
@@ -124,14 +125,38 @@ def test_a_stand_in_or_a_lossy_copy_is_marked_and_not_counted(departure, mark):
     cells = comparison.compare(results)
     table = comparison.agreement_table(results, cells, "accuracy")
     assert [(row[0], row[3]) for row in table.rows] == [
-        ("wine", "8 of 8"),
         (f"mnist ({mark})", "8 of 8"),
+        ("wine", "8 of 8"),
         ("All", "8 of 8"),
     ]
     assert "Not run: " in table.caption
     assert "cifar10" in table.caption
     assert f"mnist ({mark})" in tables.metric_table(results, "f1", "ss", "population").header
-    assert ["8 of 8" in sentence for sentence in comparison.agreement_findings(cells)] == [True]
+    counts, papers, marked = comparison.agreement_findings(cells)
+    assert papers.startswith("Under the paper's protocol, 8 of 8")
+    assert marked.startswith("With a stand-in" if mark == "stand-in" else "With a lossy copy, 8 of 8")
+    assert counts.endswith(
+        ("; 8 use a stand-in encoder" if mark == "stand-in" else "none") + "; 344 are not in this study."
+    )
+
+
+def test_tables_and_figure_2_keep_the_papers_order_with_other_datasets_last():
+    results = made_up_results(known, datasets=("mine", "wine", "also", "beans"))
+    expected = ["beans", "wine", "mine", "also"]
+    assert tables.metric_table(results, "f1", "ss", "population").header[2:] == expected
+    assert [row[0] for row in tables.dataset_table(results).rows] == expected
+    assert [panel.get_title() for panel in accuracy.accuracy_by_frequency(results).axes] == expected
+    assert list(comparison.compare(results)["dataset"].unique()) == expected[:2]
+
+
+def test_merged_results_are_compared_with_the_paper(tmp_path):
+    off_the_paper_by(1, datasets=["wine"]).write(tmp_path / "a")
+    off_the_paper_by(3, datasets=["imdb"]).write(tmp_path / "b")
+    merge([tmp_path / "a", tmp_path / "b"], out := tmp_path / "both")
+    agreeing = pd.read_csv(out / "comparison/agreement_accuracy.csv")["Cells that agree"]
+    assert agreeing.tolist() == ["8 of 8", "0 of 8", "8 of 16"]
+    assert (out / "figures/comparison.pdf").exists() and (out / "summary.txt").exists()
+    assert page.CAPTIONS["comparison"][:20] in (out / "report.html").read_text(encoding="utf-8")
 
 
 def test_the_published_means_are_the_shared_ones(shared_data):

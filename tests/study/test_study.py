@@ -1,5 +1,6 @@
 import json
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -18,7 +19,7 @@ from pulab.study import run
 from pulab.study.config import Study
 from pulab.study.forms import BUILT_IN
 from pulab.study.grid import Sampling, cells
-from pulab.study.lookup import Lookup, Place
+from pulab.study.lookup import Lookup, Place, places
 from pulab.study.metrics import evaluate
 from pulab.study.problem import Problem
 from pulab.study.record import add_to_record
@@ -232,11 +233,23 @@ def test_a_record_does_not_mix_two_versions_of_a_dataset(tmp_path):
     assert set(Results.read(tmp_path).runs["accuracy"]) == {0.5}
 
 
-def test_a_record_does_not_mix_two_precisions_of_features(tmp_path):
+def test_a_record_names_every_precision_of_its_features(tmp_path):
     add_to_record(constant(0.5, encoder={"precision": "bf16"}), tmp_path)
-    with pytest.raises(InputError, match="set precision: bf16"):
-        add_to_record(constant(0.75, encoder={"precision": "fp32"}), tmp_path)
-    assert set(Results.read(tmp_path).runs["accuracy"]) == {0.5}
+    for c in (0.3, 0.7):
+        record = add_to_record(constant(0.75, frequencies=[c], encoder={"precision": "fp32"}), tmp_path)
+    assert (record.datasets["wine"]["encoder"]["precision"], record.runs["c"].nunique()) == ("bf16, fp32", 4)
+
+
+def test_a_records_runs_count_on_the_features_of_another_runtime_and_the_stores_do_not():
+    run = Run({"population": {"accuracy": 1}}, {}, {}, {})
+    held = {key(features="rounded", precision="bf16"): run}
+    accepted = [Runtime(), Runtime("cpu", "bf16")]
+
+    def find(stored, recorded):
+        where = places(stored.get, [Runtime()], SimpleNamespace(find=recorded.get), accepted, ["rounded"])
+        return Lookup("d", ["exact"], where).find(first_cell(curves=()), "nnpu_ss", 0, 100)
+
+    assert (find({}, held).run, find(held, {})) == (run, None)
 
 
 @pytest.mark.parametrize("marks", [["stand-in encoder"], ["lossy copy"], ["stand-in encoder", "lossy copy"]])

@@ -8,19 +8,22 @@ from pulab.datasets.prepared import Dataset, Prepared
 from pulab.errors import InputError
 from pulab.pipeline import demands, environment
 from pulab.pipeline.invocation import Invocation
-from pulab.pipeline.loading import load_study
+from pulab.pipeline.loading import check_record, load_study
 from pulab.pipeline.plan import RESULTS, STORE, Plan
 from pulab.pipeline.reports import PAPER, RESULT_FILES, reports
 
 try:
     STUDY = load_study(config, workflow.config_settings.configfiles)
+    if workflow.is_main_process:
+        check_record(STUDY)
 except InputError as error:
     sys.exit(f"Error in the config: {error}")
 
-PLAN = Plan(STUDY, has_gpu=environment.share_cards(workflow, STUDY.device))
-# With no config at all, the committed records are redrawn beside the quick study.
-REPORTS = reports(PLAN, with_records=not config)
-INVOCATION = Invocation(workflow, PLAN, REPORTS.values())
+DEVICES = environment.share_cards(workflow, STUDY)
+PLAN = Plan(STUDY, DEVICES.has_gpu)
+# With no config at all, the committed records are redrawn beside the quick study, unless that shows one itself.
+REPORTS = reports(PLAN, with_records=not (config or STUDY.from_record))
+INVOCATION = Invocation(workflow, PLAN, REPORTS.values(), DEVICES)
 ENVIRONMENT = "../../envs/pulab.yaml"
 
 environment.prepare()
@@ -67,6 +70,10 @@ def record_folder(wildcards):
     return str(STUDY.record or "")
 
 
+def recorded_results(wildcards):
+    return [str(STUDY.from_record / name) for name in RESULT_FILES] if STUDY.recorded_datasets else []
+
+
 def study_settings(wildcards):
     return STUDY.model_dump(mode="json", exclude_unset=True)
 
@@ -76,7 +83,7 @@ def log_of(name):
 
 
 def datasets_of(*kinds):
-    return "|".join(re.escape(name) for name in STUDY.datasets if STUDY.catalog[name].kind in kinds) or "(?!)"
+    return "|".join(re.escape(name) for name in STUDY.own_datasets if STUDY.catalog[name].kind in kinds) or "(?!)"
 
 
 def demand(resource, estimate):
@@ -89,7 +96,10 @@ def start_demand(wildcards, input):
 
 
 def features_demand(wildcards, input):
-    return demands.for_features(read_as(Dataset, input.dataset), STUDY.catalog[wildcards.item].kind, PLAN.has_gpu)
+    dataset = read_as(Dataset, input.dataset)
+    rows = dataset.rows + dataset.test_rows
+    stored = Path(dataset.inputs).stat().st_size
+    return demands.for_features(rows, stored, STUDY.catalog[wildcards.item].kind, PLAN.has_gpu)
 
 
 def training_demand(wildcards, input):
@@ -98,7 +108,8 @@ def training_demand(wildcards, input):
 
 @functools.cache  # the scheduler asks for every waiting job, many times a second
 def demand_of_cells(features, output):
-    return demands.for_training(read_as(Prepared, features), PLAN.cells[output], PLAN.on_gpu, STUDY.engine)
+    load = demands.Load.of(read_as(Prepared, features))
+    return demands.for_training(load, PLAN.cells[output], PLAN.on_gpu, STUDY.engine)
 
 
 def finished_cells(wildcards):
@@ -133,4 +144,4 @@ def urgency(wildcards):
 
 
 def findings_are_absent(wildcards):
-    sys.exit("Error: the target 'findings' needs a checkout of pulab, and takes no config")
+    sys.exit("Error: the target 'findings' takes no config, and no from_record in config/config.yaml")

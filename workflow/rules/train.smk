@@ -72,9 +72,10 @@ rule train:
 
 
 rule collect:
-    """Reads the output of every train job, and what the run store saved of their runs."""
+    """Reads the output of every train job, what the run store saved of their runs, and the record of `from_record`."""
     input:
-        PLAN.outputs("cell"),
+        cells=PLAN.outputs("cell"),
+        recorded=recorded_results,
     output:
         results=[PLAN.out / name for name in RESULT_FILES],
         sizes=PLAN.collected,
@@ -97,7 +98,8 @@ rule collect:
 
 use rule collect as collect_finished with:
     input:
-        finished_cells,
+        cells=finished_cells,
+        recorded=recorded_results,
     output:
         results=[PLAN.partial / name for name in RESULT_FILES],
         sizes=PLAN.out / "work" / "collected_finished.json",

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pulab.pipeline.job import job
-from pulab.report.findings import summary
+from pulab.report.findings import write_summary
 from pulab.report.tables import write_tables
 from pulab.study.results import Results
 
@@ -14,4 +14,4 @@ if TYPE_CHECKING:
 with job(snakemake.log[0]):
     results = Results.read(Path(snakemake.input.results[0]).parent)
     write_tables(results, Path(snakemake.output.tables))
-    Path(snakemake.output.summary).write_text(summary(results) + "\n", encoding="utf-8")
+    write_summary(results, Path(snakemake.output.summary))

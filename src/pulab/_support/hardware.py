@@ -8,17 +8,19 @@ from typing import Any, Literal
 
 import torch
 
-from pulab._support.runtime import Device, Precision, Runtime
+from pulab._support.runtime import Device, Precision, Runtime, has_card
 from pulab.errors import InputError, Key, first_line
 
 log = logging.getLogger(__name__)
+
+LEAST_FREE_BYTES = 1e9  # of a card
 
 
 def resolve(device: Device | Literal["auto"], precision: Precision | Literal["auto"]) -> Runtime:
     fault = None if device == "cpu" else cuda_fault()
     if fault and device == "cuda":
         raise InputError(f"{fault}; use 'cpu' or 'auto'", key="device", value=device)
-    if fault and torch.cuda.is_available():
+    if fault and (has_card() or torch.cuda.is_available()):
         log.warning("Using the CPU: %s.", fault)
     if device == "auto":
         device = "cpu" if fault else "cuda"
@@ -47,20 +49,47 @@ def carry_on(runtime: Runtime, accepted: Collection[Runtime]) -> Runtime:
     return runtime._replace(device="cpu")
 
 
-def cuda_fault() -> str | None:
-    """Why torch cannot compute on a GPU here, if it cannot."""
+def cuda_fault(card: int | None = None) -> str | None:
+    """Why torch cannot compute on this GPU, by default its current one, if it cannot."""
     if not torch.cuda.is_available():
-        return "torch finds no CUDA device on this machine"
+        return _why_unavailable()
+    name = "this GPU" if card is None else f"GPU {card}"
     try:
         # torch lists a card that it has no kernels for, and fails only when it runs one.
-        torch.ones(1, device="cuda").add(1).item()
+        torch.ones(1, device="cuda" if card is None else f"cuda:{card}").add(1).item()
     except RuntimeError as error:
-        return f"torch {torch.__version__} cannot use this GPU, which may be too old for it ({first_line(error)})"
+        if "out of memory" in str(error) or "busy" in str(error):
+            return f"other programs fill {name} ({first_line(error)})"
+        return f"torch {torch.__version__} cannot use {name}, which may be too old for it ({first_line(error)})"
     return None
 
 
-def usable_cards() -> int:
-    return 0 if cuda_fault() else torch.cuda.device_count()
+def card_faults() -> list[str | None]:
+    """For each card, why a study cannot use it, if it cannot."""
+    if not torch.cuda.is_available():
+        return [_why_unavailable()]
+    return [cuda_fault(card) or _lack_of_room(card) for card in range(torch.cuda.device_count())]
+
+
+def _lack_of_room(card: int) -> str | None:
+    free, _ = torch.cuda.mem_get_info(card)
+    return f"other programs fill GPU {card} ({free / 1e9:.1f} GB are free)" if free < LEAST_FREE_BYTES else None
+
+
+def _why_unavailable() -> str:
+    if not has_card():
+        return "torch finds no CUDA device on this machine"
+    if not torch.backends.cuda.is_built():
+        return f"this machine has a GPU, but torch {torch.__version__} is built without CUDA; install a build with it"
+    try:
+        torch.cuda.init()  # `is_available` hides the cause
+        cause = "it finds no device"
+    except RuntimeError as error:
+        cause = first_line(error)
+    return (
+        f"this machine has a GPU, but torch {torch.__version__}, built for CUDA {torch.version.cuda}, cannot use it "
+        f"({cause}); update the driver, or install a torch for the CUDA version that nvidia-smi shows"
+    )
 
 
 def free_memory(device: Device) -> int:

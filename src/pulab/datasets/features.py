@@ -2,6 +2,8 @@
 
 import logging
 from collections.abc import Callable, Collection
+from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -50,7 +52,8 @@ def embed(
         return {"precision": encode_to_file(name, values, encoder, model.folder, where, path, threads)}
 
     key, former_key = embedding_keys(dataset.inputs_checksum, encoder, model, runtime)
-    return _cached(cache, key, former_key, write)
+    others = (embedding_keys(dataset.inputs_checksum, encoder, model, other) for other in accepted if other != runtime)
+    return replace(_cached(cache, key, former_key, write), other_keys=tuple(chain.from_iterable(others)))
 
 
 def embedding_keys(inputs_checksum: str, encoder: Encoder, model: ModelFiles, runtime: Runtime) -> list[str]:

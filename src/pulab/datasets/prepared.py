@@ -47,6 +47,7 @@ class Features:
     width: int
     precision: str | None  # of the encoder; None for a table
     image_shape: tuple[int, ...] | None = None  # of raw pixels
+    other_keys: tuple[str, ...] = ()  # of the same features in the other runtimes that the study accepts
 
 
 @dataclass(frozen=True)

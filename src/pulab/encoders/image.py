@@ -10,6 +10,7 @@ from transformers import AutoModel
 from transformers.models.auto.image_processing_auto import AutoImageProcessor
 
 from pulab._support.runtime import Device
+from pulab.encoders.forward import forward
 from pulab.encoders.pixels import open_upright
 from pulab.encoders.settings import ImageEncoder
 from pulab.encoders.weights import check_loaded
@@ -35,7 +36,6 @@ class ImageModel:
     def batches(self, files: pa.ChunkedArray) -> list[np.ndarray]:
         return np.split(np.arange(len(files)), range(self.batch_size, len(files), self.batch_size))
 
-    @torch.inference_mode()
     def encode(self, files: list[bytes]) -> np.ndarray:
         images = [open_upright(file).convert("RGB") for file in files]
         options = {}
@@ -44,6 +44,10 @@ class ImageModel:
             images = [image.resize((size, size), Image.Resampling.BILINEAR) for image in images]
             options = {"do_resize": False, "do_center_crop": False}
         pixels = self.processor(images, return_tensors="pt", **options)["pixel_values"]
+        return forward(self._embed, pixels, self.device)
+
+    @torch.inference_mode()
+    def _embed(self, pixels: torch.Tensor) -> np.ndarray:
         state = self.model(pixels.to(self.device, self.dtype)).last_hidden_state.float()
         if self.settings.pooling == "mean":
             # A convolutional state is (channels, height, width); a transformer's is (tokens, channels).

@@ -2,12 +2,13 @@
 
 import hashlib
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from pulab._support.files import digest
-from pulab._support.retrying import Damaged, download
+from pulab._support.retrying import PROBE_SECONDS, Damaged, download, probe
 from pulab.encoders.settings import PIXELS
 from pulab.encoders.signature import known_checksum
 from pulab.errors import InputError, Key
@@ -21,6 +22,7 @@ SETTINGS = [
 # By preference. transformers reads the second kind with `weights_only`, which runs no code.
 WEIGHTS = ["*.safetensors", "*pytorch_model*.bin"]
 EXPORTS = ["onnx", "openvino", "coreml"]
+REMEDY = "copy its files to a folder and "
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,29 @@ def fetch_model(model: str, kind: str, revision: str | None = None) -> ModelFile
         folder = Path(model) if is_local else _download(model, kind, [*TEXT_FILES, weights], revision)
         if _files(folder, [weights]):
             return _describe(folder, weights, kind, None if is_local else folder.name)
-    raise InputError(f"{model} holds no weights; name a model saved by transformers", key=f"encoders.{kind}")
+    raise _no_weights(model, kind)
+
+
+def check_model(model: str, kind: str) -> None:
+    """Raise if `fetch_model` would fail, as far as that shows without a download."""
+    if Path(model).is_dir():
+        if not _files(Path(model), WEIGHTS):
+            raise _no_weights(model, kind)
+    elif (model, kind) != (PIXELS, "image"):
+        probe(lambda: _ask_the_hub(model), f"the model {model}", REMEDY, Key("encoders", kind))
+
+
+def _no_weights(model: str, kind: str) -> InputError:
+    return InputError(f"{model} holds no weights; name a model saved by transformers", key=f"encoders.{kind}")
+
+
+def _ask_the_hub(model: str) -> None:
+    from huggingface_hub import get_hf_file_metadata, hf_hub_url, try_to_load_from_cache
+    from huggingface_hub.errors import EntryNotFoundError
+
+    if not try_to_load_from_cache(model, "config.json"):
+        with suppress(EntryNotFoundError):  # the repository answers, and a few models need no such file
+            get_hf_file_metadata(hf_hub_url(model, "config.json"), timeout=PROBE_SECONDS)
 
 
 def size_of(folder: Path) -> int:
@@ -67,15 +91,21 @@ def _download(model: str, kind: str, patterns: list[str], revision: str | None) 
                 raise Damaged(f"{file.name} is damaged")
         return folder
 
-    return download(attempt, f"the model {model}", "copy its files to a folder and ", Key("encoders", kind))
+    return download(attempt, f"the model {model}", REMEDY, Key("encoders", kind))
 
 
 def _matches_its_hash(file: Path) -> bool:
-    """The hub's cache links each file to a blob that is named by its SHA-256, or by git's SHA-1."""
+    """The hub's cache links each file to a blob that is named by its SHA-256, or by git's id in SHA-1 or SHA-256."""
     name = file.readlink().name if file.is_symlink() else ""
     if re.fullmatch("[0-9a-f]{40}", name):
-        return name == hashlib.sha1(b"blob %d\0" % file.stat().st_size + file.read_bytes()).hexdigest()
-    return not re.fullmatch("[0-9a-f]{64}", name) or name == _sha256(file)
+        return name == _git_id(file, "sha1")
+    return not re.fullmatch("[0-9a-f]{64}", name) or name == _sha256(file) or name == _git_id(file, "sha256")
+
+
+def _git_id(path: Path, algorithm: str) -> str:
+    header = b"blob %d\0" % path.stat().st_size
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, lambda: hashlib.new(algorithm, header)).hexdigest()
 
 
 def _files(folder: Path, patterns: list[str]) -> list[Path]:

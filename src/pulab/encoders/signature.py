@@ -54,6 +54,11 @@ def known_checksum(checksum: str, folder: str, kind: str, weight_bytes: int) -> 
     return checksum
 
 
+def known_model(checksum: str) -> str | None:
+    """The hub's id of the known encoder with this checksum."""
+    return read_json(KNOWN).get(checksum, {}).get("model")
+
+
 def _picture() -> bytes:
     """Not square, and not smooth, so that it shows how an image is cropped and resampled."""
     from PIL import Image

@@ -8,6 +8,7 @@ import torch
 from sentence_transformers import SentenceTransformer
 
 from pulab._support.runtime import Device
+from pulab.encoders.forward import forward
 from pulab.encoders.weights import check_loaded
 
 # On a CPU a small batch keeps the activations in the cache. A GPU wants a large one.
@@ -23,6 +24,7 @@ class TextModel:
             _, loading = transformer.from_pretrained(transformer.name_or_path, output_loading_info=True)
             check_loaded(transformer, loading["missing_keys"])
         self.model.to(dtype).eval()
+        self.device = device
         self.budget = TOKENS_PER_BATCH[device]
 
     def batches(self, texts: pa.ChunkedArray) -> list[np.ndarray]:
@@ -41,5 +43,8 @@ class TextModel:
         return batches
 
     def encode(self, texts: list[str]) -> np.ndarray:
+        return forward(self._embed, texts, self.device)
+
+    def _embed(self, texts: list[str]) -> np.ndarray:
         vectors = self.model.encode(texts, batch_size=len(texts), convert_to_tensor=True, show_progress_bar=False)
         return vectors.float().cpu().numpy()

@@ -1,37 +1,47 @@
 """How the jobs of a local run share this machine's GPUs. Snakemake's resource `gpu` says how many may run at once."""
 
+import json
 import os
-import shutil
 import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import count
 from pathlib import Path
+from typing import NamedTuple
 
 from filelock import FileLock, Timeout
 
-CARDS = "PULAB_CARDS"  # in the environment of a local run's jobs
+CARDS = "PULAB_CARDS"  # in the environment of a local run's jobs: the cards that they may use
 LOCKS = Path(".snakemake", "cards")
 
 
-def usable_cards() -> int:
-    """Only torch can tell. It is asked in a process of its own, and only where there is a driver."""
-    if not shutil.which("nvidia-smi"):
-        return 0
-    script = "from pulab._support.hardware import usable_cards; print(usable_cards())"
+class Cards(NamedTuple):
+    usable: list[str]  # as CUDA_VISIBLE_DEVICES names them
+    faults: list[str]  # why the others are not
+
+
+def find_cards() -> Cards:
+    """Only torch can tell. It is asked in a process of its own, which then frees the cards."""
+    script = "import json; from pulab._support.hardware import card_faults; print(json.dumps(card_faults()))"
     answer = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
-    return int(answer.stdout.split()[-1]) if answer.returncode == 0 else 0
+    if answer.returncode:
+        cause = answer.stderr.strip().rpartition("\n")[2] or f"status {answer.returncode}"
+        return Cards([], [f"torch fails as it looks for a GPU ({cause})"])
+    faults = json.loads(answer.stdout.splitlines()[-1])
+    visible = os.environ.get("CUDA_VISIBLE_DEVICES")
+    names = visible.split(",") if visible else map(str, count())
+    usable = [name for name, fault in zip(names, faults, strict=False) if not fault]
+    return Cards(usable, list(dict.fromkeys(filter(None, faults))))
 
 
 @contextmanager
 def taking_a_card() -> Iterator[None]:
-    """Show this process only the card that the fewest other jobs use. It must not have used CUDA before."""
-    cards = int(os.environ.get(CARDS, "0"))
+    """Show this process only the card that the fewest other jobs use, or none. It must not have used CUDA before."""
     with ExitStack() as held:
-        if cards > 1:
-            visible = os.environ.get("CUDA_VISIBLE_DEVICES") or ",".join(map(str, range(cards)))
-            os.environ["CUDA_VISIBLE_DEVICES"] = visible.split(",")[_free_slot(held) % cards]
+        if CARDS in os.environ:
+            cards = os.environ[CARDS].split(",")
+            os.environ["CUDA_VISIBLE_DEVICES"] = cards[_free_slot(held) % len(cards) if len(cards) > 1 else 0]
         yield
 
 

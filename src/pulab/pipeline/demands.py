@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Sequence
-from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from pulab._support.limits import COPIES, RUNS_IN_A_STACK
 from pulab._support.runtime import EngineChoice
-from pulab.datasets.prepared import Dataset, Prepared
+from pulab.datasets.prepared import Prepared
 from pulab.pipeline.effort import Effort, Size, effort
 from pulab.study.grid import Cell
+from pulab.study.sweep import is_estimated
 from pulab.tables.preprocessing import MOST_LEVELS
 
 START_MB = 1200
@@ -20,6 +20,7 @@ SECONDS_A_STEP = 0.005
 FLOP_A_SECOND = 30e9
 SECONDS_A_CELL = 1e-4
 BYTES_A_WEIGHT = 20
+USUAL_BYTES_A_ROW = {"tabular": 240, "text": 1000, "image": 30_000}  # as it is read, for a dry run before that
 # No GPU has been timed. These are a tenth of what an H100 should reach.
 GPU_MB = 3000  # of the host, for CUDA's libraries
 GPU_FLOP_A_SECOND = 5e12
@@ -33,26 +34,39 @@ class Demand(NamedTuple):
     runtime: int  # minutes
 
 
-def for_features(dataset: Dataset, kind: str, on_gpu: bool = False) -> Demand:
-    stored = Path(dataset.inputs).stat().st_size
+class Load(NamedTuple):
+    """What a training job's demand depends on, of its data."""
+
+    size: Size
+    is_table: bool
+    has_test_split: bool = False
+
+    @classmethod
+    def of(cls, data: Prepared) -> Self:
+        dataset = data.dataset
+        width = data.features.width + MOST_LEVELS * len(dataset.categorical)
+        return cls(Size(dataset.rows, dataset.test_rows, width), data.is_table, dataset.has_test_split)
+
+
+def for_features(rows: int, stored: int, kind: str, on_gpu: bool = False) -> Demand:
+    """`stored` is the size of the inputs, in bytes."""
     if kind == "tabular":
         return _demand(COPIES * stored, seconds=0)
     a_row = GPU_SECONDS_TO_ENCODE_A_ROW if on_gpu else SECONDS_TO_ENCODE_A_ROW
-    return _demand(ENCODER_MB * 1e6 + 2 * stored, (dataset.rows + dataset.test_rows) * a_row, on_gpu)
+    return _demand(ENCODER_MB * 1e6 + 2 * stored, rows * a_row, on_gpu)
 
 
-def for_training(data: Prepared, cells: Sequence[Cell], on_gpu: bool = False, engine: EngineChoice = "auto") -> Demand:
-    dataset = data.dataset
-    size = Size(dataset.rows, dataset.test_rows, data.features.width + MOST_LEVELS * len(dataset.categorical))
+def for_training(data: Load, cells: Sequence[Cell], on_gpu: bool = False, engine: EngineChoice = "auto") -> Demand:
     is_stacked = engine == "stacked" or (engine == "auto" and on_gpu)
-    needed = max(_bytes(data, cell, size) for cell in cells)
+    needed = max(_bytes(data, cell) for cell in cells)
     if is_stacked:
-        needed += _bytes_of_stacks(data, cells, size, on_gpu)
+        needed += _bytes_of_stacks(data, cells, on_gpu)
     stack = min(SMALLEST_STACK, len(cells[0].sampling.seeds)) if is_stacked else 1
-    return _demand(needed, sum(_seconds(cell, size, on_gpu, stack) for cell in cells), on_gpu)
+    return _demand(needed, sum(_seconds(cell, data.size, on_gpu, stack) for cell in cells), on_gpu)
 
 
-def _bytes(data: Prepared, cell: Cell, size: Size) -> float:
+def _bytes(data: Load, cell: Cell) -> float:
+    size = data.size
     a_row = 4 * size.width
     # Embeddings are mapped once, and their test rows may be copied. A table is copied as it is preprocessed.
     needed = a_row * (size.rows + size.test_rows) * (2 * COPIES if data.is_table else 1) + a_row * size.test_rows
@@ -62,11 +76,12 @@ def _bytes(data: Prepared, cell: Cell, size: Size) -> float:
     return needed + BYTES_A_WEIGHT * max(effort(cell, method, size).weights for method in cell.methods)
 
 
-def _bytes_of_stacks(data: Prepared, cells: Sequence[Cell], size: Size, on_gpu: bool) -> float:
+def _bytes_of_stacks(data: Load, cells: Sequence[Cell], on_gpu: bool) -> float:
     """Every seed's table, or its copy of the test rows, is held at once. A CPU holds the networks too."""
+    size = data.size
     seeds = len(cells[0].sampling.seeds)
     copied = size.test_rows + (size.rows if data.is_table else 0)
-    tables = 0 if data.dataset.has_test_split and not data.is_table else seeds * 4 * size.width * copied
+    tables = 0 if data.has_test_split and not data.is_table else seeds * 4 * size.width * copied
     if on_gpu:
         return tables
     weights = max(effort(cell, method, size).weights for cell in cells for method in cell.methods)
@@ -85,7 +100,7 @@ def _seconds(cell: Cell, size: Size, on_gpu: bool, stack: int) -> float:
 
 
 def _fits_other_models(cell: Cell) -> bool:
-    return cell.given_prior == "estimated" or cell.labelling != "random"
+    return is_estimated(cell.given_prior) or cell.labelling != "random"
 
 
 def _gpu_seconds(run: Effort, stack: int) -> float:

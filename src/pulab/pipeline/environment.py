@@ -1,19 +1,33 @@
 """What the jobs' processes must find, and what they ask a cluster for beside memory and time."""
 
 import os
+import re
 import shlex
 import sys
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+from pulab._support import runtime
 from pulab._support.resources import PACKAGE
 from pulab.pipeline import cards
+from pulab.pipeline.plan import runtime_file, stored_runtime
+from pulab.study.config import Study
 
-OWN_GPU_REQUESTS = ("gres", "slurm_extra")
+GPU_FLAG = re.compile(r"--gres[= ]\S*gpu|--gpus|(?<![\w-])-G")  # of sbatch
+
+
+class Devices(NamedTuple):
+    """What a local run makes of this machine's GPUs."""
+
+    has_gpu: bool = False
+    note: str = ""  # why a card stays unused
+    fault: str = ""  # why the study cannot train here
 
 
 def prepare() -> None:
     os.environ["PULAB_PACKAGE"] = str(PACKAGE)  # for envs/pulab.post-deploy.sh
+    # torch would hand some operations of an encoder or a plug-in to Triton, which needs gcc and Python's headers.
+    os.environ.setdefault("TORCH_DISABLE_NATIVE_JIT", "1")
     # Snakemake puts the interpreter's path into shell commands unquoted. Its bare name needs no quotes.
     if os.name == "posix" and shlex.quote(sys.executable) != sys.executable:
         interpreter = Path(sys.executable)
@@ -21,14 +35,30 @@ def prepare() -> None:
         sys.executable = interpreter.name
 
 
-def share_cards(workflow: Any, device: str) -> bool:
-    """Whether a local run has a GPU. A card takes one job at a time, unless `--resources gpu=N` says otherwise."""
+def share_cards(workflow: Any, study: Study) -> Devices:
+    """Decide once which cards a local run's jobs claim and see.
+
+    A card takes one job at a time, unless `--resources gpu=N` says otherwise.
+    """
     is_local = not (workflow.remote_exec or workflow.resource_settings.nodes)
-    found = cards.usable_cards() if is_local and device != "cpu" else 0
-    os.environ[cards.CARDS] = str(found)
-    if found and "gpu" not in workflow.global_resources:
-        workflow.register_resource("gpu", found)
-    return found > 0
+    if not is_local or study.device == "cpu" or (study.device == "auto" and not runtime.has_card()):
+        return Devices()
+    found = cards.find_cards()
+    began = stored_runtime(study)
+    stays_on_cpu = began is not None and began.device == "cpu"
+    usable = [] if stays_on_cpu else found.usable
+    os.environ[cards.CARDS] = ",".join(usable)
+    faults = "; ".join(found.faults)
+    if usable:
+        if "gpu" not in workflow.global_resources:
+            workflow.register_resource("gpu", len(usable))
+        return Devices(has_gpu=True, note=faults and f"Not using every GPU: {faults}.")
+    if found.usable:
+        advice = f"To train all its runs again on the GPU, delete {runtime_file(study).parent}/."
+        return Devices(note=f"This study began on the CPU, and goes on there. {advice}")
+    if study.device == "cuda":
+        return Devices(fault=f"{faults}; go on where there is a GPU, or set device: cpu")
+    return Devices(note=f"Using the CPU: {faults}.")
 
 
 def gpu_request(resource_settings: Any, rule: str) -> dict[str, int]:
@@ -36,7 +66,6 @@ def gpu_request(resource_settings: Any, rule: str) -> dict[str, int]:
 
     SLURM refuses a second request, so a user's own, in its other spellings, is left alone.
     """
-    given = [*resource_settings.overwrite_resources.get(rule, {}), *(resource_settings.default_resources or {})]
-    if any(name in given for name in OWN_GPU_REQUESTS):
-        return {}
-    return {"gpu": 1, "tasks": 1}
+    given = {**(resource_settings.default_resources or {}), **resource_settings.overwrite_resources.get(rule, {})}
+    extra = str(given["slurm_extra"].raw) if "slurm_extra" in given else ""
+    return {} if "gres" in given or GPU_FLAG.search(extra) else {"gpu": 1, "tasks": 1}

@@ -13,12 +13,13 @@ from pulab._support.files import read_json
 from pulab._support.runtime import Runtime
 from pulab.datasets.entry import Entry
 from pulab.datasets.features import embedding_keys
+from pulab.datasets.paper import DATASETS
 from pulab.encoders.model_files import ModelFiles
 from pulab.encoders.settings import Encoders
 from pulab.errors import listing
 from pulab.pipeline.effort import USUAL_WIDTH, Size, effort, expected_rows
 from pulab.pipeline.pace import Pace
-from pulab.pipeline.plan import RESULTS, STORE, Plan
+from pulab.pipeline.plan import RESULTS, STORE, Plan, stored_runtime
 from pulab.study import lookup
 from pulab.study.grid import Cell
 from pulab.study.lookup import Lookup
@@ -42,14 +43,15 @@ class Forecast:
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
         self.study = plan.study
-        runtime = _read(plan.runtime)
-        self.runtimes = [Runtime(**runtime)] if runtime else self.study.runtimes
-        self.pace = Pace.measure(runtime["precision"] if runtime else self.study.precision)
+        runtime = stored_runtime(self.study)
+        self.runtimes = [runtime] if runtime else self.study.runtimes
+        self.pace = Pace.measure(runtime.precision if runtime else self.study.precision)
         self.record = lookup.read_record(self.study.record)
         self.work: dict[str, Work] = {}  # by the job's output
+        self.sizes: dict[str, Size | None] = {}  # by dataset
         self.unsized: list[str] = []  # datasets
         self.unmatched: list[str] = []  # datasets whose runs may be in the store, under keys that are not known yet
-        for name in self.study.datasets:
+        for name in self.study.own_datasets:
             self._add_dataset(name)
 
     @property
@@ -72,6 +74,8 @@ class Forecast:
         """`cores` is None on a cluster."""
         left = self.runs - self.stored
         yield f"Study {self.study.name}: {self.runs} runs, of which {self.stored} are stored already."
+        if self.study.recorded_datasets:
+            yield f"Beside them stand {len(self.study.recorded_datasets)} of the record's datasets, without their data."
         if left and self.seconds:
             cores = cores and min(cores, sum(work.seconds > 0 for work in self.work.values()))
             time = spell_time(self.seconds / (cores or 1))
@@ -82,6 +86,8 @@ class Forecast:
                 yield "That time is a CPU's: no GPU has been timed."
             if self._has_own_network():
                 yield "A plug-in's network is counted as the MLP, and may take many times as long."
+        if set(self.study.own_datasets) > DATASETS.keys() and left:
+            yield "To train only your own datasets, and take the paper's from its record, add from_record: paper."
         if self.unsized:
             yield f"Time and disk for {listing(self.unsized, 3)} will be added once the data is read."
         if self.unmatched:
@@ -94,12 +100,15 @@ class Forecast:
     def _add_dataset(self, name: str) -> None:
         entry = self.study.entry(name)
         summary = _read(self.plan.dataset_folders[name] / "summary.json")
-        keys = self._feature_keys(entry, summary) if summary else []
+        keys = self._feature_keys(entry, summary, self.runtimes) if summary else []
         cached = self._cached_width(keys)
         size = self._size(entry, summary, cached)
+        self.sizes[name] = size
         finder = None
         if summary and keys:
-            places = lookup.places(RunStore(STORE).get, self.runtimes, self.record, self.study.runtimes)
+            accepted = self.study.runtimes
+            others = self._feature_keys(entry, summary, accepted)
+            places = lookup.places(RunStore(STORE).get, self.runtimes, self.record, accepted, others)
             finder = Lookup(summary["checksum"], keys, places)
 
         own = [output for output, cells in self.plan.cells.items() if cells[0].sampling.dataset == name]
@@ -115,7 +124,7 @@ class Forecast:
             if not finder and STORE.exists():
                 self.unmatched.append(name)
 
-    def _feature_keys(self, entry: Entry, summary: dict[str, Any]) -> list[str]:
+    def _feature_keys(self, entry: Entry, summary: dict[str, Any], runtimes: list[Runtime]) -> list[str]:
         encoder = self.study.encoders.of(entry.kind)
         if not encoder:
             return [summary["inputs_checksum"]]
@@ -126,7 +135,7 @@ class Forecast:
             return []
         inputs = summary["inputs_checksum"]
         files = ModelFiles(**model)
-        return [key for runtime in self.runtimes for key in embedding_keys(inputs, encoder, files, runtime)]
+        return [key for runtime in runtimes for key in embedding_keys(inputs, encoder, files, runtime)]
 
     def _cached_width(self, keys: list[str]) -> int | None:
         files = (self.study.cache_dir / "features" / key / "features.npy" for key in keys)

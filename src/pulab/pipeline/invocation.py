@@ -1,15 +1,16 @@
-"""What the main process of the workflow does around the jobs: tidy up, forecast, and say how it ended."""
+"""What the main process of the workflow does around the jobs: tidy up, forecast, check, and say how it ended."""
 
 import atexit
 import logging
 import os
+import shlex
 import signal
 import sys
 import threading
 import time
 from collections.abc import Iterable
 from types import FrameType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from snakemake.logging import logger
 from snakemake.shell import shell
@@ -17,9 +18,13 @@ from snakemake_interface_logger_plugins.common import LogEvent
 
 from pulab.pipeline import recovery
 from pulab.pipeline.display import Display
+from pulab.pipeline.environment import Devices
 from pulab.pipeline.job import INTERRUPTED, errors_since
 from pulab.pipeline.plan import STORE, Plan
 from pulab.pipeline.reports import PAPER, Report
+
+if TYPE_CHECKING:
+    from pulab.pipeline.forecast import Forecast
 
 TRAINING_RULE = "train"
 DEFAULT_JOBS_A_SECOND = 100
@@ -31,15 +36,18 @@ class Invocation(logging.Filter):
     so this filters its log: it lets every record pass, and acts on some.
     """
 
-    def __init__(self, workflow: Any, plan: Plan, reports: Iterable[Report]) -> None:
+    def __init__(self, workflow: Any, plan: Plan, reports: Iterable[Report], devices: Devices) -> None:
         super().__init__()
         self.workflow = workflow
         self.plan = plan
         self.reports = list(reports)
+        self.devices = devices
         self.is_dry_run = workflow.output_settings.dryrun
         self.started = time.time()
         self.is_interrupted = False
-        self.forecast = ""
+        self.forecast: Forecast | None = None
+        self.outlook = ""  # the forecast in words
+        self.requests = ""  # in a dry run for a cluster, what its jobs would ask for
         self.is_forecast_final = True
         self.announced: set[str] = set()
         self.pages: dict[int, Report] = {}  # by the id of the job that writes one
@@ -59,8 +67,9 @@ class Invocation(logging.Filter):
         elif event == LogEvent.RUN_INFO and TRAINING_RULE in record.stats:
             if not self.forecast:  # a dry run lists its jobs twice
                 self._forecast()
+                self._note_devices()
         elif self.forecast and str(record.msg).startswith("This was a dry-run"):
-            _say(self.forecast)
+            self._end_dry_run()
         elif event == LogEvent.JOB_INFO and not self.is_dry_run:
             self._before_job(record)
         elif event == LogEvent.JOB_FINISHED and record.job_id in self.pages:
@@ -72,6 +81,8 @@ class Invocation(logging.Filter):
     def start(self, logs: list[str]) -> None:
         if threading.current_thread() is threading.main_thread():
             signal.signal(signal.SIGINT, self._interrupt)
+        if self.forecast:
+            self._check(self.forecast)
         self._drop_idle_rate_limit()
         if self.display and not self.display.shows_details and logs and os.name == "posix":
             # The display reads the jobs' logs. Other libraries' bars and an interrupted job's traceback stay out of it.
@@ -102,9 +113,43 @@ class Invocation(logging.Filter):
             return
         for message in errors_since(self.started, self.plan.logs):
             _say(message, logging.ERROR)
-        if len(self.plan.study.datasets) > 1:
-            advice = "To finish the rest, add --keep-going. Then the target 'partial' reports what has finished."
-            _say(advice, logging.WARNING)
+        if len(self.plan.study.own_datasets) > 1:
+            others = "All else has finished." if self._keeps_going else "To finish the rest, add --keep-going."
+            _say(f"{others} The target 'partial' then reports on that:\n  {self._partial_command}", logging.WARNING)
+
+    @property
+    def _keeps_going(self) -> bool:
+        return bool(self.workflow.execution_settings.keep_going)
+
+    @property
+    def _partial_command(self) -> str:
+        settings = self.workflow.config_settings
+        keys = ["--config", *settings.config_args] if settings.config_args else []
+        return shlex.join(["pulab", "run", *map(os.path.relpath, settings.configfiles), "partial", *keys])
+
+    def _check(self, forecast: "Forecast") -> None:
+        """With --keep-going, the datasets that nothing stops are trained all the same."""
+        from pulab.pipeline import checks
+
+        found = checks.obstacles(self.plan, forecast, self.devices.fault)
+        if not found:
+            return
+        lines = ["This would stop the study:", *(f"- {obstacle.text}" for obstacle in found)]
+        if checks.stops_everything(found, self.plan):
+            sys.exit("\n".join([*lines, "Nothing was started."]))
+        if not self._keeps_going:
+            sys.exit("\n".join([*lines, "Nothing was started. To train the other datasets, add --keep-going."]))
+        _say("\n".join([*lines, "Going on with the other datasets."]), logging.WARNING)
+
+    def _note_devices(self) -> None:
+        if self.devices.note:
+            _say(self.devices.note, logging.WARNING)
+
+    def _end_dry_run(self) -> None:
+        if self.requests:
+            _say(self.requests)
+        self._note_devices()
+        _say(self.outlook)
 
     def _drop_idle_rate_limit(self) -> None:
         """Under a rate limit, each finished job makes Snakemake schedule once more a second for the rest of the study.
@@ -129,15 +174,19 @@ class Invocation(logging.Filter):
     def _forecast(self) -> None:
         from pulab.pipeline.forecast import Forecast  # only a study that trains pays for these imports
         from pulab.pipeline.progress import Progress
+        from pulab.pipeline.requests import requests_text
 
         forecast = Forecast(self.plan)
+        self.forecast = forecast
         self.is_forecast_final = forecast.is_final
         # A dry run has an executor of its own, but keeps the number of a cluster's jobs.
         settings = self.workflow.resource_settings
         is_local = self.workflow.local_exec and not (self.is_dry_run and settings.nodes)
         cores = (settings.cores or 1) if is_local else None
-        self.forecast = " ".join(forecast.sentences(cores))
-        _say(self.forecast)
+        self.outlook = " ".join(forecast.sentences(cores))
+        _say(self.outlook)
+        if self.is_dry_run and settings.nodes:
+            self.requests = requests_text(self.workflow.dag.needrun_jobs(), forecast)
         if self.display:
             self.display.progress = Progress(forecast, workers=cores or settings.nodes)
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pulab._support.resources import ROOT
 from pulab._support.yaml_file import check_yaml
-from pulab.errors import InputError
+from pulab.errors import InputError, listing
 
 SETS_CORES = ("--cores", "-c", "--jobs", "-j", "--profile")
 TAKES_A_FILE = ("-configfile", "-configfiles", "-profile", "-config", "-stylesheet", "-metadata")
@@ -23,7 +23,7 @@ def run(arguments: list[str]) -> int:
 
 
 def record(arguments: list[str]) -> int:
-    """Returns the status of the first dataset that fails."""
+    """A dataset that fails does not keep the others from the record. Returns 1 if any did."""
     from snakemake.cli import parse_config
     from snakemake.common.configfile import load_configfile
     from snakemake.utils import update_config
@@ -46,12 +46,14 @@ def record(arguments: list[str]) -> int:
     datasets = unrecorded(study)
     if not datasets:
         print(f"{study.record} has every run of this study.")
+    failed = []
     for dataset in datasets:
         own = _for_snakemake(["record", *flags, "--config", *given.config, f"datasets={dataset}"])
-        status = subprocess.call([sys.executable, "-m", "snakemake", *own])
-        if status:
-            return status
-    return 0
+        if subprocess.call([sys.executable, "-m", "snakemake", *own]):
+            failed.append(dataset)
+    if failed:
+        print(f"Not recorded, for the reasons above: {listing(failed)}.", file=sys.stderr)
+    return 1 if failed else 0
 
 
 def _for_snakemake(arguments: list[str]) -> list[str]:

@@ -9,7 +9,9 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pulab._support.files import digest, stamps
+from pulab._support.caching import is_whole
+from pulab._support.files import digest, read_json, stamps
+from pulab._support.runtime import Runtime
 from pulab._support.versions import DATASET_VERSION, ENCODING_VERSION, PRIOR_VERSION, TRAINING_VERSION
 from pulab.datasets.entry import ANNOTATIONS, Entry
 from pulab.pipeline.packing import pack
@@ -36,7 +38,7 @@ class Plan:
         self.logs = self.out / "logs"
         self.partial = self.out / "partial"
         work = self.out / "work"
-        self.runtime = str(work / f"runtime_{study.device}_{study.precision}.json")
+        self.runtime = str(runtime_file(study))
         self.collected = str(work / "collected.json")
         self.patterns = {
             "model": str(work / "model" / "{item}.{digest}.json"),
@@ -101,6 +103,16 @@ class Plan:
         settings = [cell.model_dump(mode="json") for cell in group]
         output = self._add("cell", item, inputs, settings, PRIOR_VERSION, self.method_versions)
         self.cells[output] = group
+
+
+def runtime_file(study: Study) -> Path:
+    return RESULTS / study.name / "work" / f"runtime_{study.device}_{study.precision}.json"
+
+
+def stored_runtime(study: Study) -> Runtime | None:
+    """The one that the study began in."""
+    file = runtime_file(study)
+    return Runtime(**read_json(file)) if is_whole(file) else None
 
 
 def _is_local(place: str) -> bool:

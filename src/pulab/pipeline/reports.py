@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from pulab._support.resources import ROOT
+from pulab._support.resources import RECORDS
 from pulab.pipeline.effort import expected_rows
 from pulab.pipeline.plan import RESULTS, Plan
 from pulab.report.papers.two_scenarios import published
+from pulab.study.grid import cells
 from pulab.study.paper import departures, is_comparable
 
 PAPER = "paper"
@@ -48,19 +49,18 @@ def reports(plan: Plan, with_records: bool) -> dict[str, Report]:
     study = plan.study
     # Only a study that shares a cell and its settings with the paper is compared with it.
     rows = {name: expected_rows(study.entry(name)) or 0 for name in study.datasets}
-    comparable = [name for name in study.datasets if is_comparable(departures(study, name, rows[name], checksum=""))]
+    comparable = [name for name in study.datasets if is_comparable(departures(study, name, rows[name]))]
     is_compared = published.has_any(
         (cell.sampling.dataset, cell.sampling.scenario, cell.sampling.c, method)
-        for job in plan.cells.values()
-        for cell in job
+        for cell in cells(study, comparable)
         for method in cell.methods
-        if cell.sampling.dataset in comparable and not cell.setting
+        if not cell.setting
     )
     found = [
         Report(folder.as_posix(), folder, folder == plan.out, is_compared, study.has_leaderboard)
         for folder in (plan.partial, plan.out)
     ]
-    for file in sorted(ROOT.glob("results/reference/*/study.json")) if with_records else []:
+    for file in sorted(RECORDS.glob("*/study.json")) if with_records else []:
         name = file.parent.name
         replicates = name in REPLICATION
         report = Report(

@@ -1,6 +1,7 @@
 """A study's answer in a few sentences, and the summary that ends a run of the workflow."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 import pandas as pd
 
@@ -64,12 +65,23 @@ def _at_the_ends(deltas: pd.DataFrame) -> pd.DataFrame:
     return ends.dropna() if len(ends.dropna()) else ends.iloc[:, -1:].dropna()
 
 
+def origin(results: Results) -> list[str]:
+    """Which datasets a study with `from_record` took from there."""
+    own, *recorded = results.configs.values()
+    if not own.get("from_record"):
+        return []
+    taken = {name for config in recorded for name in config["datasets"]} & results.datasets.keys()
+    trained = [dataset_title(results, name) for name in results.datasets if name not in taken]
+    sentence = f"Taken from the record {own['from_record']!r}: {counted(len(taken), 'dataset')}."
+    return [f"{sentence} Trained in this study: {', '.join(trained) or 'none'}."]
+
+
 def warnings(results: Results) -> list[str]:
     return [f"Warning: {name}: {text}." for name, d in results.datasets.items() for text in d["warnings"]]
 
 
 def cautions(results: Results) -> list[str]:
-    return gaps.sentences(results) + warnings(results)
+    return origin(results) + gaps.sentences(results) + warnings(results)
 
 
 def means(results: Results) -> Iterator[str]:
@@ -80,6 +92,10 @@ def means(results: Results) -> Iterator[str]:
         by_c = (f"{100 * mean:.1f} at {at_frequency(c)}" for c, mean in own.groupby("c")[metric].mean().items())
         subject = f"the mean {in_a_sentence(metric)} of {method_title(results, method)}"
         yield f"On {SCENARIO_NAMES[scenario]} data, {subject} is {', '.join(by_c)}."
+
+
+def write_summary(results: Results, file: Path) -> None:
+    file.write_text(summary(results) + "\n", encoding="utf-8")
 
 
 def summary(results: Results) -> str:

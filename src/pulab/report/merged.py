@@ -6,9 +6,12 @@ from pathlib import Path
 
 from pulab.errors import InputError
 from pulab.report.figures import write_figures
+from pulab.report.findings import write_summary
 from pulab.report.leaderboard import write_leaderboard
 from pulab.report.names import families
 from pulab.report.page import render
+from pulab.report.papers.two_scenarios.agreement import write_against_paper
+from pulab.report.papers.two_scenarios.comparison import compare
 from pulab.report.tables import write_tables
 from pulab.study.loading import read_merged
 from pulab.study.results import Results
@@ -23,7 +26,10 @@ def merge(folders: Sequence[Path], out: Path) -> Results:
         if (folder / "saved").is_dir():
             shutil.copytree(folder / "saved", out / "saved", dirs_exist_ok=True)
     write_tables(results, out / "tables")
+    write_summary(results, out / "summary.txt")
     write_figures(results, out / "figures")
+    if len(compare(results)):
+        write_against_paper(results, out / "comparison", figure=out / "figures" / "comparison")
     if len(results.settings) > 1 or len(families(results, results.runs["method"].unique())) > 1:
         write_leaderboard(results, out / "leaderboard", overview=out / "figures" / "overview")
     pictures = {file.stem: file for file in out.glob("*/*.png")}

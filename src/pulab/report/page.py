@@ -15,6 +15,7 @@ from pulab.report.papers.two_scenarios import comparison
 from pulab.report.ranking.datasets import OVER_DATASETS
 from pulab.report.ranking.main_table import main_tables
 from pulab.report.templates import fill
+from pulab.study.paper import in_papers_order
 from pulab.study.results import Results
 
 CAPTIONS = {
@@ -45,6 +46,7 @@ def render(results: Results, name: str, pictures: dict[str, Path]) -> str:
     deltas = paired.differences(results)
     cells = comparison.compare(results)
     compared = comparison.METRICS if len(cells) else []
+    agreement = comparison.agreement_findings(cells)
     has_leaderboard = "overview" in pictures
     if has_leaderboard:
         answers = list(leaderboard.findings(results))
@@ -65,8 +67,8 @@ def render(results: Results, name: str, pictures: dict[str, Path]) -> str:
         has_deltas=len(deltas) > 0,
         findings=[
             *gaps.sentences(results),
-            *answers,
-            *comparison.agreement_findings(cells),
+            *([*answers, *agreement] if has_leaderboard else [*agreement, *answers]),
+            *findings.origin(results),
             *findings.warnings(results),
         ],
         caveat=OVER_DATASETS + rule_note(results) if has_leaderboard else paired.CAVEAT if len(deltas) else "",
@@ -109,7 +111,8 @@ def render(results: Results, name: str, pictures: dict[str, Path]) -> str:
 
 def _provenance(results: Results) -> Iterator[Table]:
     rows = []
-    for name, dataset in results.datasets.items():
+    for name in in_papers_order(results.datasets):
+        dataset = results.datasets[name]
         encoder = dataset["encoder"] or {}
         details = (encoder.get(key) or "" for key in ("model", "revision", "checksum", "precision", "software"))
         rows.append([dataset_title(results, name), dataset["checksum"], dataset.get("revision") or "", *details])

@@ -21,6 +21,7 @@ from pulab.report.names import (
     seed_count,
 )
 from pulab.report.notes import notes, stand_in_note
+from pulab.study.paper import in_papers_order
 from pulab.study.results import Results
 
 
@@ -39,9 +40,10 @@ def views(results: Results) -> Iterator[tuple[str, str, str]]:
 
 
 def dataset_table(results: Results) -> Table:
+    datasets = {name: results.datasets[name] for name in in_papers_order(results.datasets)}
     rows = [
         [dataset_title(results, name), d["kind"].capitalize(), str(d["rows"]), str(d["features"]), number(d["prior"])]
-        for name, d in results.datasets.items()
+        for name, d in datasets.items()
     ]
     caption = f"The datasets' training splits.{stand_in_note(results)}"
     return Table(caption, ["Dataset", "Data type", "Samples", "Features", "π"], rows, stubs=2)
@@ -50,7 +52,7 @@ def dataset_table(results: Results) -> Table:
 def metric_table(results: Results, metric: str, scenario: str, test_set: str) -> Table:
     runs = results.runs[(results.runs["scenario"] == scenario) & (results.runs["test_set"] == test_set)]
     missing = [cell for cell in results.missing if cell["scenario"] == scenario]
-    datasets = list(dict.fromkeys([*results.datasets, *(cell["dataset"] for cell in missing)]))
+    datasets = in_papers_order([*results.datasets, *(cell["dataset"] for cell in missing)])
     groups = runs.assign(failed=runs["status"] != "ok").groupby(["setting", "c", "method", "dataset"])
     means = 100 * groups[metric].mean()
     failed = groups["failed"].any()
@@ -112,7 +114,7 @@ def delta_table(results: Results, deltas: pd.DataFrame, metric: str, scenario: s
             *map(number, (row.delta, row.lower, row.upper)),
             *("" if np.isnan(p) else f"{p:.2g}" for p in (row.p, row.p_holm)),
         ]
-        for setting, name in product(results.settings, results.datasets)
+        for setting, name in product(results.settings, in_papers_order(results.datasets))
         for row in chosen[(chosen["setting"] == setting) & (chosen["dataset"] == name)].itertuples()
     ]
     caption = (

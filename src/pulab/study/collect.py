@@ -11,6 +11,8 @@ from pulab.errors import InputError
 from pulab.methods.plugins import checksum, load_plugins
 from pulab.study.config import Study
 from pulab.study.grid import Cell, cells
+from pulab.study.lookup import read_record
+from pulab.study.merging import with_precisions_of
 from pulab.study.metrics import METRICS, TEST_SETS
 from pulab.study.paper import departures
 from pulab.study.results import CAN_BE_EMPTY, CELL, CURVES, FACTS, RUN, TEXT, Results, trials_table
@@ -23,11 +25,11 @@ def collect(study: Study, jobs: Iterable[FinishedJob]) -> Results:
     curves = []
     trials = []
     origins = {}
-    datasets = {}
+    datasets: dict[str, dict[str, Any]] = {}
     shape = [key for key in ("width", "depth") if any(key in axes for axes in study.sweep)]
     for job in jobs:
         dataset = job.cells[0].sampling.dataset
-        datasets[dataset] = _describe_dataset(study, dataset, job.data)
+        datasets[dataset] = with_precisions_of(datasets.get(dataset), _describe_dataset(study, job))
         for finished in job.runs:
             cell = job.cells[finished.cell]
             sampling = cell.sampling
@@ -46,14 +48,14 @@ def collect(study: Study, jobs: Iterable[FinishedJob]) -> Results:
     places = {point.setting: place for place, point in enumerate(study.points)}
     runs.sort(key=lambda run: places[str(run["setting"])])
     finished_cells = {tuple(run[column] for column in CELL) for run in runs}
-    grid = [(c.sampling.dataset, c.sampling.scenario, c.sampling.c, c.setting) for c in cells(study)]
+    grid = [cell.name for cell in cells(study)]
     own_curves = (name for epoch in curves for name in epoch if name not in [*RUN, "epoch"])
     curve_names = dict.fromkeys([*CURVES, *own_curves])
     return Results(
         runs=pd.DataFrame(runs).astype(CAN_BE_EMPTY),
         curves=pd.DataFrame(curves, columns=[*RUN, "epoch", *curve_names]).astype(dict.fromkeys(curve_names, float)),
         origins=pd.DataFrame(origins.values()),
-        configs={study.name: _describe_config(study)},
+        configs={study.name: describe_config(study)},
         datasets=datasets,
         missing=[dict(zip(CELL, cell, strict=True)) for cell in grid if cell not in finished_cells],
         trials=trials_table(trials),
@@ -110,9 +112,10 @@ def _describe_run(cell: Cell, finished: FinishedRun, shape: list[str]) -> dict[s
     }
 
 
-def _describe_config(study: Study) -> dict[str, Any]:
+def describe_config(study: Study) -> dict[str, Any]:
     """The config without its paths. The catalog's entries are described with their datasets."""
     config = study.model_dump(mode="json", exclude={"catalog", "data_dir", "cache_dir", "record"})
+    config["from_record"] = study.from_record and study.from_record.resolve().name
     config["training"] = study.training.model_dump(mode="json", exclude_unset=True)
     config["plugins"] = {file.name: checksum(file) for file in study.plugins}
     config["training_by_method"] = study.own_training_at(Point())
@@ -123,9 +126,18 @@ def _describe_config(study: Study) -> dict[str, Any]:
     return config
 
 
-def _describe_dataset(study: Study, name: str, data: Prepared) -> dict[str, Any]:
+def _describe_dataset(study: Study, job: FinishedJob) -> dict[str, Any]:
+    name = job.cells[0].sampling.dataset
+    described = _describe_data(study, name, job.data)
+    has_other_features = any(run.identity["features"] in job.data.features.other_keys for run in job.runs)
+    record = read_record(study.record) if has_other_features else None
+    return with_precisions_of(record.datasets.get(name) if record else None, described)
+
+
+def _describe_data(study: Study, name: str, data: Prepared) -> dict[str, Any]:
     entry = study.entry(name)
     dataset = data.dataset
+    model_checksum = data.model.checksum if data.model else ""
     return {
         "title": entry.title or name,
         "kind": entry.kind,
@@ -139,7 +151,7 @@ def _describe_dataset(study: Study, name: str, data: Prepared) -> dict[str, Any]
         "features": data.features.width,
         "encoder": _describe_encoder(study, entry.kind, data),
         "warnings": dataset.warnings,
-        "departures": departures(study, name, dataset.rows, dataset.checksum),
+        "departures": departures(study, name, dataset.rows, dataset.checksum, model_checksum),
     }
 
 

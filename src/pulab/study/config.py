@@ -21,12 +21,14 @@ from pydantic import (
 )
 
 from pulab._support import limits
-from pulab._support.resources import CONFIG
+from pulab._support.files import read_json
+from pulab._support.resources import CONFIG, RECORDS
 from pulab._support.runtime import EngineChoice, Runtime
 from pulab._support.schema import BadKey, Number, OneOrMore, Section, as_list, explain
 from pulab.core.learner import Range, Spec, split_id
 from pulab.core.scenarios import Scenario
 from pulab.core.settings import NETWORKS, Training
+from pulab.datasets import paper
 from pulab.datasets.entry import SOURCES, Entry
 from pulab.encoders.settings import Encoders
 from pulab.errors import InputError, suggest
@@ -70,6 +72,19 @@ def _check_seeds(given: Any) -> int | tuple[int, ...]:
     return _check_distinct(tuple(map(int, texts))) if is_list else int(texts[0])
 
 
+def _record_folder(given: Path) -> Path:
+    """A folder of results, or the committed record of this name."""
+    for folder in (given.expanduser(), RECORDS / given):
+        if (folder / "study.json").is_file():
+            return folder
+    names = [file.parent.name for file in sorted(RECORDS.glob("*/study.json"))]
+    raise ValueError(f"{given} is no folder of results, and no committed record; {suggest(given.name, names)}")
+
+
+def _datasets_in(record: Path) -> list[str]:
+    return list(read_json(record / "study.json")["datasets"])
+
+
 def seed_list(seeds: int | Sequence[int]) -> Sequence[int]:
     return range(seeds) if isinstance(seeds, int) else seeds
 
@@ -78,6 +93,7 @@ Name = Annotated[str, BeforeValidator(lambda v: str(v) if type(v) is int else v)
 Frequency = Annotated[Number, AfterValidator(_check_frequency)]
 Distinct = AfterValidator(_check_distinct)
 Location = Annotated[Path, AfterValidator(Path.expanduser)]
+Record = Annotated[Path, AfterValidator(_record_folder)]
 Files: TypeAdapter[tuple[Path, ...]] = TypeAdapter(Annotated[tuple[Location, ...], OneOrMore, Distinct])
 Axes = dict[str, Annotated[tuple[Any, ...], OneOrMore, Field(min_length=1)]]
 
@@ -112,9 +128,7 @@ class Tuning(Section):
 class Study(Choices):
     name: Name
     catalog: dict[Name, Entry] = Field(default_factory=dict)
-    datasets: Annotated[tuple[Name, ...], OneOrMore, Distinct] = Field(
-        default_factory=lambda: built_in("paper")["datasets"], min_length=1
-    )
+    datasets: Annotated[tuple[Name, ...], OneOrMore, Distinct] = Field(tuple(paper.DATASETS), min_length=1)
     scenarios: Annotated[tuple[Scenario, ...], OneOrMore, Distinct] = Field(default=("ss", "cc"), min_length=1)
     label_frequencies: Annotated[tuple[Frequency, ...], OneOrMore, Distinct] = Field(
         (0.1, 0.3, 0.5, 0.7, 0.9), min_length=1
@@ -139,6 +153,7 @@ class Study(Choices):
     data_dir: Location | None = None
     cache_dir: Location = Path("cache")
     record: Location | None = None
+    from_record: Record | None = None
     precision: Literal["auto", "fp32", "bf16"] = "auto"
     device: Literal["auto", "cpu", "cuda"] = "auto"
     engine: EngineChoice = "auto"
@@ -158,6 +173,19 @@ class Study(Choices):
         methods = as_list(given.get("methods", cls.model_fields["methods"].default))
         joined = {"plugins": [*plugins, *files], "methods": [*methods, *(m for m in own if m not in methods)]}
         return {**given, **joined, "add": ()}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _list_recorded_datasets(cls, given: Any) -> Any:
+        """With `from_record`, the datasets are by default the record's, and then those that `catalog` describes."""
+        if not (isinstance(given, dict) and given.get("from_record")) or "datasets" in given:
+            return given
+        try:
+            recorded = _datasets_in(TypeAdapter(Record).validate_python(given["from_record"]))
+        except ValidationError as error:
+            raise BadKey("from_record", explain(error)[1]) from None
+        own = given["catalog"] if isinstance(given.get("catalog"), dict) else {}
+        return {**given, "datasets": list(dict.fromkeys([*recorded, *map(str, own)]))}
 
     @field_validator("catalog", mode="before")
     @classmethod
@@ -182,6 +210,9 @@ class Study(Choices):
             methods = forms(self.plugins)
         except InputError as error:
             raise BadKey("plugins", str(error)) from None
+        for name in self.recorded_datasets:
+            if name not in self.catalog:
+                raise BadKey("catalog", f"it lacks the recorded {name!r}; start from the config that made the record")
         choices: list[tuple[str, str, Any, Any]] = [
             ("datasets", "dataset", self.datasets, self.catalog),
             ("methods", "method", self.methods, methods),
@@ -331,11 +362,28 @@ class Study(Choices):
     def _check_paths(self) -> Self:
         if self.data_dir and not self.data_dir.is_dir():
             raise BadKey("data_dir", f"{self.data_dir} is not a folder (looked from {Path.cwd()})")
-        for name in self.datasets:
-            for path in (self.entry(name).path or {}).values():
-                if not Path(path).expanduser().exists():
-                    raise BadKey(f"catalog.{name}.path", f"{path} does not exist (looked from {Path.cwd()})")
+        absent = [
+            (f"catalog.{name}.path", f"{path} does not exist")
+            for name in self.own_datasets
+            for path in (self.entry(name).path or {}).values()
+            if not Path(path).expanduser().exists()
+        ]
+        if absent:
+            (key, fault), *others = absent
+            raise BadKey(key, "; ".join([fault, *map(": ".join, others)]) + f" (looked from {Path.cwd()})")
         return self
+
+    @property
+    def recorded_datasets(self) -> list[str]:
+        """Those that are taken from `from_record`."""
+        held = _datasets_in(self.from_record) if self.from_record else []
+        return [name for name in self.datasets if name in held]
+
+    @property
+    def own_datasets(self) -> list[str]:
+        """Those that are read and trained."""
+        recorded = self.recorded_datasets
+        return [name for name in self.datasets if name not in recorded]
 
     def entry(self, dataset: str) -> Entry:
         """The catalog's entry, pointed at `data_dir` if the dataset is there and the entry names no path of its own."""

@@ -1,6 +1,6 @@
 """The grid of a study: cells, the runs in them, and the key that names a run."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import product
 from typing import Annotated, Any
 
@@ -60,6 +60,11 @@ class Cell(Section):
     params: Params = Field(default_factory=dict)  # where not at the default
     tuned_params: Params = Field(default_factory=dict)  # the values to choose from
     own_training: Params = Field(default_factory=dict)
+
+    @property
+    def name(self) -> tuple[str, str, float, str]:
+        """Its values of `CELL` in the results."""
+        return self.sampling.dataset, self.sampling.scenario, self.sampling.c, self.setting
 
     def form(self, method: str) -> Form:
         return forms(self.plugins)[method]
@@ -171,10 +176,11 @@ class Cell(Section):
         return trials
 
 
-def cells(study: Study) -> Iterator[Cell]:
+def cells(study: Study, datasets: Iterable[str] | None = None) -> Iterator[Cell]:
+    """By default, of the datasets that the study trains."""
     plugins = {str(plugin.file): plugin.checksum for plugin in load_plugins(study.plugins)}
     points = study.points
-    for dataset in study.datasets:
+    for dataset in study.own_datasets if datasets is None else datasets:
         is_table = study.catalog[dataset].kind == "tabular"
         conditions = [study.conditions_for(dataset).at(point) for point in points]
         grid = product(study.scenarios, [BY_COUNTS, *study.label_frequencies], zip(points, conditions, strict=True))

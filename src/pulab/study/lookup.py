@@ -24,6 +24,7 @@ class Found(NamedTuple):
 class Place(NamedTuple):
     get: Callable[[str], Run | None]  # by key
     runtimes: Sequence[Runtime]  # those whose runs count here
+    other_features: Sequence[str] = ()  # the keys of other runtimes' features, whose runs count here too
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,8 @@ class Lookup:
 
     def find(self, cell: Cell, method: str, seed: int, training_rows: int) -> Found | None:
         for place in self.places:
-            for runtime, features in product(dict.fromkeys(place.runtimes), dict.fromkeys(self.features)):
+            keys = dict.fromkeys([*self.features, *place.other_features])
+            for runtime, features in product(dict.fromkeys(place.runtimes), keys):
                 identity = cell.identity(
                     method, seed, data=self.data, features=features, training_rows=training_rows, runtime=runtime
                 )
@@ -69,8 +71,9 @@ def places(
     runtimes: Sequence[Runtime],
     record: "Results | None",
     accepted: Sequence[Runtime],
+    other_features: Sequence[str],
 ) -> list[Place]:
-    """A record's runs also count if another machine made them, in an `accepted` runtime."""
+    """A record's runs also count if another machine made them, in an `accepted` runtime and on its features."""
     in_store = Place(get_stored, runtimes)
     # The record comes first, so that carrying on from it never rewrites it.
-    return [Place(record.find, [*runtimes, *accepted]), in_store] if record else [in_store]
+    return [Place(record.find, [*runtimes, *accepted], other_features), in_store] if record else [in_store]

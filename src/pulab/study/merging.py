@@ -11,7 +11,7 @@ from pulab.errors import InputError
 from pulab.study.results import CELL, RUN, Results
 from pulab.study.selection import SEARCHABLE
 
-# Not the training's precision: it moves a mean by about a tenth of a point, and each run states its own.
+# Not the precision: it moves a mean by about a tenth of a point, and each run states its own.
 CONDITIONS = [*Training.model_fields, "sample_size", "given_prior", "labelling", "tuning"]
 CONDITIONS += ["train_prior", "test_prior", "split", "selection"]
 
@@ -54,9 +54,15 @@ def input_difference(old: dict[str, Any], new: dict[str, Any]) -> str:
         return "other data"
     if not is_same_model or any(before.get(key) != now.get(key) for key in ("size", "pooling")):
         return "another encoder"
-    if before.get("precision") != now.get("precision"):
-        return f"features in {before['precision']}, and these are in {now['precision']}"
     return ""
+
+
+def with_precisions_of(earlier: dict[str, Any] | None, dataset: dict[str, Any]) -> dict[str, Any]:
+    """A dataset's description, for runs on its features and on those that `earlier` describes."""
+    if not (earlier and earlier["encoder"] and dataset["encoder"]):
+        return dataset
+    precisions = {name for own in (earlier, dataset) for name in own["encoder"].get("precision", "").split(", ")}
+    return {**dataset, "encoder": {**dataset["encoder"], "precision": ", ".join(sorted(precisions))}}
 
 
 def condition_difference(old: Results, new: Results, dataset: str) -> str:
@@ -85,7 +91,8 @@ def joined(old: Results, new: Results) -> Results:
         ordered = rows.sort_values("dataset", key=lambda names: names.map(list(datasets).index), kind="stable")
         return ordered.reset_index(drop=True)
 
-    datasets = {**old.datasets, **new.datasets}
+    updated = {name: with_precisions_of(old.datasets.get(name), dataset) for name, dataset in new.datasets.items()}
+    datasets = old.datasets | updated
     runs = table(old.runs, new.runs)
     origins = pd.concat([old.origins, new.origins]).drop_duplicates(["dataset", "key"], keep="last")
     return Results(

@@ -1,11 +1,11 @@
 """How a study leaves the paper's protocol on one of the paper's datasets."""
 
 from collections.abc import Iterable
-from pathlib import Path
 
-from pulab.datasets.entry import ANNOTATIONS, Entry
+from pulab.datasets.paper import DATASETS, fingerprint
 from pulab.encoders.settings import Encoders
-from pulab.study.config import Study, built_in
+from pulab.encoders.signature import known_model
+from pulab.study.config import Study
 from pulab.study.sweep import spell_all
 
 STAND_IN = "stand-in encoder"
@@ -23,27 +23,34 @@ def is_comparable(departures: Iterable[str]) -> bool:
     return {*departures} <= {*MARKS, "n = 1000"}
 
 
-def has_stand_in(study: Study, name: str) -> bool:
-    if name not in built_in("paper")["datasets"]:
+def in_papers_order(names: Iterable[str]) -> list[str]:
+    """The paper's datasets as its tables list them, and then the others as they are given."""
+    given = dict.fromkeys(names)
+    return list(dict.fromkeys([*(name for name in DATASETS if name in given), *given]))
+
+
+def has_stand_in(study: Study, name: str, model_checksum: str = "") -> bool:
+    """The paper's model is known by its id on the hub or, in a folder, by its checksum."""
+    if name not in DATASETS:
         return False
     ours = study.encoders.of(study.catalog[name].kind)
-    papers = Encoders().of(built_in("catalog")[name]["kind"])
+    papers = Encoders().of(DATASETS[name].kind)
     if not (ours and papers):
         return False
-    # A copy in a folder of the same name counts as the paper's model.
-    is_same_model = Path(ours.name).name == Path(papers.name).name
+    is_same_model = papers.model in (ours.name, known_model(model_checksum))
     return not is_same_model or ours.model_dump(exclude={"model"}) != papers.model_dump(exclude={"model"})
 
 
-def departures(study: Study, name: str, rows: int, checksum: str) -> list[str]:
-    if name not in built_in("paper")["datasets"]:
+def departures(study: Study, name: str, rows: int, checksum: str = "", model_checksum: str = "") -> list[str]:
+    """The checksums are those of the data and of the encoder, once they are read."""
+    if name not in DATASETS:
         return []
     ours = study.catalog[name]
-    papers = Entry(**built_in("catalog")[name])
+    papers = DATASETS[name]
     found = []
-    if ours.model_dump(exclude={*ANNOTATIONS, "revision"}) != papers.model_dump(exclude={*ANNOTATIONS, "revision"}):
+    if fingerprint(ours) != papers.reading:
         found.append("another catalog entry")
-    if has_stand_in(study, name):
+    if has_stand_in(study, name, model_checksum):
         found.append(STAND_IN)
     if checksum in (ours.lossy_copy, papers.lossy_copy):
         found.append(LOSSY)

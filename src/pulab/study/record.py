@@ -2,14 +2,14 @@
 
 from itertools import product
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
-from pulab.errors import InputError, Key
+from pulab.errors import InputError
 from pulab.study import merging
 from pulab.study.config import Study
 from pulab.study.grid import Cell, cells
 from pulab.study.paper import STAND_IN, has_stand_in, marks
-from pulab.study.record_keys import check_keys
+from pulab.study.record_keys import other_experiment
 from pulab.study.results import Results
 
 
@@ -26,11 +26,11 @@ def add_to_record(new: Results, folder: Path, study: Study | None = None) -> Res
 def unrecorded(study: Study) -> list[str]:
     """The datasets of which the study's record lacks a run."""
     if not (study.record and (study.record / "study.json").exists()):
-        return list(study.datasets)
+        return study.own_datasets
     record = Results.read(study.record)
     # Keys cannot be computed from what pulab 0.1.0 wrote of a dataset, until a run of the study has completed that.
     described = {name: dataset for name, dataset in record.datasets.items() if "inputs_checksum" in dataset}
-    check_keys(record, study, study.record, described)
+    _check_keys(record, study, study.record, described)
     lacking = (
         cell.sampling.dataset
         for cell in cells(study)
@@ -49,6 +49,12 @@ def holds(record: Results, study: Study, cell: Cell, method: str, seed: int) -> 
     return not is_stand_in or has_stand_in(study, sampling.dataset)
 
 
+def _check_keys(record: Results, study: Study, folder: Path, datasets: dict[str, dict[str, Any]]) -> None:
+    difference = other_experiment(record, list(cells(study, study.datasets)), datasets)
+    if difference:
+        raise InputError(f"{folder} holds {difference}; name another folder", key="record", value=folder)
+
+
 def _is_superseded(old: Results, new: Results, name: str) -> bool:
     """Whether `new` has the same runs on inputs that are nearer to the paper's."""
     is_nearer = marks(new.datasets[name]["departures"]) < marks(old.datasets[name]["departures"])
@@ -56,19 +62,17 @@ def _is_superseded(old: Results, new: Results, name: str) -> bool:
 
 
 def _merge(old: Results, new: Results, folder: Path, study: Study | None) -> Results:
-    def refuse(held: str, *advice: str | Key) -> NoReturn:
-        raise InputError(f"{folder} holds {held}; ", *advice, "name another folder", key="record")
+    def refuse(held: str) -> NoReturn:
+        raise InputError(f"{folder} holds {held}; name another folder", key="record")
 
     old = old.without([name for name in old.datasets.keys() & new.datasets.keys() if _is_superseded(old, new, name)])
     shared = {name: new.datasets[name] for name in new.datasets if name in old.datasets}
     for name in shared:
         difference = merging.input_difference(old.datasets[name], new.datasets[name])
-        if difference.startswith("features in"):
-            refuse(f"{name} with {difference}", Key("precision", old.datasets[name]["encoder"]["precision"]), ", or ")
         if difference:
             refuse(f"{name} with {difference}")
     if study:
-        check_keys(old, study, folder, shared)
+        _check_keys(old, study, folder, shared)
     for name in shared:  # for the methods that only one of them has
         difference = merging.condition_difference(old, new, name)
         if difference:

@@ -1,6 +1,6 @@
 """Compute a record's keys again from a study's config, to tell whether the two hold the same experiment."""
 
-from pathlib import Path
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import pandas as pd
@@ -9,32 +9,28 @@ from pulab._support.files import digest
 from pulab._support.runtime import Runtime
 from pulab.datasets.features import embedding_key
 from pulab.encoders.settings import Encoders
-from pulab.errors import InputError
 from pulab.study.collect import conditions
-from pulab.study.config import Study
-from pulab.study.grid import BY_COUNTS, Cell, cells
+from pulab.study.grid import BY_COUNTS, Cell
 from pulab.study.results import CHOSEN, Results
 
 
-def check_keys(record: Results, study: Study, folder: Path, datasets: dict[str, dict[str, Any]]) -> None:
-    """Refuse a record in which a run of one of the study's methods and settings is not the run that it would make.
+def other_experiment(record: Results, cells: Sequence[Cell], datasets: dict[str, dict[str, Any]]) -> str:
+    """Describe a recorded run of the cells' methods and settings that is not the run that they would make, if any.
 
     `datasets` are the descriptions of those to check.
     """
-    by_setting = {(cell.sampling.dataset, cell.setting): cell for cell in cells(study)}
+    by_setting = {(cell.sampling.dataset, cell.setting): cell for cell in cells}
+    methods = {method for cell in cells for method in cell.methods}
     runs = record.runs.drop_duplicates(["dataset", "key", "setting"])
-    for run in runs[runs["dataset"].isin(datasets) & runs["method"].isin(study.methods)].to_dict("records"):
+    for run in runs[runs["dataset"].isin(datasets) & runs["method"].isin(methods)].to_dict("records"):
         cell = by_setting.get((run["dataset"], run["setting"]))
         is_comparable = cell and bool(cell.sampling.n_labeled) == (run["c"] == BY_COUNTS)
         if cell and is_comparable and run["key"] not in _keys(cell, run, datasets[run["dataset"]]):
-            raise InputError(
-                f"{folder} holds {run['method']} on {run['dataset']} {_difference(cell, run)}; name another folder",
-                key="record",
-                value=folder,
-            )
+            return f"{run['method']} on {run['dataset']} {_difference(cell, run)}"
+    return ""
 
 
-def _keys(cell: Cell, run: dict[Any, Any], dataset: dict[str, Any]) -> list[str]:
+def _keys(cell: Cell, run: dict[Any, Any], dataset: dict[str, Any]) -> Iterator[str]:
     """Those that the study would give the run, on the machine that made it."""
     sampling = cell.sampling.model_copy(update={"scenario": run["scenario"], "c": run["c"]})
     cell = cell.model_copy(update={"sampling": sampling})
@@ -43,7 +39,7 @@ def _keys(cell: Cell, run: dict[Any, Any], dataset: dict[str, Any]) -> list[str]
         "training_rows": dataset["rows"],
         "runtime": Runtime(run["device"], run["training_precision"]),
     }
-    return [digest(cell.identity(run["method"], run["seed"], features=key, **terms)) for key in _feature_keys(dataset)]
+    return (digest(cell.identity(run["method"], run["seed"], features=key, **terms)) for key in _feature_keys(dataset))
 
 
 def _feature_keys(dataset: dict[str, Any]) -> list[str]:

@@ -104,7 +104,7 @@ class Trainer:
         self.lookup = Lookup(
             data=self.data.dataset.checksum,
             features=[self.data.features.key, self.data.features.former_key],
-            places=lookup.places(store.get, runtimes, lookup.read_record(record), accepted),
+            places=lookup.places(store.get, runtimes, lookup.read_record(record), accepted, data.features.other_keys),
         )
         self._training_rows: dict[int, int] = {}  # by seed
 

@@ -28,7 +28,7 @@ def _read_places(places: dict[str, Path], entry: Entry) -> dict[str, RawTable]:
     def read(place: Path) -> dict[str, RawTable]:
         if entry.adapter:
             return {"train": RawTable.of(adapters.READERS[entry.adapter](place), place)}
-        return readers.read(place, entry.label_names, entry)
+        return readers.read(place, entry.label_names, entry, "text" if entry.kind == "text" else "image")
 
     found = {split: read(place / (entry.folder or "")) for split, place in places.items()}
     if len(found) == 1:

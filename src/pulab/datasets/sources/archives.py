@@ -18,7 +18,7 @@ def unpack_all(name: str, entry: Entry, downloads: Path) -> tuple[dict[str, Path
     for split, address in (entry.archive or {}).items():
         on_hub = HUB_FILE.fullmatch(address)
         if on_hub:
-            commits[split] = commit_of(on_hub["repository"], entry.revision or unquote(on_hub["revision"]))
+            commits[split] = commit_of(on_hub["repository"], entry.revision or unquote(on_hub["revision"])).id
         attempt = partial(_unpack, address, commits.get(split), downloads)
         folders[str(split)] = download(attempt, address, REMEDY.format(name))
     return folders, ", ".join(dict.fromkeys(commits.values())) or None

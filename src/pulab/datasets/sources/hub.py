@@ -1,19 +1,30 @@
 """Datasets of the Hugging Face hub, or of the mirror that HF_ENDPOINT names."""
 
+import logging
+import re
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from pulab._support.retrying import causes, download
+from pulab._support.retrying import SILENT_SECONDS, causes, download
 from pulab.datasets.entry import Entry
 from pulab.datasets.sources.fetched import REMEDY, Fetched
 from pulab.errors import InputError, first_line, listing
 from pulab.tables import readers
 from pulab.tables.readers import RawTable
-from pulab.tables.readers.images import visible
+from pulab.tables.readers.folders import visible
+
+log = logging.getLogger(__name__)
 
 SPLITS = ("train", "test")
+SHARD = re.compile(r"-(\d{5})-of-(\d{5})")
+
+
+class Commit(NamedTuple):
+    id: str
+    snapshot: Path | None = None  # its files in the hub's cache, where the hub itself does not answer
 
 
 def read(name: str, entry: Entry, downloads: Path) -> Fetched:
@@ -25,16 +36,18 @@ def read(name: str, entry: Entry, downloads: Path) -> Fetched:
         return download(attempt, repository, REMEDY.format(name))
 
     # Every file comes from one commit, even if the branch moves meanwhile.
-    commit = None if Path(repository).is_dir() else commit_of(name, repository, entry.revision)
+    commit, snapshot = (None, None) if Path(repository).is_dir() else commit_of(name, repository, entry.revision)
     builder = fetch(
         lambda _: datasets.load_dataset_builder(
-            repository, entry.subset, data_files=entry.file, revision=commit, cache_dir=str(downloads)
+            str(snapshot or repository), entry.subset, data_files=entry.file, revision=commit, cache_dir=str(downloads)
         )
     )
     data_files = {str(split): files for split, files in builder.config.data_files.items()}
     if "train" not in data_files:
         raise InputError(f"{repository} has no 'train' split, only {listing(data_files)}; name a 'file'")
     wanted = {split: data_files[split] for split in SPLITS if split in data_files}
+    if snapshot:
+        _check_shards(repository, wanted)
     files = fetch(lambda afresh: manager(downloads, afresh).download(wanted))
 
     # `datasets` would read the text "NA" as missing, so pulab reads the CSV files that have a header.
@@ -50,12 +63,42 @@ def read(name: str, entry: Entry, downloads: Path) -> Fetched:
     return Fetched({split: RawTable.of(table, f"{repository} ({split})") for split, table in tables.items()}, commit)
 
 
-def commit_of(name: str, repository: str, revision: str | None) -> str:
+def commit_of(name: str, repository: str, revision: str | None) -> Commit:
     from huggingface_hub import HfApi
 
     subject = f"{repository} at {revision}" if revision else repository
-    info = download(lambda _: HfApi().dataset_info(repository, revision=revision), subject, REMEDY.format(name))
-    return str(info.sha)
+    ask = partial(HfApi().dataset_info, repository, revision=revision, timeout=SILENT_SECONDS)
+    try:
+        return Commit(str(download(lambda _: ask(), subject, REMEDY.format(name)).sha))
+    except InputError:
+        snapshot = snapshot_of(repository, revision)
+        if not snapshot:
+            raise
+    log.warning("The hub gives no answer for %s, so it is read from the cache, at %s.", subject, snapshot.name)
+    return Commit(snapshot.name, snapshot)
+
+
+def snapshot_of(repository: str, revision: str | None) -> Path | None:
+    """The revision's files under HF_HOME. A download by commit names no branch, so the latest stands for main."""
+    from huggingface_hub import constants
+
+    folder = Path(constants.HF_HUB_CACHE, f"datasets--{repository.replace('/', '--')}")
+    ref = folder / "refs" / (revision or "main")
+    commit = ref.read_text().strip() if ref.is_file() else revision or "main"
+    snapshots = [own for own in folder.glob("snapshots/*") if commit in ("main", own.name)]
+    is_interrupted = any(folder.glob("blobs/*.incomplete"))
+    return None if is_interrupted else max(snapshots, key=lambda own: own.stat().st_mtime, default=None)
+
+
+def _check_shards(repository: str, files: dict[str, list[str]]) -> None:
+    """A download that broke off leaves some of them."""
+    for split, own in files.items():
+        shards = [found for file in own if (found := SHARD.search(Path(file).name))]
+        if shards and len(shards) < int(shards[0][2]):
+            raise InputError(
+                f"the cache has {len(shards)} of the {int(shards[0][2])} files of {repository} ({split}); "
+                "download it where the hub answers"
+            )
 
 
 def manager(downloads: Path, afresh: bool = False) -> Any:

@@ -1,20 +1,26 @@
 """Tables of OpenML, by their id. An id names one version of a table, so it needs no revision."""
 
 import shutil
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
-from pulab._support.retrying import download
+from pulab._support.retrying import SILENT_SECONDS, download
 from pulab.datasets.entry import Entry
 from pulab.datasets.sources.fetched import REMEDY, Fetched
 from pulab.tables.readers import RawTable
+
+ABOUT = "https://www.openml.org/api/v1/json/data/{}"
 
 
 def read(name: str, entry: Entry, downloads: Path) -> Fetched:
     from sklearn.datasets import fetch_openml
 
+    @_timing_out()
     def attempt(afresh: bool) -> Any:
         if afresh:
             shutil.rmtree(downloads, ignore_errors=True)
@@ -30,6 +36,17 @@ def read(name: str, entry: Entry, downloads: Path) -> Fetched:
         frame[label] = _named(frame[label], entry.classes)
     table = RawTable.of(pa.Table.from_pandas(frame, preserve_index=False), subject)
     return Fetched({"train": table}, f"version {found.details['version']}, md5 {found.details['md5_checksum']}")
+
+
+@contextmanager
+def _timing_out() -> Iterator[None]:
+    """scikit-learn opens its connections with no time-out, and takes none."""
+    before = socket.getdefaulttimeout()
+    socket.setdefaulttimeout(SILENT_SECONDS)
+    try:
+        yield
+    finally:
+        socket.setdefaulttimeout(before)
 
 
 def _named(labels: Any, classes: tuple[str, ...]) -> Any:

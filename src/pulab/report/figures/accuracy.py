@@ -14,6 +14,7 @@ from pulab.core.scenarios import SCENARIO_NAMES
 from pulab.report.figures.selection import NO_CURVES, plotted_curves, with_fallback
 from pulab.report.figures.style import COLOURS, finish, method_label, notice, panels, plain
 from pulab.report.names import at_frequency, counted, dataset_title, families, frequency
+from pulab.study.paper import in_papers_order
 from pulab.study.results import Results
 
 AXIS = "Test accuracy, % (mean ± SE)"
@@ -21,7 +22,7 @@ AXIS = "Test accuracy, % (mean ± SE)"
 
 def accuracy_by_frequency(results: Results) -> Figure:
     runs, scenario = _single_sample(results.runs[results.runs["test_set"] == "population"])
-    figure = _draw(results, runs, runs["dataset"].unique(), "c", "accuracy")
+    figure = _draw(results, runs, in_papers_order(runs["dataset"]), "c", "accuracy")
     frequencies = runs["c"].unique()
     if len(frequencies) <= 6:
         for panel in figure.axes:

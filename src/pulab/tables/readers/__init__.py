@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from pulab.errors import InputError, listing
-from pulab.tables.readers import arrays, delimited, excel, images, json_lines, parquet
+from pulab.tables.readers import arrays, delimited, excel, folders, json_lines, parquet
 from pulab.tables.readers.options import Reading
 from pulab.tables.readers.raw import RawTable
 
@@ -17,30 +17,31 @@ DELIMITED = (".csv", ".tsv", ".tab", ".txt", ".data", "")
 SUFFIXES = (*DELIMITED, *EXCEL, *JSON_LINES, ".parquet", ".pq", ".npz")
 
 
-def read(path: Path, label: Sequence[str], options: Reading) -> dict[str, RawTable]:
+def read(path: Path, label: Sequence[str], options: Reading, kind: str = "image") -> dict[str, RawTable]:
     """Read a file or a folder, by split: "train", and "test" if it has one.
 
     `label` holds the names that the label column may have. They show which row is the header.
+    `kind` is what a class's folder holds: "image" or "text".
     """
     with naming_the_file(path):
         if not path.is_dir():
             return _read_file(path, label, options)
-        train, test = (_split_in(path, split) for split in ("train", "test"))
+        train, test = (_split_in(path, split, kind) for split in ("train", "test"))
         if train:
             places = {"train": train, "test": test} if test else {"train": train}
-            return {split: read(place, label, options)["train"] for split, place in places.items()}
-        content = images.visible(path)
+            return {split: read(place, label, options, kind)["train"] for split, place in places.items()}
+        content = folders.visible(path)
         # A wrapping folder, as archives have, or a lone table.
-        if len(content) == 1 and not images.is_class_folder(content[0]):
-            return read(content[0], label, options)
-        return {"train": images.read(path)}
+        if len(content) == 1 and not folders.is_class_folder(content[0], kind):
+            return read(content[0], label, options, kind)
+        return {"train": folders.read_texts(path, options) if kind == "text" else folders.read_images(path)}
 
 
 def sources(path: Path) -> list[Path]:
     """The tables that `read` reads."""
     if not path.is_dir():
         return [path]
-    content = images.visible(path)
+    content = folders.visible(path)
     places = content if len(content) == 1 else filter(is_split, content)
     return [file for place in places for file in sources(place)]
 
@@ -83,9 +84,9 @@ def _suffix(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
-def _split_in(folder: Path, split: str) -> Path | None:
-    found = [p for p in images.visible(folder) if is_split(p) and p.name.lower().startswith(split)]
-    found = [place for place in found if not images.is_class_folder(place)]  # a train is also a vehicle
+def _split_in(folder: Path, split: str, kind: str) -> Path | None:
+    found = [p for p in folders.visible(folder) if is_split(p) and p.name.lower().startswith(split)]
+    found = [place for place in found if not folders.is_class_folder(place, kind)]  # a train is also a vehicle
     if len(found) > 1:
         names = listing(place.name for place in found)
         raise InputError(f"{folder} holds {names}; choose with path: {{train: FILE, test: FILE}}")

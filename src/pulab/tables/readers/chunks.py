@@ -4,15 +4,15 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from pulab.tables import readers
-from pulab.tables.readers import RawTable, Reading, delimited, images, json_lines, parquet
+from pulab.tables.readers import RawTable, Reading, delimited, folders, json_lines, parquet
 
 ROWS_PER_CHUNK = 5000
 
 
 def read_whole(path: Path, names: Sequence[str], options: Reading) -> RawTable:
     """`names` are columns that it may have. They show which row is the header."""
-    if path.is_dir() and images.has_loose_images(path):
-        return images.read(path, needs_classes=False)
+    if path.is_dir() and folders.has_loose_images(path):
+        return folders.read_images(path, needs_classes=False)
     return RawTable.stack(list(readers.read(path, names, options).values()))
 
 

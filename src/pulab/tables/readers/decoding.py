@@ -43,6 +43,11 @@ def read_lines(path: Path, given: str | None) -> Iterator[str]:
     return _decoded(path, encoding_of(path, given), whole_lines=True)
 
 
+def read_text(path: Path, given: str | None) -> str:
+    """A file that is one text, as an editor shows it. It is UTF-8, unless `given` names another encoding."""
+    return "".join(_decoded(path, given or "utf-8", whole_lines=True)).strip()
+
+
 def assumptions(path: Path, given: str | None) -> tuple[str, ...]:
     """A warning, if the encoding had to be assumed. Most single-byte encodings can be read as any other."""
     if given or encoding_of(path, given) != "cp1252":

@@ -63,6 +63,16 @@ class StackedNorm:
         return shift[..., None].addcmul(centred, gain[..., None])
 
 
+def _product(left: Tensor, right: Tensor) -> Tensor:
+    """`torch.bmm`, unless that or its gradient would be an outer product.
+
+    On a card torch hands those to Triton, which fails on a machine without gcc and Python's headers.
+    """
+    if 1 in (*left.shape[1:], right.shape[2]):
+        return (left[..., None] * right[:, None]).sum(2)
+    return torch.bmm(left, right)
+
+
 class StackedEngine:
     """The modules have the same hidden widths. One with fewer inputs gets columns of zeros, which stay zeros."""
 
@@ -89,9 +99,9 @@ class StackedEngine:
         for depth, norm in enumerate(self.norms):
             weight, scale, shift = body[3 * depth : 3 * depth + 3]
             dtype = torch.float32 if depth == 0 and x.shape[2] <= NARROW_INPUT else self.dtype
-            z = torch.bmm(weight.to(dtype), hidden.to(dtype))
+            z = _product(weight.to(dtype), hidden.to(dtype))
             hidden = norm(z, scale, shift, is_real).relu()
-        self.scores = torch.baddbmm(bias[..., None], head, hidden.float())[:, 0]
+        self.scores = _product(head, hidden.float())[:, 0] + bias
         return self.scores.detach()
 
     def backward(self, score_gradient: Tensor) -> None:

@@ -1,13 +1,22 @@
 """Our means against the paper's."""
 
 from itertools import cycle
+from pathlib import Path
 
 import pandas as pd
 from matplotlib.figure import Figure
 
-from pulab.report.figures.style import COLOURS, finish, notice, panels
+from pulab.report.figures.style import COLOURS, finish, notice, panels, paper_style, save
 from pulab.report.names import METRIC_NAMES
-from pulab.report.papers.two_scenarios.comparison import METRICS, PROTOCOL
+from pulab.report.papers.two_scenarios.comparison import METRICS, PROTOCOL, compare, write_comparison
+from pulab.study.results import Results
+
+
+def write_against_paper(results: Results, tables: Path, figure: Path) -> None:
+    cells = compare(results)
+    write_comparison(results, cells, tables)
+    with paper_style():
+        save(ours_against_paper(cells), figure)
 
 
 def ours_against_paper(cells: pd.DataFrame) -> Figure:

@@ -6,15 +6,18 @@ import numpy as np
 import pandas as pd
 
 from pulab._support.text_tables import Table, number
+from pulab.datasets.paper import DATASETS
 from pulab.report.names import METRIC_NAMES, dataset_title, marks_of, method_title
 from pulab.report.notes import stand_in_note
 from pulab.report.papers.two_scenarios import published
-from pulab.study.paper import is_comparable
+from pulab.study.paper import LOSSY, STAND_IN, in_papers_order, is_comparable
 from pulab.study.results import Results
 
 PROTOCOL = "paper's protocol"
 METRICS = ["accuracy", "f1", "precision", "recall"]
 CLEAR_DELTA = 3
+PAPERS_CELLS = 360  # 18 datasets × 2 scenarios × 5 values of c × 2 methods
+TESTED_ON_TRAINING_ROWS = "oxford_pets"
 RULE = (
     "A cell agrees when the means differ by at most max(2 points, 3·√2·SE), where SE is the standard error "
     "of our seeds. Ours are on the resampled test set, as the paper's are."
@@ -26,8 +29,10 @@ def compare(results: Results) -> pd.DataFrame:
 
     `variant` says how ours was run, and `counts` whether it enters the agreement figures.
     """
-    datasets = [name for name, dataset in results.datasets.items() if is_comparable(dataset["departures"])]
+    datasets = in_papers_order(name for name, own in results.datasets.items() if is_comparable(own["departures"]))
     runs = results.runs[results.runs["dataset"].isin(datasets) & (results.runs["setting"] == "")]
+    runs = runs.assign(place=runs["dataset"].map(datasets.index), is_cc=runs["scenario"] == "cc")
+    runs = runs.sort_values(["place", "is_cc", "c"])
     runs = runs[runs["test_set"] == "resampled"].melt([*published.CELL, "setting"], METRICS, "metric")
     ours = 100 * runs.groupby([*published.CELL, "setting", "metric"], sort=False)["value"].agg(ours="mean", error="sem")
     cells = (
@@ -58,7 +63,7 @@ def agreement(cells: pd.DataFrame) -> dict[str, float]:
 
 def not_run(results: Results) -> list[str]:
     """The paper's datasets that these results lack."""
-    return [name for name in pd.read_csv(published.FILE)["dataset"].unique() if name not in results.datasets]
+    return [name for name in DATASETS if name not in results.datasets]
 
 
 def agreement_table(results: Results, cells: pd.DataFrame, metric: str) -> Table:
@@ -71,7 +76,7 @@ def agreement_table(results: Results, cells: pd.DataFrame, metric: str) -> Table
         sums = agreement(part)
         counts = f"{sums['agree']} of {sums['cells']}", f"{sums['same_sign']} of {sums['clear']}"
         rows.append([title, part["variant"].iloc[0], number(sums["distance"]), *counts])
-    caption = f"{METRIC_NAMES[metric]} against the paper. {RULE}{stand_in_note(results)}"
+    caption = f"{METRIC_NAMES[metric]} against the paper. {RULE}{_notes(results)}"
     missing = not_run(results)
     if missing:
         caption += f" Not run: {', '.join(missing)}."
@@ -91,7 +96,7 @@ def cell_table(results: Results, cells: pd.DataFrame, metric: str) -> Table:
         ]
         for row in cells[cells["metric"] == metric].itertuples()
     ]
-    caption = f"{METRIC_NAMES[metric]} in percent, ours beside the paper's. {RULE}{stand_in_note(results)}"
+    caption = f"{METRIC_NAMES[metric]} in percent, ours beside the paper's. {RULE}{_notes(results)}"
     header = ["Dataset", "Data", "c", "Method", "Ours", "Paper", "Difference", "Tolerance", "Agrees"]
     return Table(caption, header, rows, stubs=4, grouped=True)
 
@@ -102,15 +107,42 @@ def write_comparison(results: Results, cells: pd.DataFrame, folder: Path) -> Non
         cell_table(results, cells, metric).write(folder / f"cells_{metric}")
 
 
+def _notes(results: Results) -> str:
+    note = stand_in_note(results)
+    if TESTED_ON_TRAINING_ROWS in results.datasets:
+        note += " The paper scores Oxford Pets on its training rows and we on held-out rows, so the two need not agree."
+    return note
+
+
 def agreement_findings(cells: pd.DataFrame) -> list[str]:
-    sentences = []
-    for variant, part in cells[cells["metric"] == "accuracy"].groupby("variant"):
-        if part["counts"].all():
-            sums = agreement(part)
-            how = "Under the paper's protocol" if variant == PROTOCOL else f"With {variant}"
-            signs = f" Δ has the paper's sign in {sums['same_sign']} of the {sums['clear']} cases where its |Δ| ≥ 3."
-            sentences.append(
-                f"{how}, {sums['agree']} of {sums['cells']} accuracy cells agree with the published ones, at a mean "
-                f"distance of {sums['distance']:.2f} points.{signs if sums['clear'] else ''}"
-            )
+    """How many of the paper's cells were run with which encoder, and what holds on each kind."""
+    cells = cells[cells["metric"] == "accuracy"]
+    if cells.empty:
+        return []
+    has_stand_in = cells["variant"].str.contains(STAND_IN)
+    counts = [f"{(~has_stand_in).sum()} use its encoder or, as tables, need none"]
+    if has_stand_in.any():
+        counts.append(f"{has_stand_in.sum()} use a stand-in encoder")
+    if len(cells) < PAPERS_CELLS:
+        counts.append(f"{PAPERS_CELLS - len(cells)} are not in this study")
+    sentences = [f"Of the paper's {PAPERS_CELLS} cells, {'; '.join(counts)}."]
+    for variant, part in sorted(cells[~has_stand_in].groupby("variant"), key=lambda group: group[0] != PROTOCOL):
+        sums = agreement(part)
+        how = "Under the paper's protocol" if variant == PROTOCOL else f"With {variant.replace(LOSSY, f'a {LOSSY}')}"
+        sentences.append(
+            f"{how}, {sums['agree']} of {sums['cells']} accuracy cells agree with the published ones, at a mean "
+            f"distance of {sums['distance']:.2f} points.{_signs(sums)}"
+        )
+    if has_stand_in.any():
+        sums = agreement(cells[has_stand_in])
+        sentences.append(
+            f"With a stand-in, the accuracies are another encoder's: they lie {sums['distance']:.2f} points from the "
+            f"published ones on average, and count in no agreement figure.{_signs(sums)}"
+        )
     return sentences
+
+
+def _signs(sums: dict[str, float]) -> str:
+    if not sums["clear"]:
+        return ""
+    return f" Δ has the paper's sign in {sums['same_sign']} of the {sums['clear']} cases where its |Δ| ≥ {CLEAR_DELTA}."

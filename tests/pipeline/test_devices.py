@@ -1,0 +1,144 @@
+"""Which cards a study takes, and what it asks a cluster for."""
+
+import os
+import re
+import subprocess
+import sys
+from contextlib import ExitStack
+from types import SimpleNamespace
+
+import pytest
+import small_study
+import torch
+from support import ROOT, snakemake, write_files
+
+from pulab._support import hardware, runtime
+from pulab.pipeline import cards, environment
+from pulab.pipeline.cards import Cards
+from pulab.study.config import Study
+
+
+@pytest.fixture(autouse=True)
+def own_environment(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(os, "environ", {**os.environ})
+
+
+def test_a_driver_that_is_too_old_for_torch_is_named(monkeypatch, caplog):
+    def init():
+        raise RuntimeError("The NVIDIA driver on your system is too old (found version 12020).")
+
+    monkeypatch.setattr("torch.cuda.is_available", lambda: False)
+    monkeypatch.setattr("torch.backends.cuda.is_built", lambda: True)
+    monkeypatch.setattr("torch.cuda.init", init)
+    monkeypatch.setattr(hardware, "has_card", lambda: False)
+    assert (hardware.resolve("auto", "fp32").device, caplog.text) == ("cpu", "")
+    monkeypatch.setattr(hardware, "has_card", lambda: True)
+    assert hardware.resolve("auto", "fp32").device == "cpu"
+    assert "found version 12020" in caplog.text and "update the driver" in caplog.text
+
+
+def test_a_full_card_does_not_hide_the_others(monkeypatch):
+    def ones(size, device):
+        if device == "cuda:0":
+            raise RuntimeError("CUDA error: out of memory")
+        return torch.zeros(size)
+
+    monkeypatch.setattr("torch.cuda.is_available", lambda: True)
+    monkeypatch.setattr("torch.cuda.device_count", lambda: 3)
+    monkeypatch.setattr("torch.cuda.mem_get_info", lambda card: ([0, 2e8, 7e10][card], 8e10))
+    monkeypatch.setattr("torch.ones", ones)
+    first, second, third = hardware.card_faults()
+    assert "fill GPU 0" in first and "fill GPU 1" in second and third is None
+
+
+def test_usable_cards_keep_the_names_that_the_user_gave_them(monkeypatch):
+    os.environ["CUDA_VISIBLE_DEVICES"] = "3,5"
+    answer = subprocess.CompletedProcess([], 0, stdout='a warning\n["full", null]\n')
+    monkeypatch.setattr(subprocess, "run", lambda *_, **__: answer)
+    assert cards.find_cards() == (["5"], ["full"])
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="needs a machine without a GPU")
+def test_a_driver_alone_is_no_card(tmp_path, monkeypatch):
+    write_files(tmp_path, {"bin/nvidia-smi": b""})
+    (tmp_path / "bin/nvidia-smi").chmod(0o755)
+    path = {"PATH": f"{tmp_path}/bin:{os.environ['PATH']}"}
+    printed = snakemake(tmp_path, {"datasets": "wine"}, "--dry-run", environment=path)
+    assert "Using the CPU: this machine has a GPU, but torch" in printed
+
+
+@pytest.mark.parametrize(
+    "began, usable, seen, note",
+    [
+        (None, ["1"], "1", "Not using every GPU: full"),
+        ("cuda", ["1"], "1", "Not using every GPU: full"),
+        ("cpu", ["1"], "", "began on the CPU, and goes on there"),
+        (None, [], "", "Using the CPU: full"),
+        ("cuda", [], "", "Using the CPU: full"),
+    ],
+)
+def test_jobs_claim_a_card_if_and_only_if_they_see_one(tmp_path, monkeypatch, began, usable, seen, note):
+    monkeypatch.setattr(runtime, "has_card", lambda: True)
+    monkeypatch.setattr(cards, "find_cards", lambda: Cards(usable, ["full"]))
+    if began:
+        stored = f'{{"device": "{began}", "precision": "fp32"}}'
+        write_files(tmp_path, {"results/t/work/runtime_auto_auto.json": stored.encode()})
+    claimed = {}
+    workflow = SimpleNamespace(remote_exec=False, resource_settings=SimpleNamespace(nodes=None))
+    workflow.global_resources, workflow.register_resource = claimed, claimed.__setitem__
+    devices = environment.share_cards(workflow, Study(name="t"))
+    with cards.taking_a_card():
+        assert os.environ["CUDA_VISIBLE_DEVICES"] == seen
+    assert (devices.has_gpu, claimed) == ((True, {"gpu": 1}) if seen else (False, {}))
+    assert note in devices.note
+
+
+def test_jobs_spread_over_the_usable_cards():
+    os.environ[cards.CARDS] = "3,5"
+
+    def start(jobs):
+        jobs.enter_context(cards.taking_a_card())
+        return os.environ["CUDA_VISIBLE_DEVICES"]
+
+    with ExitStack() as long:
+        with ExitStack() as short:
+            assert [start(long), start(short), start(long)] == ["3", "5", "3"]
+        assert start(long) == "5"
+
+
+@pytest.mark.parametrize(
+    "flags, gpus",
+    [
+        (["--profile=gpu", "--set-resources", "train:runtime=240"], True),
+        (["--profile", "gpu", "--config", "seeds=1"], True),
+        (["--profile=slurm"], False),
+        (["--profile=slurm", "--config", "device=cuda", "--set-resources", "train:gres=gpu"], False),
+        (["--profile=gpu", "--set-resources", "train:slurm_extra='--mail-type=END'"], True),
+        (["--profile=gpu", "--set-resources", "train:slurm_extra='--gpus=1'"], False),
+    ],
+)
+def test_which_training_jobs_ask_for_a_gpu(tmp_path, flags, gpus):
+    small_study.prepare(tmp_path)
+    # A rule's message hides its resources from a dry run.
+    script = "import sys, snakemake.cli, snakemake.jobs, pulab.cli; "
+    script += "snakemake.jobs.Job.log_info = lambda job, **_: print('asks', job.name, job.resources.get('gpu')); "
+    script += "pulab.cli.main(sys.argv[1:])"
+    command = [sys.executable, "-c", script, "run", "small.yaml", "--dry-run", *flags, "--", "collect"]
+    asked = dict(re.findall(r"asks (\w+) (\d+|None)", subprocess.check_output(command, cwd=tmp_path, text=True)))
+    assert (asked["train"], asked["tabulate"], asked["sample"]) == ("1" if gpus else "None", "None", "None")
+
+
+def test_a_dry_run_for_a_cluster_shows_each_kind_of_jobs_memory_and_time(tmp_path):
+    catalog = {"mine": {"hub": "me/mine", "kind": "tabular", "positive": 1}}
+    flags = "--dry-run", "--profile", ROOT / "profiles/slurm", "--set-resources", "embed:runtime=77"
+    printed = snakemake(tmp_path, {"datasets": ["mnist", "mine"], "catalog": catalog}, *flags)
+    table = printed[printed.index("Each job asks the cluster") :].splitlines()[2:7]
+    rows = {rule: own for rule, *own in (re.split(r"\s{2,}", line) for line in table)}
+    assert rows["runtime"] == ["1", "1200", "10"]
+    assert (rows["tabulate"][1:], rows["embed"][2]) == (["?", "?"], "77")
+    jobs, memory, minutes = rows["train"]
+    assert jobs == "20" and minutes.endswith(", ?")
+    features = 70_000 * 10_780 * 4 / 1e6
+    assert features < int(memory.removesuffix(", ?")) < 2 * features
+    assert "'mine'" in table[-1]

@@ -1,0 +1,138 @@
+"""A user's dataset beside the recorded ones, and parts of a record without their data."""
+
+import re
+import shutil
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+import yaml
+from support import ROOT, gaussians
+
+from pulab.errors import InputError
+from pulab.pipeline.loading import check_record, load_study
+from pulab.pipeline.plan import Plan
+from pulab.report import leaderboard
+from pulab.report.papers.two_scenarios import published
+from pulab.study.config import built_in
+from pulab.study.excerpt import beside_the_record
+from pulab.study.results import Results
+
+RECORDS = ROOT / "results/reference"
+TABLE_2 = (
+    "Beans, CIFAR, Chest X-ray, DogFood, EuroSAT, FashionMNIST, MNIST, Oxford Pets, Snacks, California, Credit, "
+    "Electricity, Wine, 20News, HateSpeech, IMDB, PoemSentiment, SMSSpam"
+)
+
+
+def study(base=None, **config):
+    return load_study({**(base or {}), **config}, [ROOT / "config/paper.yaml"])
+
+
+def test_the_readmes_edit_gives_the_papers_tables_with_one_more_column(tmp_path):
+    """In a copy of the checkout, so that it is config/config.yaml that is edited."""
+    for name in ("src", "workflow", "config", "profiles", "results/reference/paper"):
+        shutil.copytree(ROOT / name, tmp_path / name)
+    shutil.copy(ROOT / "Snakefile", tmp_path)
+    edit = yaml.safe_load(re.search(r"```yaml\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.DOTALL)[1])
+    ((name, entry),) = edit["catalog"].items()
+    entry["training"] = {"hidden": 8, "epochs": 3, "batch_size": 32, "learning_rate": 0.03}
+    (tmp_path / "config/config.yaml").write_text(yaml.safe_dump(edit))
+    table = gaussians()
+    table[entry["label"]] = table.pop("label").map({1: "Yes", 0: "No"})
+    table.to_csv(tmp_path / entry["path"], index=False)
+
+    offline = {"PYTHONPATH": "src", "HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path / "hub")}
+    with pytest.MonkeyPatch.context() as patch:
+        for variable, value in offline.items():
+            patch.setenv(variable, value)
+        subprocess.run([sys.executable, "-m", "snakemake", "--cores", "2"], cwd=tmp_path, check=True)
+
+    out = tmp_path / "results" / edit["name"]
+    assert [folder.name.partition(".")[0] for folder in tmp_path.glob("cache/datasets/*")] == [name]
+    assert len(list(tmp_path.glob("results/_runs/*/*.json"))) == 200
+    assert not (tmp_path / "results/_reference").exists()
+    recorded = pd.read_csv(RECORDS / "paper/runs.csv").query("test_set == 'resampled' and c == 0.9")
+    for scenario in ("ss", "cc"):
+        table = pd.read_csv(out / f"tables/accuracy_{scenario}_resampled.csv", index_col=["c", "Method"])
+        assert [title.partition(" (")[0] for title in table.columns] == [*TABLE_2.split(", "), name]
+        assert table.notna().all().all()
+        runs = recorded.query(f"scenario == '{scenario}' and method == 'nnpu_{scenario}' and dataset == 'imdb'")
+        right = table.loc[0.9, f"nnPU_{scenario}"]
+        assert right["IMDB"] == pytest.approx(100 * runs["accuracy"].mean(), abs=0.005)
+        assert right[name] > 85
+    findings = re.findall("<li>(.*?)</li>", (out / "report.html").read_text("utf-8"))
+    assert "360 cells, 180 use its encoder or, as tables, need none; 180 use a stand-in encoder." in findings[0]
+    assert f"18 datasets. Trained in this study: {name}." in findings[-1]
+    assert (out / "figures/figure2.png").exists() and (out / "figures/comparison.png").exists()
+    assert str(tmp_path) not in (out / "study.json").read_text()
+
+
+def test_the_record_has_every_cell_of_the_paper_with_three_seeds_or_more():
+    seeds = Results.read(RECORDS / "paper").runs.groupby(published.CELL)["seed"].nunique()
+    assert set(seeds.index) == set(pd.read_csv(published.FILE)[published.CELL].itertuples(index=False, name=None))
+    assert (len(seeds), seeds.min()) == (360, 3)
+
+
+@pytest.mark.parametrize("kind", ["tabular", "text", "image"])
+def test_only_the_users_dataset_is_planned_and_only_its_encoder(tmp_path, kind):
+    mine = {"path": str(tmp_path), "kind": kind, "positive": 1}
+    plan = Plan(study(from_record="paper", catalog={"mine": mine}, encoders={"image": "other/model"}))
+    check_record(plan.study)
+    assert list(plan.jobs["dataset"]) == ["mine"]
+    assert list(plan.jobs["model"]) == [kind] * (kind != "tabular")
+
+
+def test_the_paper_at_one_c_needs_no_job():
+    part = study(from_record="paper", label_frequencies=0.5, seeds=4)
+    results = beside_the_record(part, None)
+    assert not any(Plan(part).jobs.values())
+    assert (set(results.runs["c"]), results.missing, len(results.curves)) == ({0.5}, [], 0)
+    assert results.runs.groupby("dataset")["seed"].nunique()[["wine", "beans", "mnist"]].tolist() == [4, 4, 3]
+    assert len(results.origins) == len(results.runs) / 2
+
+
+def test_the_leaderboard_on_texts_is_that_of_their_recorded_runs():
+    texts = ["sms_spam", "hate_speech"]
+    whole = Results.read(RECORDS / "leaderboard")
+    part = beside_the_record(study(built_in("leaderboard"), from_record="leaderboard", datasets=texts), None)
+    ours, expected = (next(leaderboard.tables(own))[1] for own in (part, whole.without(whole.datasets.keys() - texts)))
+    assert ours.rows == expected.rows
+    assert set(part.trials["dataset"]) == set(texts)
+
+
+def test_a_cell_that_only_some_datasets_lack_is_marked_missing():
+    results = beside_the_record(study(from_record="paper", datasets=["wine", "mnist"], seeds=[7]), None)
+    assert list(results.datasets) == ["wine"]
+    assert [cell["dataset"] for cell in results.missing] == ["mnist"] * 10
+
+
+@pytest.mark.parametrize(
+    "config, message",
+    [
+        ({"from_record": "papre"}, "from_record: papre is no folder of results.*did you mean 'paper'"),
+        (
+            {"training": {"epochs": 7}},
+            "with epochs .*, not 7; .*'training' in your dataset's entry",
+        ),
+        ({"labelling": "hard"}, "with labelling 'random', not 'hard'"),
+        ({"methods": ["nnpu_ss", "vpu_ss"]}, "none of the study's runs with method vpu_ss"),
+        ({"label_frequencies": [0.1, 0.2]}, "none of the study's runs with c 0.2"),
+        ({"metric": "average_precision"}, "without average_precision"),
+        ({"catalog": {"credit": {"path": "mine.csv", "kind": "tabular", "positive": 1}}}, "give yours another id"),
+        ({"catalog": {"mnist": {"positive": 0}}}, "give yours another id"),
+        ({"from_record": "leaderboard"}, "start from the config that made the record"),
+    ],
+)
+def test_a_record_of_another_experiment_is_refused(config, message):
+    with pytest.raises(InputError, match=message):
+        check_record(study({"from_record": "paper"}, **config))
+
+
+def test_a_study_does_not_write_over_the_results_that_it_takes(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(RECORDS / "n1000", "results/n1000")
+    check_record(study(built_in("n1000"), name="other", from_record="results/n1000"))
+    with pytest.raises(InputError, match="would write over that record"):
+        check_record(study(built_in("n1000"), from_record="results/n1000"))
