@@ -20,6 +20,7 @@ from support import gaussians, snakemake
 from pulab._support.caching import is_whole
 from pulab.datasets.prepared import Dataset, Features, Prepared
 from pulab.encoders import model_files
+from pulab.errors import InputError
 from pulab.pipeline import checks, demands
 from pulab.pipeline.forecast import Forecast
 from pulab.pipeline.plan import Plan
@@ -161,11 +162,10 @@ def test_too_little_disk_and_a_model_without_weights_show_before_any_job(tmp_pat
     (tmp_path / "empty").mkdir()
     (tmp_path / "data/mnist").mkdir(parents=True)
     plan = Plan(Study(name="t", datasets=["mnist", "wine"], data_dir="data", encoders={"image": "empty"}))
-    (model,) = checks.obstacles(plan, Forecast(plan), device_fault="")
-    assert "empty holds no weights" in model.text and not checks.stops_everything([model], plan)
+    assert "empty holds no weights" in checks.check(Forecast(plan), device_fault="", keeps_going=True)
 
     plan = Plan(Study(name="t", datasets=["mnist", "wine"], data_dir="data"))
     monkeypatch.setattr(checks, "check_model", lambda *_: None)
     monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=2e9))
-    (disk,) = checks.obstacles(plan, Forecast(plan), device_fault="")
-    assert "cache needs about 3.2 GB, and has 2.0 GB free" in disk.text and checks.stops_everything([disk], plan)
+    with pytest.raises(InputError, match=r"cache needs about 3\.2 GB, and has 2\.0 GB free"):
+        checks.check(Forecast(plan), device_fault="", keeps_going=True)

@@ -21,24 +21,35 @@ class Obstacle(NamedTuple):
     datasets: list[str]  # that it stops
 
 
-def obstacles(plan: Plan, forecast: Forecast, device_fault: str) -> list[Obstacle]:
-    """`device_fault` counts only if there is something left to compute."""
-    everything = plan.study.own_datasets
-    faults = [f"device: {device_fault}"] if device_fault and forecast.stored < forecast.runs else []
-    faults += _disk_faults(plan, forecast)
-    return [*(Obstacle(fault, everything) for fault in faults), *_download_obstacles(plan)]
+def check(forecast: Forecast, device_fault: str, keeps_going: bool) -> str:
+    """Raise with all obstacles. With `keeps_going` and a dataset that none of them stops, return them as a warning."""
+    found = list(_obstacles(forecast, device_fault))
+    if not found:
+        return ""
+    listed = "\n".join(["This would stop the study:", *(f"- {obstacle.text}" for obstacle in found)])
+    stopped = {name for obstacle in found for name in obstacle.datasets}
+    if stopped >= set(forecast.study.own_datasets):
+        raise InputError(f"{listed}\nNothing was started.")
+    if not keeps_going:
+        raise InputError(f"{listed}\nNothing was started. To train the other datasets, add --keep-going.")
+    return f"{listed}\nGoing on with the other datasets."
 
 
-def stops_everything(found: list[Obstacle], plan: Plan) -> bool:
-    return {name for obstacle in found for name in obstacle.datasets} >= set(plan.study.own_datasets)
+def _obstacles(forecast: Forecast, device_fault: str) -> Iterator[Obstacle]:
+    everything = forecast.study.own_datasets
+    if device_fault and forecast.stored < forecast.runs:
+        yield Obstacle(f"device: {device_fault}", everything)
+    for fault in _disk_faults(forecast):
+        yield Obstacle(fault, everything)
+    yield from _download_obstacles(forecast.plan)
 
 
-def _disk_faults(plan: Plan, forecast: Forecast) -> Iterator[str]:
+def _disk_faults(forecast: Forecast) -> Iterator[str]:
     """Downloads come on top, and their size is not known."""
     features = sum(work.disk for work in forecast.work.values() if not work.runs)
     runs = sum(work.disk for work in forecast.work.values() if work.runs)
     needs = [
-        (plan.study.cache_dir, features, "set cache_dir to another disk"),
+        (forecast.study.cache_dir, features, "set cache_dir to another disk"),
         (RESULTS, runs, "run the study in another folder"),
     ]
     for folder, size, remedy in needs:
@@ -53,7 +64,7 @@ def _disk_faults(plan: Plan, forecast: Forecast) -> Iterator[str]:
 def _download_obstacles(plan: Plan) -> list[Obstacle]:
     """All sources are asked at once, so that a slow one costs its time-out only once."""
     with ThreadPoolExecutor(32) as pool:
-        return list(filter(None, pool.map(lambda check: _obstacle(*check), _download_checks(plan))))
+        return list(filter(None, pool.map(lambda own: _obstacle(*own), _download_checks(plan))))
 
 
 def _download_checks(plan: Plan) -> Iterator[tuple[str, Callable[[], None], list[str]]]:
@@ -67,9 +78,9 @@ def _download_checks(plan: Plan) -> Iterator[tuple[str, Callable[[], None], list
             yield f"the {kind} encoder", partial(check_model, job.settings["model"], kind), users
 
 
-def _obstacle(subject: str, check: Callable[[], None], datasets: list[str]) -> Obstacle | None:
+def _obstacle(subject: str, ask: Callable[[], None], datasets: list[str]) -> Obstacle | None:
     try:
-        check()
+        ask()
     except InputError as error:
         return Obstacle(f"{subject}: {error}", datasets)
     return None

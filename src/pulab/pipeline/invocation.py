@@ -16,6 +16,7 @@ from snakemake.logging import logger
 from snakemake.shell import shell
 from snakemake_interface_logger_plugins.common import LogEvent
 
+from pulab.errors import InputError
 from pulab.pipeline import recovery
 from pulab.pipeline.display import Display
 from pulab.pipeline.environment import Devices
@@ -128,18 +129,14 @@ class Invocation(logging.Filter):
         return shlex.join(["pulab", "run", *map(os.path.relpath, settings.configfiles), "partial", *keys])
 
     def _check(self, forecast: "Forecast") -> None:
-        """With --keep-going, the datasets that nothing stops are trained all the same."""
-        from pulab.pipeline import checks
+        from pulab.pipeline.checks import check
 
-        found = checks.obstacles(self.plan, forecast, self.devices.fault)
-        if not found:
-            return
-        lines = ["This would stop the study:", *(f"- {obstacle.text}" for obstacle in found)]
-        if checks.stops_everything(found, self.plan):
-            sys.exit("\n".join([*lines, "Nothing was started."]))
-        if not self._keeps_going:
-            sys.exit("\n".join([*lines, "Nothing was started. To train the other datasets, add --keep-going."]))
-        _say("\n".join([*lines, "Going on with the other datasets."]), logging.WARNING)
+        try:
+            warning = check(forecast, self.devices.fault, self._keeps_going)
+        except InputError as error:
+            sys.exit(str(error))
+        if warning:
+            _say(warning, logging.WARNING)
 
     def _note_devices(self) -> None:
         if self.devices.note:

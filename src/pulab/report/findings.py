@@ -67,12 +67,12 @@ def _at_the_ends(deltas: pd.DataFrame) -> pd.DataFrame:
 
 def origin(results: Results) -> list[str]:
     """Which datasets a study with `from_record` took from there."""
-    own, *recorded = results.configs.values()
-    if not own.get("from_record"):
+    record = next(iter(results.configs.values())).get("from_record")
+    if not record:
         return []
-    taken = {name for config in recorded for name in config["datasets"]} & results.datasets.keys()
+    taken = results.datasets.keys() & record["datasets"]
     trained = [dataset_title(results, name) for name in results.datasets if name not in taken]
-    sentence = f"Taken from the record {own['from_record']!r}: {counted(len(taken), 'dataset')}."
+    sentence = f"Taken from the record {record['name']!r}: {counted(len(taken), 'dataset')}."
     return [f"{sentence} Trained in this study: {', '.join(trained) or 'none'}."]
 
 

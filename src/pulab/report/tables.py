@@ -97,6 +97,8 @@ def metric_table(results: Results, metric: str, scenario: str, test_set: str) ->
     )
     if any(row[2].startswith("Δ") for row in rows):
         caption += " Δ is the method that assumes this scenario less the one that assumes the other."
+    if means[~failed].isna().any():
+        caption += " A cell is empty where its runs have no value of this metric."
     if failed.any():
         caption += f" {gaps.MARK} Some runs diverged and are left out; 'failed' means that all did."
     header = ["c", "Method", *(dataset_title(results, name) if name in results.datasets else name for name in datasets)]

@@ -115,7 +115,8 @@ def _describe_run(cell: Cell, finished: FinishedRun, shape: list[str]) -> dict[s
 def describe_config(study: Study) -> dict[str, Any]:
     """The config without its paths. The catalog's entries are described with their datasets."""
     config = study.model_dump(mode="json", exclude={"catalog", "data_dir", "cache_dir", "record"})
-    config["from_record"] = study.from_record and study.from_record.resolve().name
+    if study.from_record:
+        config["from_record"] = {"name": study.from_record.resolve().name, "datasets": study.recorded_datasets}
     config["training"] = study.training.model_dump(mode="json", exclude_unset=True)
     config["plugins"] = {file.name: checksum(file) for file in study.plugins}
     config["training_by_method"] = study.own_training_at(Point())
