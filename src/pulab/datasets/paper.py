@@ -23,7 +23,7 @@ DATASETS = {
     "eurosat": PapersDataset("image", "118777d614"),
     "fashion_mnist": PapersDataset("image", "c4c2ddd0a6"),
     "mnist": PapersDataset("image", "748d7a32f0"),
-    "oxford_pets": PapersDataset("image", "000cdcb399", lossy_copy="PETS"),
+    "oxford_pets": PapersDataset("image", "000cdcb399", lossy_copy="fdb45e228f8992476a89"),
     "snacks": PapersDataset("image", "b991d2d990", lossy_copy="0af266f8ce3e0e905241"),
     "california": PapersDataset("tabular", "87fb87438c", Training(epochs=100, batch_size=128, learning_rate=2e-5)),
     "credit": PapersDataset("tabular", "f815d81ab6", Training(epochs=100, batch_size=128, learning_rate=2e-5)),
