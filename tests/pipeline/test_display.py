@@ -108,7 +108,7 @@ def test_the_papers_forecast_has_its_runs_and_the_size_of_its_features(tmp_path,
     assert sum(work.disk for work in forecast.work.values()) == pytest.approx(4 * 10_780 * image_rows, rel=0.1)
 
 
-@pytest.mark.parametrize("study, stored", [("replication", 1800), ("stand_in", 72), ("images", 0)])
+@pytest.mark.parametrize("study, stored", [("replication", 1800), ("stand_in", 200), ("images", 0)])
 def test_a_fresh_clone_counts_the_records_runs_but_no_stand_in_for_the_real_one(tmp_path, monkeypatch, study, stored):
     monkeypatch.chdir(tmp_path)
     assert Forecast(Plan(Study(**{**built_in(study), "record": ROOT / "results/reference/paper"}))).stored == stored

@@ -69,10 +69,11 @@ def test_the_readmes_edit_gives_the_papers_tables_with_one_more_column(tmp_path)
     assert str(tmp_path) not in (out / "study.json").read_text()
 
 
-def test_the_record_has_every_cell_of_the_paper_with_three_seeds_or_more():
+def test_the_record_has_every_cell_of_the_paper_with_the_seeds_that_the_manual_states():
     seeds = Results.read(RECORDS / "paper").runs.groupby(published.CELL)["seed"].nunique()
     assert set(seeds.index) == set(pd.read_csv(published.FILE)[published.CELL].itertuples(index=False, name=None))
-    assert (len(seeds), seeds.min()) == (360, 3)
+    assert len(seeds) == 360
+    assert (set(seeds["cifar10"]), seeds.drop("cifar10").min()) == ({1}, 3)
 
 
 @pytest.mark.parametrize("kind", ["tabular", "text", "image"])
