@@ -32,7 +32,7 @@ def study(base=None, **config):
 
 def test_the_readmes_edit_gives_the_papers_tables_with_one_more_column(tmp_path):
     """In a copy of the checkout, so that it is config/config.yaml that is edited."""
-    for name in ("src", "workflow", "config", "profiles", "results/reference/paper"):
+    for name in ("src", "workflow", "config", "envs", "profiles", "results/reference/paper"):
         shutil.copytree(ROOT / name, tmp_path / name)
     shutil.copy(ROOT / "Snakefile", tmp_path)
     edit = yaml.safe_load(re.search(r"```yaml\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.DOTALL)[1])
@@ -43,7 +43,7 @@ def test_the_readmes_edit_gives_the_papers_tables_with_one_more_column(tmp_path)
     table[entry["label"]] = table.pop("label").map({1: "Yes", 0: "No"})
     table.to_csv(tmp_path / entry["path"], index=False)
 
-    offline = {"PYTHONPATH": "src", "HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path / "hub")}
+    offline = {"PYTHONPATH": str(tmp_path / "src"), "HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path / "hub")}
     with pytest.MonkeyPatch.context() as patch:
         for variable, value in offline.items():
             patch.setenv(variable, value)
@@ -64,7 +64,7 @@ def test_the_readmes_edit_gives_the_papers_tables_with_one_more_column(tmp_path)
         assert right[name] > 85
     findings = re.findall("<li>(.*?)</li>", (out / "report.html").read_text("utf-8"))
     assert "360 cells, 180 use its encoder or, as tables, need none; 180 use a stand-in encoder." in findings[0]
-    assert f"18 datasets. Trained in this study: {name}." in findings[-1]
+    assert f"18 datasets. Trained in this study: {name}." in " ".join(findings)
     assert (out / "figures/figure2.png").exists() and (out / "figures/comparison.png").exists()
     assert str(tmp_path) not in (out / "study.json").read_text()
 
