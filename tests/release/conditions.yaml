@@ -1,14 +1,12 @@
-name: conditions
 datasets: [breast_cancer]
-scenarios: [ss, cc]
 label_frequencies: [0.5]
 seeds: 1
-methods: [nnpu_cc]
-training: {hidden: [8], epochs: 4, batch_size: 64}
-tuning: {learning_rate: [1.0e-5, 1.0e-2]}
-sweep:
-  - given_prior: [x0.8, estimated]
-  - labelling: [easy, hard]
-  - {sample_size: 200, loss: logistic, labeled_per_batch: 24, early_stopping: true}
 precision: fp32
 device: cpu
+training: {hidden: [8, 8], epochs: 4, batch_size: 64, learning_rate: 3.0e-3}
+methods: [nnpu_cc]
+sweep:
+  - given_prior: [x0.8, bbe]
+  - labelling: [easy, attributes]
+  - {sample_size: 200, loss: logistic, labeled_per_batch: 24, early_stopping: true, patience: 1}
+  - {n_labeled: 50, train_prior: 0.4, split: copies}

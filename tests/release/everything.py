@@ -1,6 +1,6 @@
-"""A plug-in as release 0.1.0 documents them, with every optional step."""
+"""A plug-in with every optional step. Its checksum is in stored keys, so it must not be edited."""
 
-from pulab.methods import Method, Mixture, class_risks
+from pulab.methods import NNPU, UPU, Method, Mixture, class_risks
 
 
 def loss(scores, batch, settings):
@@ -18,10 +18,6 @@ def mix(batch, rng):
     return Mixture(partner, float(rng.random())) if batch.progress >= 0.5 else None
 
 
-def linear_loss(scores, batch, settings):
-    return scores.dot(batch.negative - batch.positive)
-
-
 EVERYTHING = Method(
     "everything",
     loss,
@@ -33,4 +29,6 @@ EVERYTHING = Method(
     threshold=lambda scores, is_labeled, assumed: scores[is_labeled].mean() - (1 if assumed == "ss" else 1.5),
     holds_out=True,
 )
-CLOSED = Method("closed", linear_loss, lambda scores, batch, settings: batch.negative - batch.positive)
+REPLACED = NNPU._replace(name="replaced", loss=loss)
+REPLACED_UPU = UPU._replace(name="replaced_upu", loss=loss)
+RENAMED = NNPU._replace(name="renamed")
