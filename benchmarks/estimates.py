@@ -33,12 +33,12 @@ from pulab.estimation.crossfit import Folds
 from pulab.estimation.ensemble import fit_ranker, rankers_for
 from pulab.estimation.priors import OF_HISTOGRAMS, estimate_from_folds
 from pulab.methods import NNPU
-from pulab.pipeline.loading import load_study
+from pulab.study.config.loading import load_study
 from pulab.pipeline.plan import Plan
-from pulab.study.config import seed_list
-from pulab.study.grid import Sampling, cells
+from pulab.study.config.study import seed_list
+from pulab.study.config.grid import Sampling, cells
 from pulab.study.metrics import evaluate
-from pulab.study.samples import draw
+from pulab.study.samples.draws import draw
 from pulab.training.learner import LossLearner
 
 CONFIG = Path(__file__).with_name("classifier.yaml")
@@ -57,7 +57,7 @@ def raw_sigmoid(folds: Folds, test: np.ndarray, scenario: str, prior: float, see
     learner = LossLearner(NNPU, NetworkParams().training(len(folds.data.rows)))
     context = Context(seeds=Seeds(seed, seed, seed), runtime=hardware.resolve("cpu", "auto"))
     trained = learner.fit(replace(folds.data, assumed=scenario, prior=prior), context)
-    return expit(trained.score(folds.encoder.transform(test).dense))
+    return expit(trained.score(folds.featurizer.transform(test).dense))
 
 
 def measure(prepared: Prepared, sampling: Sampling, seed: int) -> dict:

@@ -14,10 +14,10 @@ from pulab.core.settings import Training
 from pulab.datasets.prepared import Dataset, Features, Prepared
 from pulab.datasets.splits import Labels
 from pulab.encoders.model_files import ModelFiles
-from pulab.study.grid import Cell, Sampling
-from pulab.study.runner import Trainer
-from pulab.study.samples import write_draws
-from pulab.study.store import RunStore
+from pulab.study.config.grid import Cell, Sampling
+from pulab.study.running.runner import Trainer
+from pulab.study.samples.draws import write_draws
+from pulab.study.storage.store import RunStore
 
 
 def write_features(folder: Path, rows: int, width: int) -> Path:

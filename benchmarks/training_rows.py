@@ -12,12 +12,12 @@ from pulab import sample_pu
 from pulab._support import hardware
 from pulab._support.files import read_as
 from pulab.datasets.prepared import Prepared
-from pulab.study.config import Study, built_in
-from pulab.study.grid import cells
-from pulab.study.problem import Problem
-from pulab.study.run import Attempt
-from pulab.study.samples import Stream, draw
-from pulab.study.split import Split
+from pulab.study.config.study import Study, built_in
+from pulab.study.config.grid import cells
+from pulab.study.samples.problem import Problem
+from pulab.study.running.fit import Attempt
+from pulab.study.samples.draws import Stream, draw
+from pulab.study.samples.split import Split
 
 C = 0.9
 

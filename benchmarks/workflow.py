@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from pulab._support.resources import CONFIG, ROOT
-from pulab.study.results import Results
+from pulab.study.storage.results import Results
 
 
 def snakemake(folder: str, *arguments: str) -> float:

@@ -16,7 +16,7 @@ import pandas as pd
 from support import png
 
 from pulab.datasets.entry import HUB_FILE
-from pulab.study.config import built_in
+from pulab.study.config.study import built_in
 
 ROWS = 60
 STALLING = 77  # the id at which OpenML never answers

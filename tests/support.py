@@ -18,7 +18,9 @@ from PIL import Image
 from pulab import sample_pu
 from pulab.methods import PUData
 from pulab.methods.registry import LOSSES, SPECS
-from pulab.study.results import CURVES, RUN, Results, from_format_1
+from pulab.migrations import LATER_COLUMNS
+from pulab.study.storage.results import CURVES, Results
+from pulab.study.storage.row import COLUMNS, RUN
 
 ROOT = Path(__file__).parents[1]
 # The built-in losses by id, each with the scenario that it assumes.
@@ -109,7 +111,7 @@ def made_up_results(score, datasets=("wine",), frequencies=(0.1, 0.9), seeds=3, 
     origins = [{"dataset": name["dataset"], "key": key, **origin} for name, key in zip(names, keys, strict=True)]
     common = {"kind": "tabular", "rows": 100, "features": 2, "prior": 0.5, "checksum": "c0ffee", "encoder": None}
     return Results(
-        from_format_1(pd.DataFrame(runs)),
+        pd.DataFrame(runs).assign(**LATER_COLUMNS, used_prior=0.5, kept_epoch=2).astype(COLUMNS),
         pd.DataFrame(curves).assign(setting=""),
         pd.DataFrame(origins),
         {"made_up": {"datasets": list(datasets), "figures": {"figure3": ["mnist"], "figure4": "snacks"}}},

@@ -11,7 +11,7 @@ from support import ROOT, png, snakemake, write_files
 
 from pulab.cli import main
 from pulab.report import leaderboard
-from pulab.study.results import Results
+from pulab.study.storage.results import Results
 
 PAGES = [
     ROOT / "README.md",

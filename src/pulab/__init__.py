@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from pulab.core.scenarios import sample_pu
 from pulab.core.scoring import pu_score, pu_scorer
+from pulab.errors import InputError
 
 if TYPE_CHECKING:
     from pulab.classifier.estimator import PUClassifier
@@ -16,17 +17,21 @@ if TYPE_CHECKING:
     from pulab.estimation.diagnosis import diagnose_scenario
     from pulab.estimation.priors import estimate_prior
     from pulab.estimation.scar import check_scar
-    from pulab.study.loading import load_results
+    from pulab.notebook.results import StudyResults, load_results
+    from pulab.notebook.running import run_study
 
 __all__ = [
+    "InputError",
     "PUClassifier",
     "PUKFold",
+    "StudyResults",
     "check_scar",
     "diagnose_scenario",
     "estimate_prior",
     "load_results",
     "pu_score",
     "pu_scorer",
+    "run_study",
     "sample_pu",
 ]
 
@@ -37,7 +42,9 @@ _LAZY = {
     "check_scar": "estimation.scar",
     "diagnose_scenario": "estimation.diagnosis",
     "estimate_prior": "estimation.priors",
-    "load_results": "study.loading",
+    "load_results": "notebook.results",
+    "run_study": "notebook.running",
+    "StudyResults": "notebook.results",
 }
 
 

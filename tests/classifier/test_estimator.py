@@ -24,7 +24,7 @@ from pulab.estimation import trees
 from pulab.estimation.calibration import Calibration
 from pulab.methods import ELKAN_NOTO, Context, Method, PUData
 from pulab.methods.registry import LOSSES, SPECS
-from pulab.networks.frozen import FrozenMLP
+from pulab.training.networks.frozen import FrozenMLP
 from pulab.training.fitting import fit
 
 SMALL = {"hidden": (8,), "epochs": 3, "cv": 2, "random_state": 0}

@@ -27,8 +27,8 @@ from pulab.datasets.sources.reachable import check_source
 from pulab.datasets.splits import DROPPED, Labels
 from pulab.encoders.model_files import fetch_model
 from pulab.errors import InputError
-from pulab.study.config import built_in
-from pulab.study.results import Results
+from pulab.study.config.study import built_in
+from pulab.study.storage.results import Results
 
 TEXTS = "text,label\n" + "NA,1\nnull,0\n" * 10
 

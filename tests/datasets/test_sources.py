@@ -14,7 +14,7 @@ from pulab.datasets.expectations import check
 from pulab.datasets.sources import bundled
 from pulab.datasets.splits import Labels
 from pulab.errors import InputError
-from pulab.study.config import Study, built_in
+from pulab.study.config.study import Study, built_in
 
 
 def read(folder, /, **entry):

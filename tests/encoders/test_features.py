@@ -30,7 +30,7 @@ from pulab.encoders.pixels import open_upright
 from pulab.encoders.settings import ImageEncoder, TextEncoder
 from pulab.encoders.signature import Signature
 from pulab.errors import InputError
-from pulab.study.results import Results
+from pulab.study.storage.results import Results
 
 TEXTS = ["", "NA", *(("the quick brown fox " * 20)[: (7 * i) % 300] for i in range(1, 150))]
 

@@ -15,7 +15,7 @@ from support import ROOT, snakemake, write_files
 from pulab._support import hardware, runtime
 from pulab.pipeline import cards, environment
 from pulab.pipeline.cards import Cards
-from pulab.study.config import Study
+from pulab.study.config.study import Study
 
 
 @pytest.fixture(autouse=True)

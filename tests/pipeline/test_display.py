@@ -19,7 +19,7 @@ from pulab.pipeline import progress
 from pulab.pipeline.forecast import Forecast, Work
 from pulab.pipeline.job import JobLog
 from pulab.pipeline.plan import Plan
-from pulab.study.config import Study, built_in
+from pulab.study.config.study import Study, built_in
 
 SLOW = NARROW.replace("epochs: 20", "epochs: 60")
 

@@ -24,9 +24,9 @@ from pulab.errors import InputError
 from pulab.pipeline import checks, demands
 from pulab.pipeline.forecast import Forecast
 from pulab.pipeline.plan import Plan
-from pulab.study.config import Study
-from pulab.study.grid import cells
-from pulab.study.results import Results
+from pulab.study.config.study import Study
+from pulab.study.config.grid import cells
+from pulab.study.storage.results import Results
 
 
 @pytest.fixture(scope="module")

@@ -18,7 +18,8 @@ import yaml
 from support import ROOT, gaussians, needs_slurm, snakemake, write_files
 
 from pulab._support import hardware
-from pulab.study.results import RUN, Results
+from pulab.study.storage.results import Results
+from pulab.study.storage.row import RUN
 
 TRAINING = {"hidden": [16, 16], "epochs": 20, "batch_size": 32, "learning_rate": 0.003}
 SMALL = {

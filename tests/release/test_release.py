@@ -1,117 +1,123 @@
-"""What must not move: the names, flags, keys, numbers and files of release 0.1.0, which wrote all of stored/."""
+"""What must not move: the files that each release wrote into stored/, and its runs' keys and numbers.
+
+pin.py wrote them. tests/test_docs.py runs the examples of the released manual.
+"""
 
 import json
 import shutil
-from importlib.metadata import version
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
-import program
+import pin
 import pytest
 import yaml
-from program import STORED
-from support import snakemake
+from sklearn.datasets import load_breast_cancer
 
-from pulab import PUClassifier
-from pulab.study.results import RUN, Results
+from pulab import PUClassifier, load_results, run_study
+from pulab.study.storage.record import add_to_record
+from pulab.study.storage.results import Results
+from pulab.study.storage.row import RUN
 
 HERE = Path(__file__).parent
-RELEASED = json.loads((STORED / "program.json").read_text())
+STORED = HERE / "stored"
+LATEST = STORED / "0.2.0"
+MODELS = [
+    (file.parent, name) for file in sorted(STORED.glob("*/answers.json")) for name in json.loads(file.read_text())
+]
 # Another CPU rounds differently. Over these few steps that stays far below any change of a formula.
 ROUNDING = 2e-3
 ONE_TEST_ROW = 1.01 / 114
-with_the_releases_trees = pytest.mark.skipif(
-    not version("scikit-learn").startswith("1.9."),
-    reason="another scikit-learn grows other trees than the release's did",
-)
-CORRECTED = ["vpu_ss", "vpu_cc"]  # their version is raised, so their runs are made again under new keys
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 
-def assert_same_but_wider(now, before, intervals, tolerance):
-    """The release's intervals of an estimated prior were too narrow. `intervals` are the places of such lower ends."""
-    for i in intervals:
-        assert now[i] <= before[i] + tolerance and now[i + 1] >= before[i + 1] - tolerance
-        now[i : i + 2] = before[i : i + 2]
-    assert now == pytest.approx(before, abs=tolerance)
+def answers(release, name):
+    return json.loads((release / "answers.json").read_text())[name]
 
 
-def test_every_public_name_takes_the_arguments_that_it_took():
-    names = program.public_names()
-    for name, before in RELEASED["names"].items():
-        by_position = [parameter for parameter in before if parameter[1] != "KEYWORD_ONLY"]
-        assert names[name][: len(by_position)] == by_position, name
-        assert [parameter for parameter in before if parameter not in names[name]] == [], name
-        assert [p for p in names[name] if p not in before and "_empty" in p[2]] == [], name
+def run_as_released(folder, study):
+    for plugin in ("everything.py", "stateful.py"):
+        shutil.copy(HERE / plugin, folder)
+    return run_study(HERE / f"{study}.yaml", folder), load_results(LATEST / study)
 
 
-@pytest.mark.parametrize("command", program.COMMANDS)
-def test_every_flag_is_still_there(command):
-    assert set(program.flags(command)) >= set(RELEASED["flags"][command]) != set()
+def contents(store):
+    return {file: file.read_bytes() for file in store.glob("*/*")}
 
 
-def test_every_config_key_is_still_there():
-    keys = program.config_keys()
-    assert {name: set(before) - set(keys[name]) for name, before in RELEASED["keys"].items()} == {
-        name: set() for name in RELEASED["keys"]
-    }
+@pytest.mark.parametrize("release, name", MODELS, ids=lambda value: getattr(value, "name", value))
+def test_a_saved_classifier_gives_its_answers_also_once_it_is_saved_again(tmp_path, release, name):
+    saved = PUClassifier.load(release / f"{name}.model")
+    saved.save(tmp_path / "again")
+    for model in (saved, PUClassifier.load(tmp_path / "again")):
+        assert pin.answers_of(model) == pytest.approx(answers(release, name), abs=1e-6)
 
 
-@pytest.mark.parametrize("name", RELEASED["models"])
-def test_a_saved_model_gives_its_answers_and_a_new_fit_gives_them_too(name):
-    saved = PUClassifier.load(STORED / f"{name}.model")
-    assert program.answers_of(saved) == pytest.approx(RELEASED["models"][name], abs=1e-6)
-    classifier = program.classifiers()[name]
-    classifier.fit(*program.table(classifier.scenario))
-    answers = program.answers_of(classifier)
-    ends = [] if classifier.prior != "auto" else range(len(answers) - 15, len(answers), 3)  # of the quality's intervals
-    # A new fit averages its folds' probabilities, and not their scores.
-    assert_same_but_wider(answers, RELEASED["models"][name], [place + 1 for place in ends], tolerance=0.03)
+@pytest.mark.parametrize("name", ["linear", "tedn", "lbe", "sar_em"])  # other trees depend on scikit-learn's version
+def test_a_new_fit_gives_the_releases_answers(name):
+    assert pin.answers_of(pin.fit_classifier(name)) == pytest.approx(answers(LATEST, name), abs=0.01)
 
 
-@with_the_releases_trees
-@pytest.mark.parametrize("scenario", ["ss", "cc"])
-def test_priors_scores_folds_and_tests_give_their_numbers(scenario):
-    assert_same_but_wider(program.statistics(scenario), RELEASED["statistics"][scenario], [1], tolerance=0.01)
-
-
-def run_study(folder, file):
-    shutil.copy(HERE / "everything.py", folder)
-    config = yaml.safe_load((HERE / file).read_text())
-    printed = snakemake(folder, config, "collect")
-    now, before = (Results.read(place / config["name"]) for place in (folder / "results", STORED))
-    corrected = [set(results.runs["key"][results.runs["method"].isin(CORRECTED)]) for results in (now, before)]
-    assert corrected[0].isdisjoint(corrected[1])
-    return without_corrected(now), without_corrected(before), printed
-
-
-def without_corrected(results):
-    runs, curves = (table[~table["method"].isin(CORRECTED)] for table in (results.runs, results.curves))
-    origins = results.origins[results.origins["key"].isin(runs["key"])]
-    return Results(*(table.reset_index(drop=True) for table in (runs, curves, origins)), {}, {})
-
-
-@pytest.mark.parametrize("file", ["study.yaml", pytest.param("conditions.yaml", marks=with_the_releases_trees)])
-def test_every_method_and_condition_trains_to_its_numbers_under_its_key(tmp_path, file):
-    now, before, _ = run_study(tmp_path, file)
-    exact = [*RUN, "test_set", "key", "n_labeled", "n_unlabeled", "learning_rate", "kept_epoch"]
+@pytest.mark.parametrize("study", pin.STUDIES)
+def test_every_method_and_condition_trains_to_its_numbers_under_its_key(tmp_path, study):
+    now, before = run_as_released(tmp_path, study)
+    rounded = {"used_prior": ROUNDING, "auc": ROUNDING, "accuracy": 2 * ONE_TEST_ROW}
+    scores = ["precision", "recall", "f1", "average_precision", "balanced_accuracy", "validation_accuracy"]
+    exact = before.runs.columns.difference([*rounded, *scores, "surrogate_share"])
     pd.testing.assert_frame_equal(now.runs[exact], before.runs[exact])
-    for column, tolerance in {"used_prior": ROUNDING, "auc": ROUNDING, "accuracy": 2 * ONE_TEST_ROW}.items():
+    for column, tolerance in rounded.items():
         assert now.runs[column].tolist() == pytest.approx(before.runs[column].tolist(), abs=tolerance), column
     risks = [*RUN, "risk_labeled", "risk_correction", "risk_population_ss", "risk_population_cc"]
-    pd.testing.assert_frame_equal(now.curves[risks], before.curves[risks], atol=ROUNDING, rtol=0)
+    pd.testing.assert_frame_equal(now.curves[risks], before.curves[risks], atol=ROUNDING, rtol=0, check_dtype=False)
 
 
-def test_the_releases_run_store_is_used_whole(tmp_path):
-    store = shutil.copytree(STORED / "runs", tmp_path / "results" / "_runs")
-    files = {file: file.read_bytes() for file in store.glob("*/*")}
-    now, before, _ = run_study(tmp_path, "study.yaml")
-    assert {file: file.read_bytes() for file in files} == files
-    assert len(list(store.glob("*/*"))) == len(files) + 2 * len(CORRECTED)
+@pytest.mark.parametrize("study", pin.STUDIES)
+def test_the_releases_run_store_is_used_whole(tmp_path, study):
+    store = shutil.copytree(LATEST / "runs", tmp_path / "results" / "_runs")
+    files = contents(store)
+    now, before = run_as_released(tmp_path, study)
+    assert contents(store) == files
     for table in ("runs", "curves", "origins"):
-        pd.testing.assert_frame_equal(getattr(now, table), getattr(before, table), check_like=True)
+        pd.testing.assert_frame_equal(getattr(now, table), getattr(before, table), check_like=True, check_dtype=False)
+    assert now.trials.drop(columns="drawn").values.tolist() == before.trials.drop(columns="drawn").values.tolist()
 
 
-def test_results_of_format_2_open_whole():
-    as_written = pd.read_csv(STORED / "conditions/runs.csv", dtype={"hidden": str, "key": str, "given_prior": str})
-    opened = Results.read(STORED / "conditions").runs[as_written.columns]
-    pd.testing.assert_frame_equal(opened.astype(as_written.dtypes), as_written)
+def test_the_first_releases_run_store_is_used_whole(tmp_path):
+    store = shutil.copytree(STORED / "0.1.0/runs", tmp_path / "results" / "_runs")
+    files = contents(store)
+    config = yaml.safe_load((STORED / "0.1.0/study.yaml").read_text())
+    now = run_study(config, tmp_path)
+    before = load_results(STORED / "0.1.0/release").runs.query("method in @config['methods']").reset_index(drop=True)
+    assert contents(store) == files
+    pd.testing.assert_frame_equal(now.runs, before, check_like=True)
+
+
+def test_a_runs_saved_model_gives_its_saved_scores():
+    results = load_results(LATEST / "saved")
+    x = load_breast_cancer().data
+    for run in results.runs.drop_duplicates("key").itertuples():
+        model, saved = results.model(run.key), results.scores(run.key)
+        if run.method in ("pair_cc", "upu_cc"):  # a plug-in's score, and a plug-in's network
+            assert len(model.weights) == (2 if run.method == "pair_cc" else 1)
+            with pytest.raises(ValueError, match=r"load its \.weights"):
+                model.score(x)
+        else:
+            np.testing.assert_allclose(model.score(x[saved["row"]]), saved["score"], atol=1e-4)
+
+
+@pytest.mark.parametrize("folder", ["results_format_1", "0.1.0/conditions", "0.1.0/release", "0.2.0/selected"])
+def test_results_of_every_format_open_whole_and_take_new_runs(tmp_path, folder):
+    as_written = pd.read_csv(STORED / folder / "runs.csv", dtype=str, keep_default_na=False)
+    old = Results.read(STORED / folder)
+    old.write(tmp_path)
+    again = pd.read_csv(tmp_path / "runs.csv", dtype=str, keep_default_na=False)
+    pd.testing.assert_frame_equal(
+        again[as_written.columns.drop("setting", errors="ignore")], as_written.drop(columns="setting", errors="ignore")
+    )
+    assert old.find(old.runs["key"][0]).has_test_curve
+    pd.testing.assert_frame_equal(add_to_record(old, tmp_path).runs, old.runs)
+
+
+def test_runs_that_were_tuned_on_the_first_seed_say_so():
+    caption = load_results(STORED / "0.1.0/conditions").table("accuracy_ss_population").attrs["caption"]
+    assert "chosen in seed 0" in caption

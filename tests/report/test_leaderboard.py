@@ -18,8 +18,9 @@ from pulab.report.figures.style import paper_style, save
 from pulab.report.papers.two_scenarios import comparison
 from pulab.report.ranking import datasets, priors, rules
 from pulab.report.ranking.main_table import main_tables
-from pulab.study.forms import BUILT_IN
-from pulab.study.results import RUN, trials_table
+from pulab.study.config.forms import BUILT_IN
+from pulab.study.storage.results import trials_table
+from pulab.study.storage.row import RUN
 
 NAMES = ["nnpu", "upu", "vpu", "pan"]
 TITLES = ["nnPU", "uPU", "VPU", "PAN"]

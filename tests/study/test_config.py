@@ -10,9 +10,9 @@ from pulab.core.settings import Training
 from pulab.datasets.entry import Entry
 from pulab.encoders.settings import ImageEncoder
 from pulab.errors import InputError
-from pulab.pipeline.loading import load_study
-from pulab.study.config import Study
-from pulab.study.grid import cells
+from pulab.study.config.loading import load_study
+from pulab.study.config.study import Study
+from pulab.study.config.grid import cells
 
 
 def from_text(folder, text):
@@ -122,6 +122,6 @@ def test_the_manual_names_every_key():
 
 def test_planning_and_reporting_import_no_torch():
     modules = (
-        "pulab.pipeline.loading, pulab.pipeline.forecast, pulab.study.runner, pulab.report.page, pulab.report.figures"
+        "pulab.study.config.loading, pulab.pipeline.forecast, pulab.study.running.runner, pulab.report.page, pulab.report.figures"
     )
     subprocess.run([sys.executable, "-c", f"import sys, {modules}; assert 'torch' not in sys.modules"], check=True)

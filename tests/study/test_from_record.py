@@ -11,13 +11,13 @@ import yaml
 from support import ROOT, gaussians
 
 from pulab.errors import InputError
-from pulab.pipeline.loading import check_record, load_study
+from pulab.study.config.loading import check_record, load_study
 from pulab.pipeline.plan import Plan
 from pulab.report import leaderboard
 from pulab.report.papers.two_scenarios import published
-from pulab.study.config import built_in
-from pulab.study.excerpt import beside_the_record
-from pulab.study.results import Results
+from pulab.study.config.study import built_in
+from pulab.study.storage.excerpt import beside_the_record
+from pulab.study.storage.results import Results
 
 RECORDS = ROOT / "results/reference"
 TABLE_2 = (

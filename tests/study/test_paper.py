@@ -7,11 +7,11 @@ import yaml
 from support import ROOT
 
 from pulab.pipeline.forecast import Forecast
-from pulab.pipeline.loading import load_study
+from pulab.study.config.loading import load_study
 from pulab.pipeline.plan import Plan
 from pulab.pipeline.reports import reports
 from pulab.study import config
-from pulab.study.config import Study, built_in
+from pulab.study.config.study import Study, built_in
 from pulab.study.paper import STAND_IN, departures
 
 MINILM = "061558039b570ee7e911"

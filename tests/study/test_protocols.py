@@ -9,11 +9,11 @@ from pulab._support.files import digest
 from pulab._support.runtime import Runtime
 from pulab.datasets.splits import Labels
 from pulab.errors import InputError
-from pulab.pipeline.loading import load_study
-from pulab.study.config import Study
-from pulab.study.grid import cells
-from pulab.study.labelling import weights, weights_by_attributes, with_biased_labels
-from pulab.study.samples import draw
+from pulab.study.config.loading import load_study
+from pulab.study.config.study import Study
+from pulab.study.config.grid import cells
+from pulab.study.samples.labelling import weights, weights_by_attributes, with_biased_labels
+from pulab.study.samples.draws import draw
 
 BASE = {"name": "t", "datasets": "wine", "scenarios": "cc", "seeds": 1}
 # As MNIST: 60,000 training rows, of which about 49% are positive, and 10,000 test rows.

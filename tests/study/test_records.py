@@ -11,9 +11,9 @@ from support import ROOT
 from pulab.datasets.dataset import fetch
 from pulab.errors import InputError
 from pulab.study import grid
-from pulab.study.config import Study, built_in
-from pulab.study.record import unrecorded
-from pulab.study.results import Results
+from pulab.study.config.study import Study, built_in
+from pulab.study.storage.record import unrecorded
+from pulab.study.storage.results import Results
 
 STUDIES = [
     "replication",

@@ -15,18 +15,18 @@ from pulab._support.runtime import Runtime
 from pulab.datasets.prepared import Dataset, Features, Prepared
 from pulab.datasets.splits import Labels
 from pulab.errors import InputError
-from pulab.pipeline.loading import load_study
+from pulab.study.config.loading import load_study
 from pulab.study import run
-from pulab.study.collect import collect
-from pulab.study.config import Study
-from pulab.study.forms import BUILT_IN
-from pulab.study.grid import cells
-from pulab.study.record import add_to_record
-from pulab.study.runner import FinishedJob, Trainer
-from pulab.study.samples import write_draws
-from pulab.study.saved import copy_saved
-from pulab.study.selection import RULES, Selection, draw
-from pulab.study.store import RunStore
+from pulab.study.storage.collect import collect
+from pulab.study.config.study import Study
+from pulab.study.config.forms import BUILT_IN
+from pulab.study.config.grid import cells
+from pulab.study.storage.record import add_to_record
+from pulab.study.running.runner import FinishedJob, Trainer
+from pulab.study.samples.draws import write_draws
+from pulab.study.storage.saved import copy_saved
+from pulab.study.config.selection import RULES, Selection, draw
+from pulab.study.storage.store import RunStore
 
 BASE = {"name": "t", "datasets": "wine", "scenarios": "ss", "label_frequencies": 0.5, "seeds": 1, "curves": []}
 BASE |= {"methods": "nnpu_ss", "training": {"hidden": [8], "epochs": 6, "batch_size": 64, "learning_rate": 1e-3}}

@@ -16,17 +16,17 @@ from pulab.datasets.splits import Labels
 from pulab.errors import InputError
 from pulab.pipeline.plan import Plan
 from pulab.study import run
-from pulab.study.config import Study
-from pulab.study.forms import BUILT_IN
-from pulab.study.grid import Sampling, cells
-from pulab.study.lookup import Lookup, Place, places
+from pulab.study.config.study import Study
+from pulab.study.config.forms import BUILT_IN
+from pulab.study.config.grid import Sampling, cells
+from pulab.study.storage.lookup import Lookup, Place, places
 from pulab.study.metrics import evaluate
-from pulab.study.problem import Problem
-from pulab.study.record import add_to_record
-from pulab.study.results import Results
-from pulab.study.samples import draw
-from pulab.study.split import Split
-from pulab.study.store import Run, RunStore
+from pulab.study.samples.problem import Problem
+from pulab.study.storage.record import add_to_record
+from pulab.study.storage.results import Results
+from pulab.study.samples.draws import draw
+from pulab.study.samples.split import Split
+from pulab.study.storage.store import Run, RunStore
 
 
 def first_cell(**config):

@@ -16,21 +16,21 @@ from pulab._support.runtime import Runtime
 from pulab.datasets.prepared import Dataset, Features, Prepared
 from pulab.datasets.splits import Labels
 from pulab.errors import InputError
-from pulab.pipeline.loading import load_study
+from pulab.study.config.loading import load_study
 from pulab.report import leaderboard, paired
 from pulab.report.ranking import forms
 from pulab.report.tables import metric_table
 from pulab.study import run
-from pulab.study.config import Study
-from pulab.study.grid import cells
-from pulab.study.labelling import weights
-from pulab.study.problem import Problem
-from pulab.study.record import add_to_record, unrecorded
-from pulab.study.results import Results
-from pulab.study.runner import Trainer
-from pulab.study.samples import draw, write_draws
-from pulab.study.split import Split
-from pulab.study.store import RunStore
+from pulab.study.config.study import Study
+from pulab.study.config.grid import cells
+from pulab.study.samples.labelling import weights
+from pulab.study.samples.problem import Problem
+from pulab.study.storage.record import add_to_record, unrecorded
+from pulab.study.storage.results import Results
+from pulab.study.running.runner import Trainer
+from pulab.study.samples.draws import draw, write_draws
+from pulab.study.samples.split import Split
+from pulab.study.storage.store import RunStore
 
 BASE = {"name": "t", "datasets": "wine", "scenarios": "ss", "label_frequencies": 0.5, "seeds": 1}
 SMALL = {"hidden": [8], "epochs": 10, "batch_size": 64}

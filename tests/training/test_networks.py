@@ -10,9 +10,9 @@ from torch import nn
 from pulab.core.settings import Training
 from pulab.errors import InputError
 from pulab.methods import NNPU, Backbone, Context, PUData
-from pulab.networks.augmentation import augment
-from pulab.networks.building import build_network
-from pulab.networks.network import Network, Teacher
+from pulab.training.networks.augmentation import augment
+from pulab.training.networks.building import build_network
+from pulab.training.networks.network import Network, Teacher
 from pulab.training import loop
 from pulab.training.engines.autograd import AutogradEngine
 from pulab.training.engines.fast import FastEngine

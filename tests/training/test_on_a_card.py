@@ -20,15 +20,15 @@ from pulab.encoders.forward import forward
 from pulab.encoders.settings import ImageEncoder, TextEncoder
 from pulab.errors import InputError
 from pulab.methods.registry import LOSSES
-from pulab.study.config import Study
-from pulab.study.forms import BUILT_IN
-from pulab.study.grid import cells
-from pulab.study.problem import Problem
-from pulab.study.run import Attempt, Saving, train_together
-from pulab.study.samples import draw
-from pulab.study.saved_model import read_model
-from pulab.study.split import Split
-from pulab.study.store import saved_file
+from pulab.study.config.study import Study
+from pulab.study.config.forms import BUILT_IN
+from pulab.study.config.grid import cells
+from pulab.study.samples.problem import Problem
+from pulab.study.running.fit import Attempt, Saving, train_together
+from pulab.study.samples.draws import draw
+from pulab.study.storage.saved_model import read_model
+from pulab.study.samples.split import Split
+from pulab.study.storage.store import saved_file
 from pulab.training.stack import check
 
 ON_THE_CARD = Runtime("cuda", "fp32")

@@ -13,7 +13,7 @@ from pulab._support.runtime import Runtime
 from pulab.core.settings import Training
 from pulab.errors import InputError
 from pulab.methods import Mixture
-from pulab.networks.mlp import build_mlp
+from pulab.training.networks.mlp import build_mlp
 from pulab.training import loop
 from pulab.training.engines import kernels, matrix
 from pulab.training.engines.autograd import AutogradEngine

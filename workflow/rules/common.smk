@@ -6,16 +6,21 @@ from pathlib import Path
 from pulab._support.files import read_as
 from pulab.datasets.prepared import Dataset, Prepared
 from pulab.errors import InputError
+from pulab.methods.plugins import blaming_plugins
 from pulab.pipeline import demands, environment
 from pulab.pipeline.invocation import Invocation
-from pulab.pipeline.loading import check_record, load_study
-from pulab.pipeline.plan import RESULTS, STORE, Plan
-from pulab.pipeline.reports import PAPER, RESULT_FILES, reports
+from pulab.pipeline.plan import Plan
+from pulab.pipeline.reports import PAPER, reports
+from pulab.study.config.loading import load_study
+from pulab.study.storage.folders import RESULT_FILES, RESULTS
 
 try:
-    STUDY = load_study(config, workflow.config_settings.configfiles)
-    if workflow.is_main_process:
-        check_record(STUDY)
+    with blaming_plugins():
+        STUDY = load_study(config, workflow.config_settings.configfiles)
+    if workflow.is_main_process and STUDY.recorded_datasets:
+        from pulab.study.storage.excerpt import excerpt  # pandas is slow to import
+
+        excerpt(STUDY)  # a record of another experiment is refused now, and not after the training
 except InputError as error:
     sys.exit(f"Error in the config: {error}")
 
@@ -24,11 +29,13 @@ PLAN = Plan(STUDY, DEVICES.has_gpu)
 # With no config at all, the committed records are redrawn beside the quick study, unless that shows one itself.
 REPORTS = reports(PLAN, with_records=not (config or STUDY.from_record))
 INVOCATION = Invocation(workflow, PLAN, REPORTS.values(), DEVICES)
+WORK = PLAN.work
+LOGS = PLAN.logs
 ENVIRONMENT = "../../envs/pulab.yaml"
 
 environment.prepare()
 if workflow.is_main_process:
-    INVOCATION.watch()
+    INVOCATION.prepare()
 
 
 wildcard_constraints:
@@ -38,7 +45,7 @@ wildcard_constraints:
 
 
 onstart:
-    INVOCATION.start(log)
+    INVOCATION.start()
 
 
 onsuccess:
@@ -57,8 +64,9 @@ def job_of(stage, wildcards):
     return job
 
 
-def inputs_of(stage):
-    return unpack(lambda wildcards: job_of(stage, wildcards).inputs)
+def input_of(stage, name):
+    """The file under work/<name>/ that the plan gives this job. Its digest differs from the job's own."""
+    return lambda wildcards: job_of(stage, wildcards).inputs[name]
 
 
 def settings_of(stage):
@@ -78,12 +86,8 @@ def study_settings(wildcards):
     return STUDY.model_dump(mode="json", exclude_unset=True)
 
 
-def log_of(name):
-    return str(PLAN.logs / name / "{item}.{digest}.log")
-
-
 def datasets_of(*kinds):
-    return "|".join(re.escape(name) for name in STUDY.own_datasets if STUDY.catalog[name].kind in kinds) or "(?!)"
+    return "|".join(re.escape(name) for name in STUDY.trained_datasets if STUDY.catalog[name].kind in kinds) or "(?!)"
 
 
 def demand(resource, estimate):
@@ -103,7 +107,7 @@ def features_demand(wildcards, input):
 
 
 def training_demand(wildcards, input):
-    return demand_of_cells(str(input.features), job_of("cell", wildcards).output)
+    return demand_of_cells(str(input.features), job_of("runs", wildcards).output)
 
 
 @functools.cache  # the scheduler asks for every waiting job, many times a second
@@ -112,8 +116,8 @@ def demand_of_cells(features, output):
     return demands.for_training(load, PLAN.cells[output], PLAN.on_gpu, STUDY.engine)
 
 
-def finished_cells(wildcards):
-    return [output for output in PLAN.outputs("cell") if Path(output).exists()]
+def finished_runs(wildcards):
+    return [output for output in PLAN.outputs("runs") if Path(output).exists()]
 
 
 def gpu_for(rule):
@@ -135,6 +139,12 @@ def comparison_of(wildcards):
 
 def overview_of(wildcards):
     return [f"{wildcards.folder}/figures/overview.png"] if REPORTS[wildcards.folder].has_leaderboard else []
+
+
+def announcement(wildcards):
+    """The paper's page is ready long before the study beside it."""
+    report = REPORTS[wildcards.folder]
+    return report.whereabouts if report.record == PAPER else ""
 
 
 def urgency(wildcards):

@@ -8,9 +8,9 @@ rule download:
 rule download_dataset:
     """Reads the catalog entry's source into the cache."""
     output:
-        PLAN.patterns["dataset"],
+        WORK / "dataset/{item}.{digest}.json",
     log:
-        log_of("download_dataset"),
+        LOGS / "download_dataset/{item}.{digest}.log",
     priority: 2
     conda:
         ENVIRONMENT
@@ -29,9 +29,9 @@ rule download_dataset:
 rule download_model:
     """Fetches the encoder that the config names."""
     output:
-        PLAN.patterns["model"],
+        WORK / "model/{item}.{digest}.json",
     log:
-        log_of("download_model"),
+        LOGS / "download_model/{item}.{digest}.log",
     priority: 2
     conda:
         ENVIRONMENT
@@ -48,13 +48,15 @@ rule download_model:
 
 
 rule embed:
-    """Reads the outputs of download_dataset and, for texts and images, of download_model and runtime."""
+    """Turns texts or images into features, in the cache."""
     input:
-        inputs_of("features"),
+        dataset=input_of("features", "dataset"),
+        model=input_of("features", "model"),
+        runtime=PLAN.runtime,
     output:
-        PLAN.patterns["features"],
+        WORK / "features/{item}.{digest}.json",
     log:
-        log_of("features"),
+        LOGS / "features/{item}.{digest}.log",
     wildcard_constraints:
         item=datasets_of("text", "image"),
     priority: 1
@@ -70,13 +72,29 @@ rule embed:
     message:
         "Features of {wildcards.item}"
     script:
-        "../scripts/features.py"
+        "../scripts/embed.py"
 
 
-use rule embed as tabulate with:
+rule tabulate:
+    """Turns a table's typed columns into a matrix, in the cache."""
+    input:
+        dataset=input_of("features", "dataset"),
+    output:
+        WORK / "features/{item}.{digest}.json",
+    log:
+        LOGS / "features/{item}.{digest}.log",
     wildcard_constraints:
         item=datasets_of("tabular"),
+    priority: 1
+    conda:
+        ENVIRONMENT
     threads: 1
     resources:
         mem_mb=demand("mem_mb", features_demand),
         runtime=demand("runtime", features_demand),
+    params:
+        settings=settings_of("features"),
+    message:
+        "Features of {wildcards.item}"
+    script:
+        "../scripts/tabulate_columns.py"

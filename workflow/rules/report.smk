@@ -107,6 +107,8 @@ rule page:
     resources:
         mem_mb=2000,
         runtime=10,
+    params:
+        announcement=announcement,
     message:
         "Report of {wildcards.folder}"
     script:
@@ -118,9 +120,9 @@ rule record:
     input:
         rules.collect.output,
     output:
-        temp(touch(PLAN.out / "work" / "recorded")),
+        temp(touch(WORK / "recorded")),
     log:
-        PLAN.logs / "record.log",
+        LOGS / "record.log",
     conda:
         ENVIRONMENT
     threads: 1
@@ -137,6 +139,6 @@ use rule record as record_partial with:
     input:
         rules.collect_finished.output,
     output:
-        temp(touch(PLAN.out / "work" / "recorded_partial")),
+        temp(touch(WORK / "recorded_partial")),
     log:
-        PLAN.logs / "record_partial.log",
+        LOGS / "record_partial.log",

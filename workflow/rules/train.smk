@@ -3,7 +3,7 @@ rule runtime:
     output:
         PLAN.runtime,
     log:
-        PLAN.logs / "runtime.log",
+        LOGS / "runtime.log",
     priority: 2
     conda:
         ENVIRONMENT
@@ -22,13 +22,13 @@ rule runtime:
 
 
 rule sample:
-    """Reads the labels that download_dataset wrote, and draws each seed's split and PU sample."""
+    """Draws each seed's split and PU sample."""
     input:
-        inputs_of("samples"),
+        dataset=input_of("samples", "dataset"),
     output:
-        PLAN.patterns["samples"],
+        WORK / "samples/{item}.{digest}.npz",
     log:
-        log_of("sample"),
+        LOGS / "sample/{item}.{digest}.log",
     priority: 1
     conda:
         ENVIRONMENT
@@ -45,13 +45,15 @@ rule sample:
 
 
 rule train:
-    """Reads the outputs of embed or tabulate, of sample and of runtime, and the run store and the record."""
+    """Trains the runs of some cells that neither the record nor the store, results/_runs/, holds."""
     input:
-        inputs_of("cell"),
+        features=input_of("runs", "features"),
+        samples=input_of("runs", "samples"),
+        runtime=PLAN.runtime,
     output:
-        PLAN.patterns["cell"],
+        WORK / "runs/{item}.{digest}.json",
     log:
-        log_of("train"),
+        LOGS / "train/{item}.{digest}.log",
     conda:
         ENVIRONMENT
     threads: 1
@@ -60,8 +62,7 @@ rule train:
         runtime=demand("runtime", training_demand),
         **gpu_for("train"),
     params:
-        settings=settings_of("cell"),
-        store=str(STORE),
+        settings=settings_of("runs"),
         engine=STUDY.engine,
         record=record_folder,
         accepted=[runtime._asdict() for runtime in STUDY.runtimes],
@@ -72,15 +73,15 @@ rule train:
 
 
 rule collect:
-    """Reads the output of every train job, what the run store saved of their runs, and the record of `from_record`."""
+    """Gathers the runs, what the store saved of them, and the record of `from_record`."""
     input:
-        cells=PLAN.outputs("cell"),
+        runs=PLAN.outputs("runs"),
         recorded=recorded_results,
     output:
         results=[PLAN.out / name for name in RESULT_FILES],
         sizes=PLAN.collected,
     log:
-        PLAN.logs / "collect.log",
+        LOGS / "collect.log",
     conda:
         ENVIRONMENT
     threads: 1
@@ -89,7 +90,6 @@ rule collect:
         runtime=10,
     params:
         study=study_settings,
-        store=str(STORE),
     message:
         "Collecting the runs"
     script:
@@ -98,10 +98,10 @@ rule collect:
 
 use rule collect as collect_finished with:
     input:
-        cells=finished_cells,
+        runs=finished_runs,
         recorded=recorded_results,
     output:
         results=[PLAN.partial / name for name in RESULT_FILES],
-        sizes=PLAN.out / "work" / "collected_finished.json",
+        sizes=WORK / "collected_finished.json",
     log:
-        PLAN.logs / "collect_finished.log",
+        LOGS / "collect_finished.log",

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from pulab.pipeline.job import job
 from pulab.report.papers.two_scenarios.agreement import write_against_paper
-from pulab.study.results import Results
+from pulab.study.storage.results import Results
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake

@@ -4,10 +4,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pulab._support.files import write_as
-from pulab.datasets.dataset import fetch
 from pulab.datasets.entry import Entry
-from pulab.datasets.expectations import check
 from pulab.pipeline.job import job
+from pulab.study.running.preparing import read_dataset
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
@@ -16,13 +15,7 @@ settings = snakemake.params.settings
 name = settings["name"]
 entry = Entry(**settings["entry"])
 with job(snakemake.log[0], f"dataset {name}") as log:
-    dataset = fetch(name, entry, Path(settings["folder"]))
-    for note in dataset.notes:
-        log.info(note)
-    for warning in dataset.warnings:
-        log.warning(f"Warning: {name}: {warning}")
-    if entry.expect:
-        check(name, dataset, entry.expect, drops_rows=bool(entry.drop))
+    dataset = read_dataset(name, entry, Path(settings["folder"]))
     write_as(dataset, snakemake.output[0])
     verdict = "as expected" if entry.expect else f"read as {snakemake.log[0]} says"
     log.warning(f"{name}: {dataset.rows} training rows, π = {dataset.prior:.3f}, {verdict}")

@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING
 
 from pulab.pipeline.job import job
 from pulab.report.page import render
-from pulab.study.results import Results
+from pulab.study.storage.results import Results
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-with job(snakemake.log[0]):
+with job(snakemake.log[0]) as log:
     results = Results.read(Path(snakemake.input.results[0]).parent)
     files = [*snakemake.input.figures, *snakemake.input.comparison, *snakemake.input.overview]
     page = Path(snakemake.output[0])
@@ -18,3 +18,5 @@ with job(snakemake.log[0]):
         files += page.parent.glob("leaderboard/*.png")
     pictures = {Path(file).stem: Path(file) for file in files}
     page.write_text(render(results, page.parent.name, pictures), encoding="utf-8")
+    if snakemake.params.announcement:
+        log.warning(snakemake.params.announcement)

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 
 from pulab.errors import InputError
 from pulab.pipeline.job import job
-from pulab.study.config import Study
-from pulab.study.record import add_to_record
-from pulab.study.results import Results
+from pulab.study.config.study import Study
+from pulab.study.storage.record import add_to_record
+from pulab.study.storage.results import Results
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 from pulab._support.files import read_as
 from pulab.datasets.prepared import Dataset
 from pulab.pipeline.job import job
-from pulab.study.grid import Sampling
-from pulab.study.samples import write_draws
+from pulab.study.config.grid import Sampling
+from pulab.study.samples.draws import write_draws
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from pulab.pipeline.job import job
 from pulab.report.findings import write_summary
 from pulab.report.tables import write_tables
-from pulab.study.results import Results
+from pulab.study.storage.results import Results
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake

@@ -1,26 +1,30 @@
 """Train the runs of some cells of one dataset, unless the store has them."""
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 from pulab._support.files import read_as, read_json, write_as
 from pulab._support.runtime import Runtime
 from pulab.datasets.prepared import Prepared
+from pulab.methods.plugins import blaming_plugins
 from pulab.pipeline.cards import taking_a_card
 from pulab.pipeline.job import job
-from pulab.study.grid import Cell
-from pulab.study.runner import FinishedJob, Trainer
-from pulab.study.store import RunStore
+from pulab.study.config.grid import Cell
+from pulab.study.running.runner import run_cells
+from pulab.study.samples.draws import read_draw
+from pulab.study.storage.lookup import read_record
 
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-settings = snakemake.params.settings
-store = RunStore(snakemake.params.store)
-with job(snakemake.log[0], snakemake.wildcards.item), taking_a_card():
-    data = read_as(Prepared, snakemake.input.features)
-    runtime = Runtime(**read_json(snakemake.input.runtime))
-    cells = [Cell(**cell) for cell in settings]
-    accepted = [Runtime(**other) for other in snakemake.params.accepted]
-    record = snakemake.params.record
-    trainer = Trainer(data, snakemake.input.samples, runtime, store, record, accepted, snakemake.params.engine)
-    write_as(FinishedJob(cells, data, trainer.runs(cells)), snakemake.output[0])
+with job(snakemake.log[0], snakemake.wildcards.item), blaming_plugins(), taking_a_card():
+    finished = run_cells(
+        [Cell(**cell) for cell in snakemake.params.settings],
+        read_as(Prepared, snakemake.input.features),
+        partial(read_draw, snakemake.input.samples),
+        Runtime(**read_json(snakemake.input.runtime)),
+        accepted=[Runtime(**runtime) for runtime in snakemake.params.accepted],
+        engine=snakemake.params.engine,
+        record=read_record(snakemake.params.record),
+    )
+    write_as(finished, snakemake.output[0])

@@ -1,20 +1,55 @@
 """The form of pulab's model files: one .npz archive with groups of arrays, and JSON under "header". No pickle."""
 
 import json
-from collections.abc import Mapping
+import zipfile
+import zlib
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from pulab._support.files import replacing
+from pulab._support.limits import check_memory
+from pulab.errors import InputError
+
+DAMAGE = (zipfile.BadZipFile, zlib.error, OSError, EOFError, KeyError, ValueError, TypeError, RuntimeError)
 
 
-def write_archive(path: Path, header: Mapping[str, Any], groups: Mapping[str, Mapping[Any, Any]]) -> None:
-    arrays = {f"{group}/{name}": array for group, parts in groups.items() for name, array in parts.items()}
-    with replacing(path) as temporary, temporary.open("wb") as file:
-        np.savez_compressed(file, header=np.array(json.dumps(header).encode()), **arrays)
+class Archive(NamedTuple):
+    header: dict[str, Any]
+    groups: Mapping[str, Mapping[Any, Any]]  # arrays, by group and name
+
+    def group(self, name: str) -> dict[str, Any]:
+        return dict(self.groups.get(name, {}))
+
+    def write(self, path: Path) -> None:
+        arrays = {f"{group}/{name}": array for group, parts in self.groups.items() for name, array in parts.items()}
+        with replacing(path) as temporary, temporary.open("wb") as file:
+            np.savez_compressed(file, header=np.array(json.dumps(self.header).encode()), **arrays)
 
 
-def read_group(arrays: Mapping[str, np.ndarray], name: str) -> dict[str, Any]:
-    return {key.partition("/")[2]: arrays[key] for key in arrays if key.startswith(f"{name}/")}
+@contextmanager
+def opened(path: Path) -> Iterator[Archive]:
+    """A model that cannot be built from the archive counts as a damaged file too."""
+    try:
+        yield _read(path)
+    except InputError:
+        raise
+    except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
+        raise InputError(f"cannot read the model {path}: {error.strerror}") from None
+    except DAMAGE:
+        raise InputError(f"{path} is not a model of pulab, or is damaged; copy it again, or fit a new one") from None
+
+
+def _read(path: Path) -> Archive:
+    with zipfile.ZipFile(path) as packed:
+        check_memory(sum(member.file_size for member in packed.infolist()), path)
+    groups: dict[str, dict[str, np.ndarray]] = defaultdict(dict)
+    with np.load(path, allow_pickle=False) as arrays:
+        for key in arrays:
+            group, _, name = key.partition("/")
+            groups[group][name] = arrays[key]
+    return Archive(json.loads(groups.pop("header")[""].item()), dict(groups))

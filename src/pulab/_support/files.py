@@ -11,8 +11,6 @@ from pathlib import Path
 from typing import Any, TypeVar
 from uuid import uuid4
 
-from pulab.errors import InputError
-
 DIGEST_LENGTH = 20
 TEMPORARY = ".writing."
 Value = TypeVar("Value")
@@ -58,11 +56,6 @@ def write_json(path: str | Path, value: Any, indent: int | None = None) -> None:
 
 def read_json(path: str | Path) -> Any:
     return json.loads(Path(path).read_text(encoding="utf-8"))
-
-
-def check_format(found: int, newest: int, path: str | Path) -> None:
-    if found > newest:
-        raise InputError(f"{path} has format {found}, and this pulab reads up to {newest}; upgrade pulab")
 
 
 def stamps(path: Path) -> list[tuple[str, int, int]]:

@@ -1,9 +1,10 @@
 """The base of every section of a config, and its faults in plain words."""
 
 import re
+from collections import Counter
 from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from pulab.errors import suggest
 
@@ -26,6 +27,12 @@ class Section(BaseModel):
             if key not in cls.model_fields:
                 raise BadKey(str(key), f"unknown key; {suggest(key, cls.model_fields)}")
         return given
+
+
+class Documented(Section):
+    """The docstring below each field is that key's entry in the manual and in the JSON Schema."""
+
+    model_config = ConfigDict(use_attribute_docstrings=True)
 
 
 def explain(error: ValidationError) -> tuple[str, str]:
@@ -52,18 +59,31 @@ def explain(error: ValidationError) -> tuple[str, str]:
     return ".".join(keys), message
 
 
-def _refuse_boolean(value: Any) -> Any:
+def refuse_boolean(value: Any) -> Any:
     if isinstance(value, bool):
         raise ValueError(f"expected a number, got {str(value).lower()}")
     return value
 
 
+def check_distinct(values: tuple[Any, ...]) -> tuple[Any, ...]:
+    for value, count in Counter(values).items():
+        if count > 1:
+            raise ValueError(f"{value!r} is listed twice; remove one")
+    return values
+
+
 def as_list(value: Any) -> Any:
-    return value if isinstance(value, list | tuple) else [value]
+    if isinstance(value, range):
+        return list(value)
+    if hasattr(value, "tolist"):  # in Python, an array
+        value = value.tolist()
+    is_record = hasattr(value, "_fields")
+    return value if isinstance(value, list | tuple) and not is_record else [value]
 
 
 # Text such as "1e-5" is accepted as a number: that is how YAML and `--config` deliver it.
-Number = Annotated[float, BeforeValidator(_refuse_boolean)]
-Count = Annotated[int, Field(ge=1), BeforeValidator(_refuse_boolean)]
-TwoOrMore = Annotated[int, Field(ge=2), BeforeValidator(_refuse_boolean)]  # a second bound on a Count would be lost
+Number = Annotated[float, BeforeValidator(refuse_boolean)]
+Count = Annotated[int, Field(ge=1), BeforeValidator(refuse_boolean)]
+TwoOrMore = Annotated[int, Field(ge=2), BeforeValidator(refuse_boolean)]  # a second bound on a Count would be lost
 OneOrMore = BeforeValidator(as_list)
+Distinct = AfterValidator(check_distinct)

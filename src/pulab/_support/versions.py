@@ -1,11 +1,12 @@
 """Raise one of these when a change alters what it names. What was stored before is then computed anew."""
 
 # How a source is read into a cached dataset, and how its files and an encoder's are described.
-DATASET_VERSION = 3
+DATASET_VERSION = 4
 # The embeddings.
 ENCODING_VERSION = 1
 # A run's numbers: sampling, training and scoring.
 TRAINING_VERSION = 1
 # The estimate of the prior, in the runs that are given one.
 PRIOR_VERSION = 1
-SELECTION_VERSION = 1  # what a trial of `selection` draws, and how it is judged
+# What a trial of a search draws, and how it is judged.
+SELECTION_VERSION = 1

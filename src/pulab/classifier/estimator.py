@@ -27,7 +27,7 @@ from pulab.estimation.hidden import Top, expected_in_top
 from pulab.estimation.observations import Observations
 from pulab.estimation.priors import EstimatedPrior
 from pulab.estimation.quality import Estimate
-from pulab.methods import Method
+from pulab.methods import Method, Spec
 from pulab.tables import frames
 from pulab.tables.columns.layout import LayoutReader
 
@@ -44,10 +44,13 @@ class PUClassifier(ClassifierMixin, BaseEstimator):
         "cc" if the unlabeled rows are a sample of the whole population.
     prior : float or "auto"
         The population's share of positives. "auto" is `estimate_prior`.
-    method : str or pulab.methods.Method
+    method : str, pulab.methods.Spec or pulab.methods.Method
         "auto" blends an nnPU network, logistic regression and, on up to 200 numeric columns, boosted trees.
         "linear" and "trees" are those alone. A method of docs/methods.md, such as "nnpu" or "pu_trees", is fitted
         alone, in its form for `scenario`. "lbe", "sar_em" and "nnpusb" allow for biased labels.
+        Your own method can be of any kind in docs/own-methods.md.
+    method_params : dict, optional
+        The method's own parameters, such as `{"propensity_columns": [0]}` for "sar_em".
     estimator : scikit-learn classifier or pipeline, optional
         In place of `method`. It gets X as it is, and learns labeled against unlabeled rows in each fold.
     hidden : sequence of int
@@ -107,7 +110,8 @@ class PUClassifier(ClassifierMixin, BaseEstimator):
         *,
         scenario: Scenario,
         prior: float | Literal["auto"] = "auto",
-        method: str | Method = "auto",
+        method: str | Spec | Method = "auto",
+        method_params: dict[str, Any] | None = None,
         estimator: Any = None,
         hidden: Sequence[int] = (100, 100),
         epochs: int = 40,
@@ -124,6 +128,7 @@ class PUClassifier(ClassifierMixin, BaseEstimator):
         self.scenario = scenario
         self.prior = prior
         self.method = method
+        self.method_params = method_params
         self.estimator = estimator
         self.hidden = hidden
         self.epochs = epochs
@@ -225,7 +230,7 @@ class PUClassifier(ClassifierMixin, BaseEstimator):
         model = Fitted.load(Path(path))
         parameters = model.about["parameters"]
         loaded = cls(**{**parameters, "hidden": tuple(parameters["hidden"])})
-        preprocessor = model.encoder.preprocessor
+        preprocessor = model.featurizer.preprocessor
         width = len(preprocessor.numeric) if preprocessor else model.about["width"]
         loaded.n_features_in_ = len(model.layout.fields) if model.layout else width
         if model.layout and model.about.get("has_names", True):
@@ -235,17 +240,21 @@ class PUClassifier(ClassifierMixin, BaseEstimator):
     def _adopt(self, model: Fitted, classes: np.ndarray) -> Self:
         self.model_ = model
         self.classes_ = classes
-        self.prior_ = EstimatedPrior(model.prior) if model.about["prior_estimate"] else model.prior
         estimate = model.about["prior_estimate"]
-        is_given = model.about["parameters"]["prior"] != "auto"
-        self.prior_interval_ = tuple(estimate["interval"]) if estimate else (model.prior,) * 2 if is_given else (0, 1)
-        self.hidden_positives_ = Estimate(*model.about.get("hidden_positives", [np.nan] * 3))
+        self.prior_ = EstimatedPrior(model.prior) if estimate else model.prior
+        if estimate:
+            self.prior_interval_ = tuple(estimate["interval"])
+        elif model.about["parameters"]["prior"] == "auto":  # a method for biased labels estimated it
+            self.prior_interval_ = (0, 1)
+        else:
+            self.prior_interval_ = (model.prior, model.prior)
+        self.hidden_positives_ = Estimate(*model.about["hidden_positives"])
         self.quality_ = {name: Estimate(*values) for name, values in model.about["quality"].items()}
         return self
 
     def _read(self, X: Any) -> Any:
-        """X as the model's encoder takes it."""
-        if self.model_.encoder.is_own:
+        """X as the model's featurizer takes it."""
+        if self.model_.featurizer.is_own:
             return X
         if "encoder" in self.model_.about:
             return self._embed(X)

@@ -1,32 +1,26 @@
 """A whole fitted model, from a user's columns to probabilities, and its file."""
 
-import json
-import zipfile
-import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any, Literal, NotRequired, Self, TypedDict
 
 import numpy as np
 from scipy.special import log_expit
 
-from pulab._support.archive import read_group, write_archive
-from pulab._support.files import check_format
-from pulab._support.limits import check_memory
+from pulab import migrations
+from pulab._support.archive import Archive, opened
 from pulab.core.scenarios import Scenario, population_logit, unlabeled_shift
 from pulab.errors import InputError
 from pulab.estimation.calibration import Calibration
 from pulab.estimation.ensemble import Ensemble, Model, mean_logits, score
-from pulab.estimation.inputs import Encoder, Wide
+from pulab.estimation.inputs import Featurizer, Wide
 from pulab.estimation.linear import Linear
-from pulab.networks.frozen import FrozenMLP
-from pulab.networks.trees import Trees
 from pulab.tables.columns.layout import Field, Layout
 from pulab.tables.preprocessing import Preprocessor
+from pulab.training.networks.frozen import FrozenMLP
+from pulab.training.networks.trees import Trees
 
-FORMAT = 2  # format 1 averages its folds' scores, and has no wide inputs and no propensities
 KINDS: dict[str, Any] = {"linear": Linear, "trees": Trees, "network": FrozenMLP, "propensity": FrozenMLP}
 Rows = Literal["new", "unlabeled"]
 
@@ -37,8 +31,8 @@ class About(TypedDict):
     parameters: dict[str, Any]
     prior_estimate: dict[str, Any] | None
     quality: Mapping[str, Sequence[float]]
-    has_signal: NotRequired[bool]  # these two from format 2
-    hidden_positives: NotRequired[Sequence[float]]
+    has_signal: bool
+    hidden_positives: Sequence[float]
     width: NotRequired[int]  # X's number of columns
     encoder: NotRequired[dict[str, Any]]  # for texts and images
     classes: NotRequired[list[Any]]  # these two from PUClassifier
@@ -47,7 +41,7 @@ class About(TypedDict):
 
 @dataclass(frozen=True, kw_only=True)
 class Fitted:
-    encoder: Encoder
+    featurizer: Featurizer
     ensemble: Ensemble
     propensities: Sequence[Model] = ()  # for each fold, if the method models the chance of a label
     scenario: Scenario
@@ -59,7 +53,7 @@ class Fitted:
     def logits(self, x: Any, rows: Rows = "new") -> np.ndarray:
         if rows not in ("new", "unlabeled"):
             raise InputError(f"rows must be 'new' or 'unlabeled', got {rows!r}")
-        inputs = self.encoder.transform(x)
+        inputs = self.featurizer.transform(x)
         logits = self.ensemble.fold_logits(inputs)
         if self.propensities:
             log_unlabeled = log_expit([-score(model, inputs) for model in self.propensities])
@@ -78,56 +72,58 @@ class Fitted:
         lower, upper = estimate[ends]
         return lower / estimate[middle], upper / estimate[middle]
 
-    def save(self, path: Path) -> None:
-        """One .npz archive, whatever its name: arrays of numbers, and JSON under "header"."""
-        if self.encoder.is_own:
-            raise InputError(
-                "a model with your own estimator could only be saved with pickle, which runs code when it is opened, "
-                "and pulab's files never do; use joblib or skops, or fit without 'estimator'"
-            )
+    def score(self, x: np.ndarray) -> np.ndarray:
+        return self.logits(x)
+
+    def members(self, scale: float) -> dict[str, Any]:
+        return {}
+
+    def archive(self) -> Archive:
         members = {**self.ensemble.members, "propensity": self.propensities}
+        if members.keys() - KINDS.keys():
+            raise InputError(
+                "a model with your own estimator or scoring function could only be saved with pickle, which runs code "
+                "when it is opened, and pulab's files never do; use joblib, skops or cloudpickle, or a built-in method"
+            )
         groups = {
-            **(self.encoder.preprocessor.parts if self.encoder.preprocessor else {}),
-            "wide": self.encoder.wide._asdict(),
+            **(self.featurizer.preprocessor.parts if self.featurizer.preprocessor else {}),
+            "wide": self.featurizer.wide._asdict(),
             "calibration": self.ensemble.calibration._asdict(),
             **{f"{kind}.{fold}": model._asdict() for kind in members for fold, model in enumerate(members[kind])},
         }
         header = {
-            "format": FORMAT,
+            "format": migrations.CLASSIFIER_MODEL,
+            "kind": "classifier",
             **{name: getattr(self, name) for name in ("scenario", "prior", "labeled_share", "about")},
             "layout": self.layout and [field._asdict() for field in self.layout.fields],
             "members": {kind: len(folds) for kind, folds in members.items()},
             "averages": self.ensemble.averages,
         }
-        write_archive(path, header, groups)
+        return Archive(header, groups)
 
     @classmethod
-    def load(cls, path: Path) -> Self:
-        try:
-            with zipfile.ZipFile(path) as archive:
-                check_memory(sum(member.file_size for member in archive.infolist()), path)
-            with np.load(path, allow_pickle=False) as arrays:
-                header = json.loads(arrays["header"].item())
-                check_format(header["format"], FORMAT, path)
-                return cls._from_parts(header, arrays)
-        except InputError:
-            raise
-        except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
-            raise InputError(f"cannot read the model {path}: {error.strerror}") from None
-        except (zipfile.BadZipFile, zlib.error, OSError, EOFError, KeyError, ValueError, TypeError, RuntimeError):
-            raise InputError(
-                f"{path} is not a model of pulab, or is damaged; copy it again, or fit a new one"
-            ) from None
-
-    @classmethod
-    def _from_parts(cls, header: dict[str, Any], arrays: Mapping[str, np.ndarray]) -> Self:
-        group = partial(read_group, arrays)
-        members = {k: [KINDS[k](**group(f"{k}.{fold}")) for fold in range(n)] for k, n in header["members"].items()}
+    def from_archive(cls, archive: Archive) -> Self:
+        header = archive.header
+        members = {
+            kind: [KINDS[kind](**archive.group(f"{kind}.{fold}")) for fold in range(folds)]
+            for kind, folds in header["members"].items()
+        }
         propensities = members.pop("propensity", ())
         return cls(
-            encoder=Encoder(Preprocessor.from_parts(group), Wide(**group("wide"))),
-            ensemble=Ensemble(dict(members), Calibration(**group("calibration")), header.get("averages", "scores")),
+            featurizer=Featurizer(Preprocessor.from_parts(archive.group), Wide(**archive.group("wide"))),
+            ensemble=Ensemble(dict(members), Calibration(**archive.group("calibration")), header["averages"]),
             propensities=propensities,
             layout=header["layout"] and Layout(tuple(Field(**field) for field in header["layout"])),
             **{name: header[name] for name in ("scenario", "prior", "labeled_share", "about")},
         )
+
+    def save(self, path: Path) -> None:
+        self.archive().write(path)
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        with opened(path) as archive:
+            migrations.model(archive.header, path)
+            if archive.header["kind"] != "classifier":
+                raise InputError(f"{path} is the model of a study's run; open it with load_results(FOLDER).model(KEY)")
+            return cls.from_archive(archive)

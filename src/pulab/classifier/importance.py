@@ -7,7 +7,7 @@ import numpy as np
 from pulab.classifier.learning import Outcome
 from pulab.core.scoring import share_below
 from pulab.estimation import ensemble
-from pulab.estimation.observations import Split
+from pulab.estimation.observations import Fold
 from pulab.tables.frames import MOST_TABLE_COLUMNS
 
 MOST_ROWS = 1500  # of each kind
@@ -21,12 +21,12 @@ def column_importance(outcome: Outcome, x: np.ndarray) -> dict[str, float]:
     rng = np.random.default_rng(0)
     held = outcome.held
     rows = np.sort(np.concatenate([rng.permutation(held.rows[s])[:MOST_ROWS] for s in (held.labeled, ~held.labeled)]))
-    splits = [Split(rows[:0], np.flatnonzero(np.isin(rows, own))) for _, own in outcome.folds.splits]
+    splits = [Fold(rows[:0], np.flatnonzero(np.isin(rows, own))) for _, own in outcome.folds.splits]
     data = replace(outcome.folds.data.take(rows), rows=np.arange(len(rows)))
     folds = replace(outcome.folds, data=data, blocks=data.groups, splits=splits)
 
     def separation(columns: np.ndarray) -> float:
-        scores = ensemble.held_out_scores(model.ensemble.members, folds, model.encoder.transform(columns))
+        scores = ensemble.held_out_scores(model.ensemble.members, folds, model.featurizer.transform(columns))
         logits = model.ensemble.calibration.logits(scores)
         return data.mean(share_below(logits, logits[~data.labeled], data.weights[~data.labeled]), data.labeled)
 

@@ -1,19 +1,12 @@
 """PUClassifier as a learner."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from pulab.core.data import PUData
 from pulab.core.learner import Context, Trained
-
-
-@dataclass(frozen=True, kw_only=True)
-class TrainedClassifier(Trained):
-    save: Callable[[Path], None]
 
 
 @dataclass(frozen=True)
@@ -45,4 +38,4 @@ class ClassifierLearner:
                 outcome = learn(given, options, seed)
         except Diverged:
             return Trained(score=lambda x: np.full(len(x), np.nan), diverged=True)
-        return TrainedClassifier(score=outcome.model.logits, save=outcome.model.save)
+        return Trained(score=outcome.model.score, export=lambda: outcome.model)

@@ -1,5 +1,6 @@
 """Fit a whole model: the prior if need be, the cross-fitted parts, and their calibration."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, replace
 from typing import Any, NamedTuple
 
@@ -17,7 +18,7 @@ from pulab.core.scenarios import population_logit, population_rows, prior_of_par
 from pulab.estimation import ensemble
 from pulab.estimation.calibration import Calibration
 from pulab.estimation.crossfit import Dealt, Folds, as_seed
-from pulab.estimation.ensemble import Ensemble, Members
+from pulab.estimation.ensemble import Ensemble, Members, Model
 from pulab.estimation.hidden import hidden_positives
 from pulab.estimation.observations import Observations
 from pulab.estimation.priors import PriorEstimate, estimate_from_folds
@@ -43,7 +44,7 @@ def check_prior(options: Options, given: Observations) -> None:
 def learn(given: Observations, options: Options, seed: int | None, progress: Progress = lambda step: None) -> Outcome:
     """Without a seed the models are random, but the prior is not: the candidates of a search must share it."""
     dealt = Dealt(as_seed(None) if seed is None else seed, options.folds)
-    folds = Folds.of(given, dealt, options.encoder_for(given))
+    folds = Folds.of(given, dealt, options.featurizer_for(given))
     members = fitting.fit_rankers(folds, options, progress)
     estimate = None
     if options.prior == "auto" and not options.has_own_prior:
@@ -59,18 +60,12 @@ def learn(given: Observations, options: Options, seed: int | None, progress: Pro
     with ensemble.limited_threads(folds):
         scores = ensemble.held_out_scores(members, folds)
         calibration = Calibration.unchanged() if options.models_bias else Calibration.fit(scores, held)
-    logits = calibration.logits(scores)
-    if propensities:
-        log_unlabeled = log_expit(-ensemble.held_out_scores({"propensity": propensities}, folds)[:, 0])
-        if_unlabeled = logits + log_unlabeled
-        logits = population_logit(logits, log_unlabeled, held.scenario)
-    else:
-        if_unlabeled = logits + unlabeled_shift(held.labeled_share, held.prior, held.scenario)
+    logits, if_unlabeled = _held_out_logits(calibration.logits(scores), propensities, folds, held)
     if options.has_own_prior:
         prior = held.mean(expit(logits), population_rows(held.labeled, held.scenario))
         data, held = replace(data, prior=prior), replace(held, prior=prior)
     model = Fitted(
-        encoder=folds.encoder,
+        featurizer=folds.featurizer,
         ensemble=Ensemble(members, calibration),
         propensities=propensities,
         scenario=options.scenario,
@@ -85,12 +80,22 @@ def learn(given: Observations, options: Options, seed: int | None, progress: Pro
     return Outcome(model, folds, held, logits, probabilities, estimate)
 
 
+def _held_out_logits(
+    calibrated: np.ndarray, propensities: Sequence[Model], folds: Folds, held: PUData
+) -> tuple[np.ndarray, np.ndarray]:
+    """As rows of the population, and as rows that stayed unlabeled."""
+    if not propensities:
+        return calibrated, calibrated + unlabeled_shift(held.labeled_share, held.prior, held.scenario)
+    log_unlabeled = log_expit(-ensemble.held_out_scores({"propensity": propensities}, folds)[:, 0])
+    return population_logit(calibrated, log_unlabeled, held.scenario), calibrated + log_unlabeled
+
+
 def _estimate_prior(given: Observations, folds: Folds, members: Members, options: Options, seed: int) -> PriorEstimate:
     """From the same folds and models whatever the other parameters, unless the user brings their own of those."""
     if options.estimator is not None:
         return estimate_from_folds(folds, options.scenario, members=members)
     usual = folds
-    if folds.encoder.preprocessor and not isinstance(given.x, np.ndarray):  # a sparse matrix was made dense
+    if folds.featurizer.preprocessor and not isinstance(given.x, np.ndarray):  # a sparse matrix was made dense
         usual = Folds.of(given, Dealt(seed))
     elif not given.splits and (folds.seed, options.folds) != (seed, FOLDS):
         usual = folds.dealt_again(Dealt(seed))

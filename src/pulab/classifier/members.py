@@ -7,13 +7,12 @@ import numpy as np
 
 from pulab.classifier.options import Options
 from pulab.core.data import PUData
-from pulab.core.learner import Context, Seeds, Trained
+from pulab.core.learner import Context, Seeds, Trained, check_trained, checked_scores
 from pulab.errors import InputError
 from pulab.estimation import ensemble, own
 from pulab.estimation.crossfit import Folds
 from pulab.estimation.ensemble import Members, Model
-from pulab.networks.frozen import FrozenMLP, TrainedFactors
-from pulab.networks.trees import TrainedTrees
+from pulab.estimation.own import LiveModel
 
 PROBE_ROWS = 5000
 SCORE_DEVIATION = 2
@@ -39,41 +38,31 @@ def fit_rankers(folds: Folds, options: Options, progress: Progress) -> Members:
 
 def fit_method(data: PUData, folds: Folds, options: Options, progress: Progress) -> Members:
     """The PU method's models, if there is one, and its models of the chance of a label as "propensity"."""
-    learner = options.learner(len(data.rows)) if folds.encoder.preprocessor else None
-    if not learner:
+    if not (options.spec and folds.featurizer.preprocessor):
         return {}
     from pulab._support import hardware  # torch takes seconds to import
 
     runtime = hardware.resolve(options.device, options.precision)
     members = defaultdict(list)
     for number, (rows, _) in enumerate(folds.splits, 1):
-        name = "nnpu" if options.method == "auto" else options.method_name
-        progress(f"Training with {name}, fold {number} of {len(folds.splits)}")
+        progress(f"Training with {options.spec.name}, fold {number} of {len(folds.splits)}")
         weights, batches = np.random.default_rng([folds.seed, *rows[:50]]).integers(2**32, size=2).tolist()
         context = Context(seeds=Seeds(folds.seed, weights, batches), runtime=runtime)
+        learner = options.learner(len(data.rows))
         trained = learner.fit(data.take(rows).unweighted(batches), context)
+        check_trained(trained, options.spec.name)
         # Folds stop after different epochs, and so on different scales. One calibration must serve them all.
         probe = rows[:: 1 + len(rows) // PROBE_ROWS]
-        deviation = float(trained.score(data.x[probe]).std())
+        deviation = float(checked_scores(trained, data.x[probe], options.spec.name).std())
         if trained.diverged or not np.isfinite(deviation):
             rate = options.training(len(data.rows)).learning_rate
             raise Diverged(f"training diverged at the learning rate {rate:g}; set a lower one")
         is_rescaled = deviation > 1e-9 and not options.models_bias
-        for kind, model in _frozen(trained, SCORE_DEVIATION / deviation if is_rescaled else 1).items():
+        for kind, model in _members(trained, SCORE_DEVIATION / deviation if is_rescaled else 1).items():
             members[kind].append(model)
     return dict(members)
 
 
-def _frozen(trained: Trained, scale: float) -> dict[str, Model]:
-    from pulab.training.monitor import TrainedNetwork
-
-    if isinstance(trained, TrainedTrees):
-        return {"trees": trained.trees.scaled(scale)}
-    if isinstance(trained, TrainedNetwork) and trained.module:
-        return {"network": FrozenMLP.of(trained.module, trained.threshold, scale)}
-    if isinstance(trained, TrainedNetwork):
-        of_class, of_label = map(FrozenMLP.of, trained.networks)
-    else:
-        assert isinstance(trained, TrainedFactors)
-        of_class, of_label = trained.of_class, trained.of_label
-    return {"network": of_class, "propensity": of_label}
+def _members(trained: Trained, scale: float) -> dict[str, Model]:
+    exported = trained.export().members(scale) if trained.export else {}
+    return exported or {"live": LiveModel(trained.score, scale)}

@@ -9,15 +9,16 @@ from pydantic import Field, ValidationError, ValidationInfo, field_validator
 from pulab._support.schema import Count, Number, OneOrMore, TwoOrMore, explain
 from pulab.core.checks import as_prior
 from pulab.core.folds import FOLDS
-from pulab.core.learner import Learner, Params, split_id
+from pulab.core.learner import Learner, Params, Spec, split_id
 from pulab.core.scenarios import Scenario
 from pulab.core.settings import Training
 from pulab.errors import InputError, suggest
-from pulab.estimation.inputs import Encoder
+from pulab.estimation.inputs import Featurizer
 from pulab.estimation.observations import Observations
 from pulab.methods.registry import SPECS
 from pulab.tables.frames import as_dense
-from pulab.training.learner import LossLearner
+from pulab.training.algorithms.algorithm import Algorithm
+from pulab.training.learner import loss_spec
 from pulab.training.method import Method
 
 METHOD_NAMES = ["auto", *(name for name, spec in SPECS.items() if "true_classes" not in spec.needs), "linear", "trees"]
@@ -68,6 +69,7 @@ class Options(NetworkParams):
     scenario: Scenario
     prior: Any = "auto"
     method: Any = "auto"
+    method_params: dict[str, Any] | None = None
     estimator: Any = None
     precision: Literal["auto", "fp32", "bf16"] = "auto"
     device: Literal["auto", "cpu", "cuda"] = "auto"
@@ -91,10 +93,29 @@ class Options(NetworkParams):
 
     @field_validator("method")
     @classmethod
-    def _check_method(cls, method: Any) -> Method | str:
-        if not (isinstance(method, Method) or method in METHOD_NAMES):
+    def _check_method(cls, method: Any) -> Spec | str:
+        if isinstance(method, Method):
+            return loss_spec(method)
+        if isinstance(method, Spec) and "true_classes" in method.needs:
+            raise ValueError(f"{method.name} needs the true classes, which PU data lacks")
+        if isinstance(method, type) and issubclass(method, Algorithm):
+            raise ValueError(f"pass algorithm_spec({method.__name__}, name='mine'), and not the class")
+        if not (isinstance(method, Spec) or method in METHOD_NAMES):
             raise ValueError(f"unknown method {method!r}; {suggest(split_id(str(method)).name, METHOD_NAMES)}")
         return method
+
+    @field_validator("method_params")
+    @classmethod
+    def _check_method_params(cls, given: dict[str, Any] | None, info: ValidationInfo) -> dict[str, Any] | None:
+        if not (given and "method" in info.data):
+            return None
+        spec = _spec_of(info.data["method"])
+        if not (spec and spec.params.model_fields):
+            raise ValueError("this method has no parameters of its own; see the other arguments, such as 'hidden'")
+        try:
+            return spec.params(**given).model_dump(mode="json", exclude_unset=True)
+        except ValidationError as error:
+            raise ValueError(": ".join(explain(error))) from None
 
     @field_validator("estimator")
     @classmethod
@@ -109,33 +130,36 @@ class Options(NetworkParams):
         return estimator
 
     @property
+    def spec(self) -> Spec | None:
+        """Of the PU method, if it is not only `linear` or `trees`."""
+        return _spec_of(self.method)
+
+    @property
     def models_bias(self) -> bool:
-        return isinstance(self.method, str) and self.method in SPECS and SPECS[self.method].models_bias
+        return bool(self.spec and self.spec.models_bias)
 
     @property
     def has_own_prior(self) -> bool:
         """Whether the prior is the mean of the method's probabilities. The usual estimate assumes random labels."""
-        return self.prior == "auto" and self.models_bias and "prior" not in SPECS[self.method].needs
+        return bool(self.prior == "auto" and self.spec and self.models_bias and "prior" not in self.spec.needs)
 
-    def encoder_for(self, given: Observations) -> Encoder:
+    def featurizer_for(self, given: Observations) -> Featurizer:
         if self.estimator is not None:
-            return Encoder()
+            return Featurizer()
         has_linear_model = self.method in ("auto", "linear")
-        return Encoder.fit(given.x if has_linear_model else as_dense(given.x), given.categorical)
+        return Featurizer.fit(given.x if has_linear_model else as_dense(given.x), given.categorical)
 
     def as_saved(self) -> dict[str, Any]:
-        return {**self.model_dump(mode="json", exclude={"method", "estimator"}), "method": self.method_name}
+        parameters = self.model_dump(mode="json", exclude={"method", "estimator"}, exclude_none=True)
+        return {**parameters, "method": self.method.name if isinstance(self.method, Spec) else self.method}
 
-    @property
-    def method_name(self) -> str:
-        return self.method.name if isinstance(self.method, Method) else self.method
+    def learner(self, rows: int) -> Learner:
+        assert self.spec
+        return self.spec.learner(self.spec.params(**self.method_params or {}), self.training(rows))
 
-    def learner(self, rows: int) -> Learner | None:
-        """Of the PU method, if it is not only `linear` or `trees`."""
-        if isinstance(self.method, Method):
-            return LossLearner(self.method, self.training(rows))
-        spec = SPECS.get("nnpu" if self.method == "auto" else self.method)
-        return spec.learner(spec.params(), self.training(rows)) if spec else None
+
+def _spec_of(method: Spec | str) -> Spec | None:
+    return method if isinstance(method, Spec) else SPECS.get("nnpu" if method == "auto" else method)
 
 
 def _batch_size_for(rows: int) -> int:

@@ -83,7 +83,7 @@ def score_file(
     positives = min(written, int((probabilities > threshold).sum()))
     for warning in [*first.warnings, *(reader.warnings() if model.layout else [])]:
         log.warning(warning)
-    if not model.about.get("has_signal", True):
+    if not model.about["has_signal"]:
         log.warning("this model was no better than chance when it was fitted")
     if budget == Budget() and written >= FEWEST_TO_JUDGE and positives in (0, written):
         log.warning(

@@ -57,7 +57,7 @@ def run(options: Namespace) -> None:
     )
     positives = scored.predicted.rows if scored.predicted else 0
     print(f"Wrote {scored.rows} rows to {options.out}; {positives} are predicted positive.")
-    if scored.predicted and scored.model.about.get("has_signal", True):
+    if scored.predicted and scored.model.about["has_signal"]:
         print(top_sentence(scored.predicted))
     print(f"The score is {meaning(scored.model.scenario, options.rows)}.")
 

@@ -16,12 +16,24 @@ Shape = tuple[int, ...]
 
 @dataclass(frozen=True, kw_only=True)
 class PUData:
-    """The sample is `x[rows]`. `x` can be a mapped file of gigabytes, which many samples share."""
+    """A PU sample, as a learner gets it.
+
+    Attributes
+    ----------
+    x : array of shape (all rows, columns)
+        The sample is `x[rows]`. `x` can be a mapped file of gigabytes, which many samples share.
+    rows, labeled, groups : arrays with an entry for each row of the sample
+        Its place in `x`, whether it is labeled, and a number that its copies share.
+    assumed : "ss" or "cc"
+        The scenario that the method is to assume.
+    prior : float
+        π, the population's share of positives.
+    """
 
     x: np.ndarray
     rows: np.ndarray
-    labeled: np.ndarray  # for each of `rows`
-    groups: np.ndarray  # for each of `rows`: copies share a number, and are never parted
+    labeled: np.ndarray
+    groups: np.ndarray
     weight: np.ndarray | None = None  # for each of `rows`. A learner gets none.
     categorical: Sequence[int] = ()  # the columns of `x` that hold codes of categories
     image_shape: Shape | None = None  # (channels, height, width), if the columns are raw pixels from 0 to 1

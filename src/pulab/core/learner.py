@@ -6,27 +6,32 @@ from typing import Any, Literal, NamedTuple, Protocol
 
 import numpy as np
 
+from pulab._support.archive import Archive
 from pulab._support.runtime import Runtime
 from pulab._support.schema import Section
 from pulab.core.data import PUData, Shape
 from pulab.core.scenarios import SCENARIOS, Scenario
 from pulab.core.settings import Training
+from pulab.errors import InputError
 
 VALIDATION_FOLDS = 5  # one of them is held out
 # The scores of a matrix's rows. A row is called positive from 0.
 Scorer = Callable[[np.ndarray], np.ndarray]
+# By rule of selection, the merit of the validation rows' scores. The first rule's merit decides when to stop early.
+Judge = Callable[[np.ndarray], dict[str, float]]
 Need = Literal[
     "prior",
     "true_classes",  # a supervised reference: it gets the sample of the population, with every positive labeled
     "raw_columns",  # it preprocesses a table by itself
     "runtime",  # its numbers depend on the device and the precision
+    "judge",  # it keeps the best epoch by each rule of selection. One rule is an oracle, so other methods get none.
 ]
 
 
 class Seeds(NamedTuple):
-    """For one seed of a study, every method gets the same."""
+    """The `run`'s seed, and from it one for the `weights` and one for the `batches`. All methods get the same."""
 
-    run: int = 0  # that seed itself
+    run: int = 0
     weights: int = 0
     batches: int = 0
 
@@ -40,35 +45,83 @@ class Backbone(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Context:
-    """What a learner gets beside its data. It never holds a test label."""
+    """What a learner gets beside its data. It never holds a test label.
+
+    Attributes
+    ----------
+    seeds : Seeds
+        All that a learner draws must follow from them.
+    runtime : (device, precision)
+        Where to compute, for a method whose `Spec` needs "runtime". Any other gets the CPU and fp32.
+    validation : PUData or None
+        Rows that are held out already. A learner that stops early uses them.
+    callback : function or None
+        Call it with a scoring function after each epoch, and add the values that it returns to the curves.
+    """
 
     seeds: Seeds = field(default_factory=Seeds)
     runtime: Runtime = field(default_factory=Runtime)
-    validation: PUData | None = None  # rows that are held out already; a learner that stops early uses them
-    callback: Callable[[Scorer], dict[str, float]] | None = None  # after each epoch; its values join the curves
+    validation: PUData | None = None
+    callback: Callable[[Scorer], dict[str, float]] | None = None
     backbone: Backbone | None = None  # if the training settings name a plug-in's network
-    # Model selection's, for pulab's own training loops: each rule's merit of the validation rows' scores.
-    judge: Callable[[np.ndarray], dict[str, float]] | None = None
+    judge: Judge | None = None  # under selection, for a method that needs it
+
+
+class Frozen(Protocol):
+    """A trained model as arrays, which a file can hold without pickle."""
+
+    def score(self, x: np.ndarray) -> np.ndarray: ...
+
+    def archive(self) -> Archive:
+        """Its file's content. The header's `kind` names the class that reads it."""
+
+    def members(self, scale: float) -> dict[str, Any]:
+        """Its parts for `PUClassifier`'s ensemble, by kind, with the scores times `scale`. Empty if it has none."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Trained:
+    """What a learner's `fit` returns. Only `score` is required.
+
+    Attributes
+    ----------
+    score : function
+        From a matrix with the columns of `PUData.x` to one float for each row. A row is called positive from 0.
+    curves : dict
+        By name, a value for each epoch. They become columns of curves.csv.
+    facts : dict
+        The `kept_epoch` and the `validation_accuracy`, if the method has them.
+    diverged : bool
+        Whether the training failed. Such a run has no metrics.
+    """
+
     score: Scorer
-    curves: dict[str, list[float]] = field(default_factory=dict)  # a value an epoch
+    curves: dict[str, list[float]] = field(default_factory=dict)
     facts: dict[str, float | None] = field(default_factory=dict)
     diverged: bool = False
+    export: Callable[[], Frozen] | None = None  # without it, the model cannot be saved
+    by_rule: Callable[[str], "Trained"] | None = None  # the model of the epoch that a rule of the judge found best
 
 
 class Learner(Protocol):
-    def fit(self, data: PUData, context: Context) -> Trained: ...
+    """Any method. Its `Spec` makes a new one for each run, from its parameters and the training settings."""
+
+    def fit(self, data: PUData, context: Context) -> Trained:
+        """Learn from the sample `data.x[data.rows]` and `data.labeled`, and return a scoring function.
+
+        `data.x` may hold other rows too, which must not be read, and is shared, so it must not be changed.
+        """
 
 
 class Params(Section):
-    """A method's own hyperparameters. A run's key leaves defaults out, so a default must never change."""
+    """A method's own hyperparameters: subclass it, and give each a type and a default.
+
+    A run's key leaves defaults out, so a built-in method's default must never change.
+    """
 
 
 class Range(NamedTuple):
-    """Where a search should look for a value, evenly on a logarithmic scale."""
+    """Where `selection` draws a value, evenly on a logarithmic scale. A plain pair serves too."""
 
     low: float
     high: float
@@ -76,21 +129,49 @@ class Range(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Spec:
-    """What a method declares, at the foot of its file."""
+    """A method, as a study and `PUClassifier` take it. `loss_spec` and `algorithm_spec` make one for a neural method.
+
+    Attributes
+    ----------
+    name : str
+        Small letters, digits and "_". A study calls its forms `<name>_ss` and `<name>_cc`.
+    learner : function or class
+        From its `params` and the `Training` settings to a `Learner`.
+    title, citation : str
+        For tables.
+    native : tuple of "ss" and "cc"
+        The scenarios that it was published for. Any other form is an adaptation.
+    params : subclass of Params
+    search : dict
+        By parameter or training setting, the `Range` that `selection` draws from.
+    version : int
+        Raise it when the method's numbers change, so that its stored runs are not reused.
+    reads : frozenset of str
+        The training settings that its numbers depend on. It gets the default of every other.
+    needs : frozenset of str
+        Any of "prior", "runtime" (its numbers depend on the device and the precision), and "raw_columns" (it
+        preprocesses a table by itself).
+    cost : float
+        About how many runs of nnPU one of its runs takes.
+    has_forms : bool
+        Whether it has a form for each scenario. One without is told the true scenario.
+    models_bias : bool
+        Whether it allows for labels that depend on the features. `PUClassifier` then leaves its scores as they are.
+    """
 
     name: str
-    learner: Callable[[Any, Training], Learner]  # from its `params` and the study's training settings
+    learner: Callable[[Any, Training], Learner]
     title: str = ""
     citation: str = ""
-    native: tuple[Scenario, ...] = ()  # the scenarios that it was published for; any other form is an adaptation
+    native: tuple[Scenario, ...] = ()
     params: type[Params] = Params
-    search: Mapping[str, Range] = field(default_factory=dict)  # by parameter or training setting
-    version: int = 1  # raised when this method's numbers change, and no other's
-    reads: frozenset[str] = frozenset()  # the training settings that its numbers depend on
+    search: Mapping[str, Range] = field(default_factory=dict)
+    version: int = 1
+    reads: frozenset[str] = frozenset()
     needs: frozenset[Need] = frozenset({"prior"})
-    cost: float = 1  # about how many runs of nnPU one of its runs takes
-    has_forms: bool = True  # one for each scenario. A reference has none, and is told the true one.
-    models_bias: bool = False  # it allows for labels that depend on the features, so its scores must stay as they are
+    cost: float = 1
+    has_forms: bool = True
+    models_bias: bool = False
 
     @property
     def forms(self) -> dict[str, Scenario | None]:
@@ -103,6 +184,21 @@ class Spec:
         """`given`, with the default for each setting that cannot change this method's numbers."""
         preprocessing = set() if "raw_columns" in self.needs else {"compress_tails"}
         return given.keeping(self.reads | preprocessing)
+
+
+def check_trained(trained: Trained, method: str) -> None:
+    if not isinstance(trained, Trained):
+        raise InputError(f"the learner of {method} must return a Trained from fit, such as Trained(score=function)")
+
+
+def checked_scores(trained: Trained, x: np.ndarray, method: str) -> np.ndarray:
+    scores = np.asarray(trained.score(x))
+    if scores.shape != (len(x),) or scores.dtype.kind != "f":
+        raise InputError(
+            f"the score of {method} must be one float for each row, positive from 0; "
+            f"got {scores.dtype} of shape {scores.shape} for {len(x)} rows"
+        )
+    return scores
 
 
 class MethodId(NamedTuple):

@@ -7,35 +7,57 @@ from typing import Annotated, Literal, Self, get_args
 from pydantic import Field, field_validator
 
 from pulab._support import limits
-from pulab._support.schema import Count, Number, OneOrMore, Section, TwoOrMore
+from pulab._support.schema import Count, Documented, Number, OneOrMore, TwoOrMore
 
 NETWORKS = ("mlp", "linear", "lenet", "cnn")
 PriorEstimator = Literal["likelihood", "bbe", "elkan_noto", "km2", "tice", "dedpul"]
 PRIOR_ESTIMATORS = get_args(PriorEstimator)
 
 
-class Training(Section):
+class Training(Documented):
+    """The training keys of a study's config. A loss gets them as `settings`, and an algorithm as `parts.settings`."""
+
     # A run's key leaves defaults out, so a default must never change.
     hidden: Annotated[tuple[Count, ...], OneOrMore] = Field(default=(300, 300, 300, 300), min_length=1)
+    """The widths of the MLP's hidden layers."""
     epochs: Count = 50
+    """The number of passes over the sample. The last one is scored, unless training stops early."""
     batch_size: TwoOrMore = 512
+    """The number of rows in a step."""
     learning_rate: Number = Field(default=1e-5, gt=0)
+    """The optimiser's step size. A few thousand rows need a higher one, or smaller batches and more epochs."""
     weight_decay: Number = Field(default=0.005, ge=0)
+    """Added to the gradient, as in Adam and unlike AdamW."""
     beta: Number = Field(default=0.0, ge=0)
+    """nnPU takes the surrogate step once its estimate of the negatives' risk is below −`beta`."""
     gamma: Number = Field(default=1.0, ge=0)
+    """Scales nnPU's surrogate loss."""
     loss: Literal["sigmoid", "logistic"] = "sigmoid"
+    """`sigmoid` or `logistic`. It applies to uPU, nnPU, abs-PU and imbalanced nnPU; the other methods have their own
+    loss."""
     early_stopping: bool = False
+    """Hold out a fifth of the sample, and keep the epoch with the lowest PU validation risk."""
     patience: Count = 10
+    """With early stopping, end this many epochs after the best one."""
     labeled_per_batch: Count | None = None
+    """Repeat the labeled rows until a batch holds about this many (at most half), and weigh them down to match. For
+    samples with very few labels."""
     compress_tails: bool = False
-    network: str = "mlp"  # one of NETWORKS, or a plug-in's
+    """Compress a table's outliers with asinh((x − median) / IQR) before it is standardised, as `PUClassifier` does."""
+    network: str = "mlp"
+    """`mlp`, `linear`, `lenet`, `cnn` or a plug-in's; see [networks](../docs/methods.md#networks)."""
     batch_norm: bool = True
+    """Whether the MLP has BatchNorm."""
     dropout: Annotated[tuple[Annotated[Number, Field(ge=0, lt=1)], ...], OneOrMore] = Field(
         default=(0.0,), min_length=1
     )
+    """A rate for all hidden layers of the MLP, or a list for the first ones."""
     augmentation: Literal["none", "weak", "strong"] = "none"
+    """`none`, `weak` or `strong`."""
     optimizer: Literal["adam", "sgd"] = "adam"
+    """`adam` or `sgd`."""
     momentum: Number = Field(default=0.9, ge=0, lt=1)
+    """The momentum of SGD."""
 
     @property
     def dropout_by_layer(self) -> tuple[float, ...]:

@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from pulab._support.schema import BadKey, Count, Number, OneOrMore, Section
 from pulab.core.settings import Training
-from pulab.tables.readers.options import ColumnName, Reading
+from pulab.tables.readers.options import ColumnName, Reading, Scalar
 
 SOURCES = ("path", "hub", "archive", "openml", "bundled")
 # The keys of an entry that say nothing of how its data is read.
@@ -16,7 +16,7 @@ ANNOTATIONS = {"title", "training", "lossy_copy"}
 HUB_FILE = re.compile(
     r"https://(?:huggingface|hf)\.co/datasets/(?P<repository>[^/]+/[^/]+)/resolve/(?P<revision>[^/]+)/(?P<file>[^?]+).*"
 )
-Split = Literal["train", "test"]
+SplitName = Literal["train", "test"]
 
 
 def _class_name(value: Any) -> Any:
@@ -26,13 +26,16 @@ def _class_name(value: Any) -> Any:
 
 
 def _by_split(value: Any) -> Any:
-    if isinstance(value, dict) and "train" not in value:
+    places = {"train": value} if isinstance(value, str | Path) else value
+    if not isinstance(places, dict):
+        return value
+    if "train" not in places:
         raise ValueError("needs a 'train' key")
-    return {"train": value} if isinstance(value, str) else value
+    return {split: str(place) if isinstance(place, Path) else place for split, place in places.items()}
 
 
-Classes = Annotated[tuple[Annotated[str, BeforeValidator(_class_name)], ...], OneOrMore]
-BySplit = Annotated[dict[Split, str], BeforeValidator(_by_split)]
+Classes = Annotated[tuple[Annotated[str, BeforeValidator(_class_name, json_schema_input_type=Scalar)], ...], OneOrMore]
+BySplit = Annotated[dict[SplitName, str], BeforeValidator(_by_split, json_schema_input_type=str | dict[SplitName, str])]
 
 
 class Expected(Section):
@@ -44,31 +47,56 @@ class Expected(Section):
 
 class Entry(Reading):
     title: ColumnName | None = None
+    """The name in tables and figures."""
     kind: Literal["tabular", "text", "image"]
+    """`tabular`, `text` or `image`."""
 
     path: BySplit | None = None
+    """Source: a file or a folder, or `{train: …, test: …}`."""
     hub: str | None = None
+    """Source: a hub dataset."""
     archive: BySplit | None = None
+    """Source: the address of a zip or tar archive, or `{train: …, test: …}`."""
     openml: Count | None = None
+    """Source: the id of a table on OpenML, such as `44`. Its target column is the label."""
     bundled: Literal["wine", "digits", "breast_cancer"] | None = None
+    """Source: `wine`, `digits` or `breast_cancer`."""
     subset: str | None = None
+    """The part of a `hub` dataset, where it has several."""
     file: str | None = None
+    """One file of a `hub` dataset."""
     revision: ColumnName | None = None
+    """A commit, tag or branch, for `hub` or for an `archive` on the hub. By default the newest. `study.json` and the
+    report record the commit that was used."""
     folder: str | None = None
+    """Where the data lies inside a path or an archive."""
     adapter: Literal["hate_speech18"] | None = None
+    """The reader of one special layout: `hate_speech18`."""
     rename: dict[ColumnName, ColumnName] = Field(default_factory=dict)
+    """`{name in the file: name to use}`."""
     use_test_split: bool = True
+    """`false` ignores the source's test split. Without one, each seed cuts the rows 80/20."""
 
     features: Annotated[tuple[ColumnName, ...], OneOrMore, Field(min_length=1)] | None = None
+    """The columns to use. By default all others for a table, else the only other one, or `text` or `image`."""
     ignore: Annotated[tuple[ColumnName, ...], OneOrMore] = ()
+    """Columns to leave out."""
     label: ColumnName = "label"
+    """The column of true classes."""
     classes: Classes = ()
+    """All classes' names, in the order of their numbers. Any other value is then an error."""
     positive: Classes = Field(min_length=1)
+    """The positive classes. All others are negative."""
     drop: Classes = ()
+    """Classes to leave out, after the split. `""` is an empty label."""
 
     expect: Expected | None = None
-    lossy_copy: ColumnName | None = None  # a checksum
+    """`{rows: …, prior: …}` of the training split, checked before any training. `null` turns a built-in check off."""
+    lossy_copy: ColumnName | None = None
+    """The checksum, as in `study.json`, of a recompressed copy of one of the paper's datasets. Results on it are
+    marked."""
     training: Training = Training()
+    """This dataset's training settings."""
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -87,6 +115,11 @@ class Entry(Reading):
         if self.label in (self.features or ()):
             raise BadKey("features", f"holds the label column {self.label!r}; remove it")
         return self
+
+    @property
+    def reading(self) -> dict[str, Any]:
+        """The keys that decide what is read, where they are not at their default."""
+        return self.model_dump(mode="json", exclude=ANNOTATIONS, exclude_defaults=True)
 
     @property
     def label_names(self) -> list[str]:

@@ -26,9 +26,14 @@ class Dataset:
     revision: str | None  # of a remote source
 
     def read_inputs(self) -> "pa.Table":
-        import pyarrow as pa  # a training job does without it
+        import pyarrow as pa  # a job that reuses its runs does without it
 
         return pa.ipc.open_file(pa.memory_map(self.inputs)).read_all()
+
+    def column_names(self) -> list[str] | None:
+        """None where they do not tell the columns apart, as in a vector."""
+        names = self.read_inputs().column_names
+        return names if len(set(names)) == len(names) else None
 
     def read_labels(self, with_copies: bool) -> Labels:
         labels = Labels.load(self.labels)
@@ -43,7 +48,7 @@ class Dataset:
 class Features:
     path: str  # a .npy file with a row for each of the dataset's
     key: str
-    former_key: str  # what pulab 0.1.0 called them: runs stored under it still count
+    former_key: str  # by the checksum of all the encoder's files: runs stored under it still count
     width: int
     precision: str | None  # of the encoder; None for a table
     image_shape: tuple[int, ...] | None = None  # of raw pixels

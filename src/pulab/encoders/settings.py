@@ -5,12 +5,12 @@ from typing import Any, Literal, Self
 
 from pydantic import model_validator
 
-from pulab._support.schema import BadKey, Count, Section
+from pulab._support.schema import BadKey, Count, Documented, Section
 
 PIXELS = "pixels"  # in place of a model
 
 
-class Encoder(Section):
+class Encoder(Documented):
     model: str
 
     @model_validator(mode="before")
@@ -30,12 +30,17 @@ class Encoder(Section):
 
 class TextEncoder(Encoder):
     model: str = "sentence-transformers/all-MiniLM-L6-v2"
+    """A sentence-transformers model, or a transformers model, whose tokens are averaged."""
 
 
 class ImageEncoder(Encoder):
     model: str = "MBZUAI/swiftformer-xs"
+    """A transformers model. Its last hidden state is used. `pixels` keeps the images as they are, from 0 to 1, for a
+    convolutional network."""
     size: Count | None = None
+    """Resize every image to this many pixels a side. By default the model's own."""
     pooling: Literal["flatten", "mean"] = "flatten"
+    """`flatten`, or `mean` over positions."""
 
     @model_validator(mode="after")
     def _check_pooling(self) -> Self:

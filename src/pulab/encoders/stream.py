@@ -114,8 +114,6 @@ def _fill(
                 bar.update(count)
             embeddings.flush()
             write_json(progress, start + len(group))
-            finished += sum(map(len, group))
-            log.info("Encoded %d of %d rows", finished, len(values))
 
 
 def _pick(values: pa.ChunkedArray, rows: np.ndarray) -> list[Any]:

@@ -11,8 +11,8 @@ from sklearn.utils import check_random_state
 from pulab.core.data import PUData
 from pulab.core.folds import FOLDS, assign_folds, copy_groups, joined_groups, most_folds
 from pulab.errors import InputError
-from pulab.estimation.inputs import Encoder, Inputs
-from pulab.estimation.observations import Observations, Split
+from pulab.estimation.inputs import Featurizer, Inputs
+from pulab.estimation.observations import Fold, Observations
 from pulab.tables.frames import MOST_TABLE_COLUMNS
 
 
@@ -27,22 +27,22 @@ class Dealt(NamedTuple):
 class Folds:
     data: PUData  # of all the rows, in their order. Its `x` is the dense inputs.
     inputs: Inputs
-    encoder: Encoder
+    featurizer: Featurizer
     blocks: np.ndarray  # rows with one number are never parted: copies, and the user's groups
-    splits: Sequence[Split]
+    splits: Sequence[Fold]
     seed: int
 
     @classmethod
-    def of(cls, given: Observations, dealt: Dealt, encoder: Encoder | None = None) -> Self:
-        encoder = encoder or Encoder.fit(given.x, given.categorical)
-        inputs = encoder.transform(given.x)
-        is_dense = encoder.preprocessor and not inputs.wide.shape[1]
+    def of(cls, given: Observations, dealt: Dealt, featurizer: Featurizer | None = None) -> Self:
+        featurizer = featurizer or Featurizer.fit(given.x, given.categorical)
+        inputs = featurizer.transform(given.x)
+        is_dense = featurizer.preprocessor and not inputs.wide.shape[1]
         copies = copy_groups(inputs.dense if is_dense else given.x)
         rows = np.arange(len(copies))
         data = PUData(x=inputs.dense, rows=rows, labeled=given.labeled, groups=copies, weight=given.weight)
         blocks = copies if given.groups is None else joined_groups(copies, given.groups)
         splits = given.splits or _deal(data, blocks, dealt)
-        return cls(data, inputs, encoder, blocks, [_weighty(split, data) for split in splits], dealt.seed)
+        return cls(data, inputs, featurizer, blocks, [_weighty(split, data) for split in splits], dealt.seed)
 
     @classmethod
     def read(cls, X: Any, s: Any, random_state: Any, sample_weight: Any = None, groups: Any = None) -> Self:
@@ -62,7 +62,7 @@ class Folds:
     @property
     def is_table(self) -> bool:
         """And not embeddings or a sparse matrix."""
-        preprocessor = self.encoder.preprocessor
+        preprocessor = self.featurizer.preprocessor
         return preprocessor is not None and len(preprocessor.numeric) <= MOST_TABLE_COLUMNS
 
     def dealt_again(self, dealt: Dealt) -> Self:
@@ -76,7 +76,7 @@ def as_seed(random_state: Any) -> int:
     return int(check_random_state(random_state).randint(2**31))
 
 
-def _deal(data: PUData, blocks: np.ndarray, dealt: Dealt) -> list[Split]:
+def _deal(data: PUData, blocks: np.ndarray, dealt: Dealt) -> list[Fold]:
     rows = np.flatnonzero(data.weights > 0)
     labeled = data.labeled[rows]
     most = most_folds(blocks[rows], labeled)
@@ -88,13 +88,13 @@ def _deal(data: PUData, blocks: np.ndarray, dealt: Dealt) -> list[Split]:
         )
     count = min(FOLDS if dealt.folds == 1 else dealt.folds, most)
     fold = assign_folds(blocks[rows], labeled, count, np.random.default_rng(dealt.seed))
-    return [Split(rows[fold != k], rows[fold == k]) for k in range(1 if dealt.folds == 1 else count)]
+    return [Fold(rows[fold != k], rows[fold == k]) for k in range(1 if dealt.folds == 1 else count)]
 
 
-def _weighty(split: Split, data: PUData) -> Split:
+def _weighty(split: Fold, data: PUData) -> Fold:
     """Without the rows of weight 0."""
     train, held = (rows[data.weights[rows] > 0] for rows in split)
     for kind, side in (("labeled", data.labeled), ("unlabeled", ~data.labeled)):
         if not side[train].any():
             raise InputError(f"a fold has no {kind} row to train on; use fewer folds, or ones that spread those rows")
-    return Split(train, held)
+    return Fold(train, held)

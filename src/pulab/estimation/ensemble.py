@@ -12,12 +12,12 @@ from pulab.estimation import linear, trees
 from pulab.estimation.calibration import Calibration
 from pulab.estimation.crossfit import Folds
 from pulab.estimation.inputs import Inputs
-from pulab.estimation.own import OwnModel
-from pulab.networks.frozen import FrozenMLP
-from pulab.networks.trees import Trees
+from pulab.estimation.own import LiveModel, OwnModel
 from pulab.tables.preprocessing import ROWS_PER_CHUNK
+from pulab.training.networks.frozen import FrozenMLP
+from pulab.training.networks.trees import Trees
 
-Model = linear.Linear | Trees | FrozenMLP | OwnModel
+Model = linear.Linear | Trees | FrozenMLP | OwnModel | LiveModel
 Members = dict[str, Sequence[Model]]  # by kind, a model for each fold
 RANKERS: dict[str, Callable[[Folds], Sequence[Model]]] = {"linear": linear.cross_fit, "trees": trees.cross_fit}
 FEWEST_ROWS_FOR_THREADS = 100_000
@@ -26,7 +26,7 @@ FEWEST_ROWS_FOR_THREADS = 100_000
 class Ensemble(NamedTuple):
     members: Members
     calibration: Calibration
-    # The calibration is fitted to one fold's scores at a time. Release 0.1.0 applied it to their mean all the same.
+    # The calibration is fitted to one fold's scores at a time. A saved model of format 1 applies it to their mean.
     averages: Literal["probabilities", "scores"] = "probabilities"
 
     def fold_logits(self, inputs: Inputs) -> np.ndarray:

@@ -53,7 +53,7 @@ class Wide(NamedTuple):
         return sparse.csr_array((np.ones(len(rows)), (rows, columns)), (len(codes), self.levels.sum()))
 
 
-class Encoder(NamedTuple):
+class Featurizer(NamedTuple):
     """With neither part, X goes to the user's estimator untouched."""
 
     preprocessor: Preprocessor | None = None

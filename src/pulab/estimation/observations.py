@@ -17,7 +17,7 @@ from pulab.tables.columns.layout import Layout
 TIME_FOLDS = 4
 
 
-class Split(NamedTuple):
+class Fold(NamedTuple):
     train: np.ndarray
     held: np.ndarray
 
@@ -30,7 +30,7 @@ class Observations:
     layout: Layout | None = None
     weight: np.ndarray | None = None
     groups: np.ndarray | None = None  # a number for each row
-    splits: Sequence[Split] = ()
+    splits: Sequence[Fold] = ()
 
     @classmethod
     def read(
@@ -53,17 +53,17 @@ class Observations:
     def split_by(self, cv: Any, X: Any, groups: Any) -> Self:
         """`cv` is a splitter of scikit-learn, or a list of (train, test) rows."""
         rows = np.arange(len(self.labeled))
-        splits = [Split(rows[train], rows[held]) for train, held in check_cv(cv).split(X, 1 * self.labeled, groups)]
+        splits = [Fold(rows[train], rows[held]) for train, held in check_cv(cv).split(X, 1 * self.labeled, groups)]
         return self._with(splits)
 
     def split_by_time(self, times: np.ndarray) -> Self:
         """Each of the later fifths is held out from a model of all that came before it. Equal times stay together."""
         starts = np.unique(np.quantile(times, np.arange(1, TIME_FOLDS + 1) / (TIME_FOLDS + 1), method="higher"))
         period = starts.searchsorted(times, "right")
-        splits = [Split(np.flatnonzero(period < k), np.flatnonzero(period == k)) for k in range(1, len(starts) + 1)]
+        splits = [Fold(np.flatnonzero(period < k), np.flatnonzero(period == k)) for k in range(1, len(starts) + 1)]
         return self._with([split for split in splits if len(np.unique(self.labeled[split.train])) == 2])
 
-    def _with(self, splits: Sequence[Split]) -> Self:
+    def _with(self, splits: Sequence[Fold]) -> Self:
         if any(np.isin(held, train).any() for train, held in splits):
             raise InputError("a fold trains on rows that it holds out; give each row to one side")
         if len({kind for _, held in splits for kind in self.labeled[held].tolist()}) < 2:

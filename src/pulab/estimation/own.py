@@ -1,4 +1,4 @@
-"""A user's scikit-learn classifier, as a model of labeled against unlabeled rows."""
+"""The members of an ensemble that are the user's code: a scikit-learn classifier, or a method's scoring function."""
 
 from typing import Any, NamedTuple
 
@@ -7,6 +7,7 @@ from scipy.special import logit
 from sklearn.base import clone
 from sklearn.utils.validation import has_fit_parameter
 
+from pulab.core.learner import Scorer
 from pulab.estimation.crossfit import Folds
 from pulab.estimation.inputs import Inputs
 from pulab.tables.frames import take_rows
@@ -22,6 +23,16 @@ class OwnModel(NamedTuple):
             return np.ravel(self.estimator.decision_function(inputs.own)).astype(float)
         p = np.asarray(self.estimator.predict_proba(inputs.own), float)[:, 1]
         return logit(p.clip(SMALLEST_PROBABILITY, 1 - SMALLEST_PROBABILITY))
+
+
+class LiveModel(NamedTuple):
+    """What a method trained and cannot export."""
+
+    scorer: Scorer
+    scale: float
+
+    def score(self, x: np.ndarray) -> np.ndarray:
+        return self.scale * np.asarray(self.scorer(x), float)
 
 
 def cross_fit(estimator: Any, folds: Folds) -> list[OwnModel]:

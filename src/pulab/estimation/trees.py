@@ -7,7 +7,7 @@ import numpy as np
 
 from pulab.core.data import PUData
 from pulab.estimation.crossfit import Folds
-from pulab.networks.trees import LEAF, Trees, nodes_of
+from pulab.training.networks.trees import LEAF, Trees, nodes_of
 
 MOST_TREES = 500
 PATIENCE = 20

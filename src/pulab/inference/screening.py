@@ -75,6 +75,8 @@ def examine(
     fdr: float,
     random_state: int | np.random.Generator | None,
 ) -> list[Finding]:
+    from scipy.stats import false_discovery_control  # slow to import
+
     check_count("bins", bins, least=2)
     check_share("fdr", fdr)
     # Binning and pooling look at totals only, never at which rows are labeled, so the tests stay valid.
@@ -96,7 +98,7 @@ def examine(
             Finding(name, test.statistic, test.df, test.p_value, information_xs=test.information_xs, method=method)
         )
     tested = [i for i, finding in enumerate(findings) if finding.df]
-    q_values = benjamini_hochberg(np.array([findings[i].p_value for i in tested]))
+    q_values = false_discovery_control([findings[i].p_value for i in tested])
     for i, q in zip(tested, q_values.tolist(), strict=True):
         findings[i] = replace(findings[i], q_value=q, related=q <= fdr)
     return findings
@@ -104,14 +106,6 @@ def examine(
 
 def strongest_first(findings: Iterable[Finding]) -> list[Finding]:
     return sorted(findings, key=lambda finding: (not finding.related, not finding.df, -_surprise(finding)))
-
-
-def benjamini_hochberg(p: np.ndarray) -> np.ndarray:
-    """As in scipy.stats, which takes longer to import than the whole command takes to run."""
-    order = np.argsort(p)[::-1]
-    q = np.empty(len(p))
-    q[order] = np.minimum.accumulate(p[order] * len(p) / np.arange(len(p), 0, -1))
-    return q
 
 
 def _pooled(counts: np.ndarray) -> np.ndarray:

@@ -13,7 +13,8 @@ from pulab.datasets.sources.reachable import check_source
 from pulab.encoders.model_files import check_model
 from pulab.errors import InputError
 from pulab.pipeline.forecast import Forecast, spell_bytes
-from pulab.pipeline.plan import RESULTS, Plan
+from pulab.pipeline.plan import Plan
+from pulab.study.storage.folders import RESULTS
 
 
 class Obstacle(NamedTuple):
@@ -28,7 +29,7 @@ def check(forecast: Forecast, device_fault: str, keeps_going: bool) -> str:
         return ""
     listed = "\n".join(["This would stop the study:", *(f"- {obstacle.text}" for obstacle in found)])
     stopped = {name for obstacle in found for name in obstacle.datasets}
-    if stopped >= set(forecast.study.own_datasets):
+    if stopped >= set(forecast.study.trained_datasets):
         raise InputError(f"{listed}\nNothing was started.")
     if not keeps_going:
         raise InputError(f"{listed}\nNothing was started. To train the other datasets, add --keep-going.")
@@ -36,7 +37,7 @@ def check(forecast: Forecast, device_fault: str, keeps_going: bool) -> str:
 
 
 def _obstacles(forecast: Forecast, device_fault: str) -> Iterator[Obstacle]:
-    everything = forecast.study.own_datasets
+    everything = forecast.study.trained_datasets
     if device_fault and forecast.stored < forecast.runs:
         yield Obstacle(f"device: {device_fault}", everything)
     for fault in _disk_faults(forecast):
@@ -64,17 +65,17 @@ def _disk_faults(forecast: Forecast) -> Iterator[str]:
 def _download_obstacles(plan: Plan) -> list[Obstacle]:
     """All sources are asked at once, so that a slow one costs its time-out only once."""
     with ThreadPoolExecutor(32) as pool:
-        return list(filter(None, pool.map(lambda own: _obstacle(*own), _download_checks(plan))))
+        return list(filter(None, pool.map(lambda check: _obstacle(*check), _download_checks(plan))))
 
 
 def _download_checks(plan: Plan) -> Iterator[tuple[str, Callable[[], None], list[str]]]:
     study = plan.study
-    for name in study.own_datasets:
+    for name in study.trained_datasets:
         if not is_whole(plan.dataset_folders[name] / "summary.json"):
             yield f"dataset {name}", partial(check_source, name, study.entry(name)), [name]
     for kind, job in plan.jobs["model"].items():
         if not Path(job.output).exists():
-            users = [name for name in study.own_datasets if study.catalog[name].kind == kind]
+            users = [name for name in study.trained_datasets if study.catalog[name].kind == kind]
             yield f"the {kind} encoder", partial(check_model, job.settings["model"], kind), users
 
 

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 from pulab._support import runtime
 from pulab._support.resources import PACKAGE
 from pulab.pipeline import cards
-from pulab.pipeline.plan import runtime_file, stored_runtime
-from pulab.study.config import Study
+from pulab.study.config.study import Study
+from pulab.study.storage.folders import runtime_file, stored_runtime
 
 GPU_FLAG = re.compile(r"--gres[= ]\S*gpu|--gpus|(?<![\w-])-G")  # of sbatch
 

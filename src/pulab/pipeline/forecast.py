@@ -1,8 +1,7 @@
 """What a study has left to do, from the files that are there. It changes none, and imports no torch."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import product
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -17,13 +16,12 @@ from pulab.datasets.paper import DATASETS
 from pulab.encoders.model_files import ModelFiles
 from pulab.encoders.settings import Encoders
 from pulab.errors import listing
-from pulab.pipeline.effort import USUAL_WIDTH, Size, effort, expected_rows
-from pulab.pipeline.pace import Pace
-from pulab.pipeline.plan import RESULTS, STORE, Plan, stored_runtime
-from pulab.study import lookup
-from pulab.study.grid import Cell
-from pulab.study.lookup import Lookup
-from pulab.study.store import RunStore
+from pulab.pipeline.plan import Plan
+from pulab.pipeline.time_model import USUAL_WIDTH, Pace, Size, expected_rows
+from pulab.study.config.grid import Cell
+from pulab.study.storage.folders import RESULTS, STORE, stored_runtime
+from pulab.study.storage.lookup import Lookup, read_record
+from pulab.study.storage.store import RunStore
 
 BYTES_A_RUN = 6000  # in the store, in its job's output and in runs.csv
 BYTES_AN_EPOCH = 100
@@ -37,22 +35,24 @@ class Work:
     stored: int = 0
     seconds: float = 0
     disk: float = 0
+    keys: list[str] = field(default_factory=list)  # of the runs to train, once the data and the runtime are known
 
 
 class Forecast:
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: Plan, cores: int | None = None) -> None:
+        """`cores` is None on a cluster."""
         self.plan = plan
+        self.cores = cores
         self.study = plan.study
         runtime = stored_runtime(self.study)
-        self.runtimes = [runtime] if runtime else self.study.runtimes
         self.pace = Pace.measure(runtime.precision if runtime else self.study.precision)
-        self.record = lookup.read_record(self.study.record)
+        self.record = read_record(self.study.record)
         self.work: dict[str, Work] = {}  # by the job's output
         self.sizes: dict[str, Size | None] = {}  # by dataset
-        self.unsized: list[str] = []  # datasets
-        self.unmatched: list[str] = []  # datasets whose runs may be in the store, under keys that are not known yet
-        for name in self.study.own_datasets:
-            self._add_dataset(name)
+        self.unsized: set[str] = set()  # datasets
+        self.unmatched: set[str] = set()  # datasets whose runs may be in the store, under keys that are not known yet
+        for name in self.study.trained_datasets:
+            self.look_at(name)
 
     @property
     def runs(self) -> int:
@@ -70,14 +70,13 @@ class Forecast:
     def is_final(self) -> bool:
         return not (self.unsized or self.unmatched)
 
-    def sentences(self, cores: int | None) -> Iterator[str]:
-        """`cores` is None on a cluster."""
+    def sentences(self) -> Iterator[str]:
         left = self.runs - self.stored
         yield f"Study {self.study.name}: {self.runs} runs, of which {self.stored} are stored already."
         if self.study.recorded_datasets:
             yield f"Beside them stand {len(self.study.recorded_datasets)} of the record's datasets, without their data."
         if left and self.seconds:
-            cores = cores and min(cores, sum(work.seconds > 0 for work in self.work.values()))
+            cores = self.cores and min(self.cores, sum(work.seconds > 0 for work in self.work.values()))
             time = spell_time(self.seconds / (cores or 1))
             where = f"on {cores} core{'s' if cores > 1 else ''}" if cores else "of one core like this machine's"
             disk = spell_bytes(sum(work.disk for work in self.work.values()))
@@ -86,51 +85,60 @@ class Forecast:
                 yield "That time is a CPU's: no GPU has been timed."
             if self._has_own_network():
                 yield "A plug-in's network is counted as the MLP, and may take many times as long."
-        if set(self.study.own_datasets) > DATASETS.keys() and left:
+        if set(self.study.trained_datasets) > DATASETS.keys() and left:
             yield "To train only your own datasets, and take the paper's from its record, add from_record: paper."
         if self.unsized:
-            yield f"Time and disk for {listing(self.unsized, 3)} will be added once the data is read."
+            yield f"Time and disk for {listing(sorted(self.unsized), 3)} will be added once the data is read."
         if self.unmatched:
-            yield f"More runs of {listing(self.unmatched, 3)} may be found stored once the data is read."
+            yield f"More runs of {listing(sorted(self.unmatched), 3)} may be found stored once the data is read."
 
     def _has_own_network(self) -> bool:
         cells = (cell for job in self.plan.cells.values() for cell in job)
         return any(cell.network_plugin(method) for cell in cells for method in cell.methods)
 
-    def _add_dataset(self, name: str) -> None:
+    def look_at(self, name: str) -> None:
+        """Count one dataset's work anew."""
         entry = self.study.entry(name)
         summary = _read(self.plan.dataset_folders[name] / "summary.json")
-        keys = self._feature_keys(entry, summary, self.runtimes) if summary else []
+        runtime = stored_runtime(self.study)
+        runtimes = [runtime] if runtime else self.study.runtimes
+        keys = self._feature_keys(entry, summary, runtimes) if summary else []
         cached = self._cached_width(keys)
-        size = self._size(entry, summary, cached)
-        self.sizes[name] = size
-        finder = None
+        size = self.sizes[name] = self._size(entry, summary, cached)
+        lookup = None
         if summary and keys:
-            accepted = self.study.runtimes
-            others = self._feature_keys(entry, summary, accepted)
-            places = lookup.places(RunStore(STORE).get, self.runtimes, self.record, accepted, others)
-            finder = Lookup(summary["checksum"], keys, places)
+            lookup = Lookup(
+                data=summary["checksum"],
+                features=keys,
+                runtimes=runtimes,
+                store=RunStore(STORE),
+                record=self.record,
+                accepted=self.study.runtimes,
+                other_features=self._feature_keys(entry, summary, self.study.runtimes),
+            )
 
-        own = [output for output, cells in self.plan.cells.items() if cells[0].sampling.dataset == name]
-        work = {output: self._training(output, size, finder) for output in own}
-        self.work.update(work)
-        if size and not cached and not all(Path(output).exists() for output in work):
+        outputs = [output for output, cells in self.plan.cells.items() if cells[0].sampling.dataset == name]
+        training = {output: self._training(output, size, lookup) for output in outputs}
+        encoding = Work()
+        if size and not cached and not all(Path(output).exists() for output in outputs):
             rows = size.rows + size.test_rows
-            features = Work(seconds=self.pace.encoding(entry.kind, rows), disk=4 * rows * size.width)
-            self.work[self.plan.jobs["features"][name].output] = features
-        if any(part.stored < part.runs for part in work.values()):
-            if not size:
-                self.unsized.append(name)
-            if not finder and STORE.exists():
-                self.unmatched.append(name)
+            encoding = Work(seconds=self.pace.encoding(entry.kind, rows), disk=4 * rows * size.width)
+        self.work |= training | {self.plan.jobs["features"][name].output: encoding}
+        has_runs_left = any(work.stored < work.runs for work in training.values())
+        self.unsized -= {name}
+        self.unmatched -= {name}
+        if has_runs_left and not size:
+            self.unsized.add(name)
+        if has_runs_left and not lookup and STORE.exists():
+            self.unmatched.add(name)
 
     def _feature_keys(self, entry: Entry, summary: dict[str, Any], runtimes: list[Runtime]) -> list[str]:
         encoder = self.study.encoders.of(entry.kind)
         if not encoder:
             return [summary["inputs_checksum"]]
         # The file's name is the same in every study that has this encoder.
-        own = Path(self.plan.jobs["model"][entry.kind].output)
-        model = next(filter(None, map(_read, [own, *RESULTS.glob(f"*/work/model/{own.name}")])), None)
+        file = Path(self.plan.jobs["model"][entry.kind].output)
+        model = next(filter(None, map(_read, [file, *RESULTS.glob(f"*/work/model/{file.name}")])), None)
         if not model:
             return []
         inputs = summary["inputs_checksum"]
@@ -150,27 +158,28 @@ class Forecast:
         rows = expected_rows(entry)
         return Size(rows, rows // 4, width) if rows else None
 
-    def _training(self, output: str, size: Size | None, finder: Lookup | None) -> Work:
+    def _training(self, output: str, size: Size | None, lookup: Lookup | None) -> Work:
         work = Work()
         is_done = Path(output).exists()
         for cell in self.plan.cells[output]:
-            for method, seed in product(cell.methods, cell.sampling.seeds):
+            for method, seed in cell.runs:
                 work.runs += 1
-                if is_done or self._is_stored(cell, method, seed, size, finder):
+                if is_done or self._is_stored(cell, method, seed, size, lookup):
                     work.stored += 1
                 elif size:
-                    work.seconds += self.pace.run(effort(cell, method, size))
+                    work.seconds += self.pace.run(cell, method, size)
                     work.disk += BYTES_A_RUN + BYTES_AN_EPOCH * cell.training.epochs
+                    work.keys += [lookup.key(cell, method, seed, size.rows)] if lookup else []
         if work.seconds:
             work.seconds += self.pace.job
         return work
 
-    def _is_stored(self, cell: Cell, method: str, seed: int, size: Size | None, finder: Lookup | None) -> bool:
-        if finder:
-            return bool(size and finder.find(cell, method, seed, size.rows))
+    def _is_stored(self, cell: Cell, method: str, seed: int, size: Size | None, lookup: Lookup | None) -> bool:
+        if lookup:
+            return bool(size and lookup.find(cell, method, seed, size.rows))
         if not self.record:
             return False
-        from pulab.study.record import holds
+        from pulab.study.storage.record import holds
 
         return holds(self.record, self.study, cell, method, seed)
 

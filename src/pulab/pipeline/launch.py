@@ -28,8 +28,9 @@ def record(arguments: list[str]) -> int:
     from snakemake.common.configfile import load_configfile
     from snakemake.utils import update_config
 
-    from pulab.pipeline.loading import load_study
-    from pulab.study.record import unrecorded
+    from pulab.methods.plugins import blaming_plugins
+    from pulab.study.config.loading import load_study
+    from pulab.study.storage.record import unrecorded
 
     file = _study_file(arguments)
     if not file:
@@ -40,7 +41,8 @@ def record(arguments: list[str]) -> int:
     given, flags = parser.parse_known_args(arguments)
     config = load_configfile(file)
     update_config(config, parse_config(given.config))
-    study = load_study(config, [file])
+    with blaming_plugins():
+        study = load_study(config, [file])
     if not study.record:
         raise InputError("set this config key to the folder that is to hold the record", key="record")
     datasets = unrecorded(study)
@@ -48,8 +50,8 @@ def record(arguments: list[str]) -> int:
         print(f"{study.record} has every run of this study.")
     failed = []
     for dataset in datasets:
-        own = _for_snakemake(["record", *flags, "--config", *given.config, f"datasets={dataset}"])
-        if subprocess.call([sys.executable, "-m", "snakemake", *own]):
+        command = _for_snakemake(["record", *flags, "--config", *given.config, f"datasets={dataset}"])
+        if subprocess.call([sys.executable, "-m", "snakemake", *command]):
             failed.append(dataset)
     if failed:
         print(f"Not recorded, for the reasons above: {listing(failed)}.", file=sys.stderr)

@@ -11,11 +11,10 @@ from pathlib import Path
 import numpy as np
 
 from pulab.datasets.entry import Entry
-from pulab.pipeline.effort import USUAL_WIDTH, Size, effort, expected_rows
-from pulab.pipeline.pace import Pace
-from pulab.study.grid import Cell
+from pulab.pipeline.time_model import USUAL_WIDTH, Pace, Size, expected_rows
+from pulab.study.config.grid import Cell
 
-USUAL_CORE = Pace(flop_a_second=100e9, is_bf16=False)
+USUAL_CORE = Pace(flop_a_second=100e9)
 # Each job costs a start, and each job fewer leaves a core idle for longer. The sum is least with √(work / START) jobs.
 START = 15  # seconds of that core: a start, times the few cores that wait
 START_ON_A_GPU = 15_000  # it is hundreds of times as fast, and wants many runs for its stacks
@@ -31,16 +30,12 @@ def pack(cells: Sequence[Cell], entry: Entry, on_gpu: bool) -> list[list[Cell]]:
     rows = expected_rows(entry) or _most_rows(entry)
     if rows:
         size = Size(rows, rows // 4, USUAL_WIDTH[entry.kind])
-        work = sum(_seconds(cell, size) for cell in cells)
+        work = sum(USUAL_CORE.cell(cell, size) for cell in cells)
         jobs = round(math.sqrt(work / (START_ON_A_GPU if on_gpu else START)))
     else:
         jobs = 1 if on_gpu else len(groups)
     parts = np.array_split(range(len(groups)), np.clip(jobs, 1, len(groups)))
     return [[cell for place in part for cell in groups[place]] for part in parts]
-
-
-def _seconds(cell: Cell, size: Size) -> float:
-    return len(cell.sampling.seeds) * sum(USUAL_CORE.run(effort(cell, method, size)) for method in cell.methods)
 
 
 def _most_rows(entry: Entry) -> int | None:

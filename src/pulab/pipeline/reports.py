@@ -4,15 +4,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pulab._support.resources import RECORDS
-from pulab.pipeline.effort import expected_rows
-from pulab.pipeline.plan import RESULTS, Plan
+from pulab.pipeline.plan import Plan
+from pulab.pipeline.time_model import expected_rows
 from pulab.report.papers.two_scenarios import published
-from pulab.study.grid import cells
+from pulab.study.config.grid import cells
 from pulab.study.paper import departures, is_comparable
+from pulab.study.storage.folders import RESULT_FILES, RESULTS
 
 PAPER = "paper"
 REPLICATION = (PAPER, "n1000")  # the other committed records are those of the findings
-RESULT_FILES = ["runs.csv", "curves.csv", "origins.csv", "study.json"]
 
 
 @dataclass(frozen=True)

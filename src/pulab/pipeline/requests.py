@@ -19,11 +19,13 @@ def requests_text(jobs: Iterable[Any], forecast: Forecast) -> str:
     for job in jobs:
         if job.rule.name in CLUSTER_RULES:
             by_rule[job.rule.name].append(_request(job, forecast))
-    rows = [[rule, str(len(own)), *map(_span, zip(*own, strict=True))] for rule, own in by_rule.items() if own]
+    rows = [[rule, str(len(asks)), *map(_span, zip(*asks, strict=True))] for rule, asks in by_rule.items() if asks]
     lines = ["Each job asks the cluster for this, and for twice the memory and time on each retry:"]
     lines.append(Table("", HEADER, rows).text())
     if forecast.unsized:
-        lines.append(f"? stands for {listing(forecast.unsized, 3)}, whose size is known after the target 'download'.")
+        lines.append(
+            f"? stands for {listing(sorted(forecast.unsized), 3)}, whose size is known after the target 'download'."
+        )
     return "\n".join(lines)
 
 

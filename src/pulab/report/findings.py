@@ -11,7 +11,7 @@ from pulab.report.names import at_frequency, counted, dataset_title, families, i
 from pulab.report.paired import LEVEL
 from pulab.report.ranking import datasets
 from pulab.report.tables import metric_table
-from pulab.study.results import Results
+from pulab.study.storage.results import Results
 
 MOST_METHODS = 2  # whose means by dataset and c a terminal shows
 

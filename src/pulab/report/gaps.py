@@ -4,7 +4,7 @@ import pandas as pd
 
 from pulab.errors import listing
 from pulab.report.names import method_title
-from pulab.study.results import Results
+from pulab.study.storage.results import Results
 
 MARK = "†"
 

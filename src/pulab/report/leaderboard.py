@@ -1,13 +1,15 @@
 """A study of several methods or settings: its tables and figures, and its answer in words."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
+from matplotlib.figure import Figure
 
 from pulab._support.text_tables import Table
 from pulab.core.scenarios import SCENARIO_NAMES
-from pulab.report.figures import standings as figures
+from pulab.report.figures import standings
 from pulab.report.figures.overview import right_beside_wrong
 from pulab.report.figures.style import paper_style, save
 from pulab.report.names import at_frequency, counted, in_a_sentence, metrics_of
@@ -15,7 +17,7 @@ from pulab.report.paired import LEVEL, spelled
 from pulab.report.ranking import datasets, forms, priors, rules
 from pulab.report.ranking.datasets import ENDS, Standings
 from pulab.report.ranking.main_table import main_tables
-from pulab.study.results import Results
+from pulab.study.storage.results import Results
 
 
 def tables(results: Results) -> Iterator[tuple[str, Table]]:
@@ -33,32 +35,44 @@ def tables(results: Results) -> Iterator[tuple[str, Table]]:
         yield "scenario", datasets.scenario_table(results, deltas)
     if len(results.trials) and len(rules.by_rule(results)):
         yield "rules", rules.rules_table(results)
-    if any(len(own.ranks) > 1 for own in contests):
+    if any(len(contest.ranks) > 1 for contest in contests):
         yield "wins", datasets.wins_table(results, contests)
     yield from forms.tables(results)
 
 
-def write_leaderboard(results: Results, folder: Path, overview: Path) -> None:
-    for name, table in tables(results):
-        table.write(folder / name)
+def figures(results: Results) -> dict[str, Callable[[], Figure]]:
+    """How to draw those that apply to this study, by name."""
+    found: dict[str, Callable[[], Figure]] = {"overview": partial(right_beside_wrong, results)}
+    first = [contest for contest in _contests(results) if contest.setting == results.settings[0]]
+    tested = [contest for contest in first if contest.can_be_tested]
+    if first:
+        found["gains"] = partial(standings.gains, results, first)
+        found["cost"] = partial(standings.cost, results, first)
+    if tested:
+        found["ranks"] = partial(standings.critical_differences, tested)
+    return found
+
+
+def all_tables(results: Results) -> Iterator[tuple[str, Table]]:
+    """With the main tables, by their files' names."""
+    yield from tables(results)
     for metric in metrics_of(results):
-        for name, table in main_tables(results, metric):
-            table.write(folder / "main" / name)
-    first = [own for own in _contests(results) if own.setting == results.settings[0]]
+        yield from ((f"main/{name}", table) for name, table in main_tables(results, metric))
+
+
+def write_leaderboard(results: Results, folder: Path, overview: Path) -> None:
+    for name, table in all_tables(results):
+        table.write(folder / name)
     with paper_style():
-        save(right_beside_wrong(results), overview)
-        if first:
-            save(figures.gains(results, first), folder / "gains")
-            save(figures.cost(results, first), folder / "cost")
-        if any(own.can_be_tested for own in first):
-            save(figures.critical_differences([own for own in first if own.can_be_tested]), folder / "ranks")
+        for name, draw in figures(results).items():
+            save(draw(), overview if name == "overview" else folder / name)
 
 
 def findings(results: Results) -> Iterator[str]:
     metric = in_a_sentence(results.metric)
-    for own in _contests(results):
-        if own.setting == results.settings[0] and len(own.ranks):
-            yield _winner(own, metric)
+    for contest in _contests(results):
+        if contest.setting == results.settings[0] and len(contest.ranks):
+            yield _winner(contest, metric)
     settings = datasets.setting_gains(results)
     for scenario, part in settings.dropna(subset="mean").groupby("scenario", sort=False) if len(settings) else ():
         yield (
@@ -75,30 +89,30 @@ def findings(results: Results) -> Iterator[str]:
 
 
 def _contests(results: Results) -> list[Standings]:
-    return [own for own in datasets.standings(results) if len(own.means) > 1]
+    return [contest for contest in datasets.standings(results) if len(contest.means) > 1]
 
 
-def _winner(own: Standings, metric: str) -> str:
-    leaders = own.ranks.index[own.ranks == own.ranks.min()]
-    count = own.means.shape[1]
-    where = f"On {SCENARIO_NAMES[own.scenario]} data{own.setting and f' at {own.setting}'}"
-    if len(own.ranks) == 1:
-        means = own.means.mean(axis=1, skipna=False).dropna()
+def _winner(contest: Standings, metric: str) -> str:
+    leaders = contest.ranks.index[contest.ranks == contest.ranks.min()]
+    count = contest.means.shape[1]
+    where = f"On {SCENARIO_NAMES[contest.scenario]} data{contest.setting and f' at {contest.setting}'}"
+    if len(contest.ranks) == 1:
+        means = contest.means.mean(axis=1, skipna=False).dropna()
         return f"{where}, the mean {metric} is {', '.join(f'{mean:.1f} for {name}' for name, mean in means.items())}."
     sentence = (
         f"{where}, {' and '.join(leaders)} {'has' if len(leaders) == 1 else 'share'} the best mean rank in {metric}: "
-        f"{own.ranks.min():.1f} among {len(own.ranks)} methods on {counted(count, 'dataset')}."
+        f"{contest.ranks.min():.1f} among {len(contest.ranks)} methods on {counted(count, 'dataset')}."
     )
-    gain = own.gains.loc[leaders[0]]
-    if leaders[0] != own.reference and pd.notna(gain["mean"]):
-        sentence += f" {leaders[0]} less {own.reference} is {spelled(*gain[ENDS])} points."
+    gain = contest.gains.loc[leaders[0]]
+    if leaders[0] != contest.reference and pd.notna(gain["mean"]):
+        sentence += f" {leaders[0]} less {contest.reference} is {spelled(*gain[ENDS])} points."
     if count == 1:
         return f"{sentence} One dataset says nothing about others."
-    clear = own.gains[own.gains["p_holm"] < LEVEL]
+    clear = contest.gains[contest.gains["p_holm"] < LEVEL]
     better, worse = clear.index[clear["mean"] > 0], clear.index[clear["mean"] < 0]
     return (
         f"{sentence} Over the datasets and after Holm's correction, {', '.join(better) or 'none'} "
-        f"{'are' if len(better) > 1 else 'is'} significantly better than {own.reference}, "
+        f"{'are' if len(better) > 1 else 'is'} significantly better than {contest.reference}, "
         f"and {len(worse)} {'is' if len(worse) == 1 else 'are'} worse."
     )
 

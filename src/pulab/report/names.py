@@ -5,9 +5,9 @@ from collections.abc import Iterable
 import pandas as pd
 
 from pulab.core.learner import split_id
-from pulab.study.forms import BUILT_IN
+from pulab.study.config.forms import BUILT_IN
 from pulab.study.paper import MARKS
-from pulab.study.results import Results
+from pulab.study.storage.results import Results
 
 METRIC_NAMES = {
     "accuracy": "Accuracy",
@@ -88,3 +88,8 @@ def dataset_count(results: Results) -> str:
 def seed_count(runs: pd.DataFrame) -> str:
     fewest, most = runs.groupby("dataset")["seed"].nunique().agg(["min", "max"])
     return f"{fewest} to {most} seeds" if fewest < most else counted(most, "seed")
+
+
+def has_leaderboard(results: Results) -> bool:
+    """Whether there are several methods or settings to compare."""
+    return len(results.settings) > 1 or len(families(results, results.runs["method"].unique())) > 1

@@ -1,9 +1,9 @@
 """What a table's caption must say about how its runs were made."""
 
 from pulab.report.names import counted
+from pulab.study.config.selection import GRID, RULE_TITLES
 from pulab.study.paper import LOSSY, STAND_IN
-from pulab.study.results import Results
-from pulab.study.selection import RULE_TITLES
+from pulab.study.storage.results import Results
 
 
 def notes(results: Results) -> str:
@@ -16,11 +16,14 @@ def rule_note(results: Results) -> str:
     note = ""
     for label in filter(None, runs["selection"].unique()):
         rule, trials, *shared = label.split()
-        note += f" In each seed, the setting among up to {counted(int(trials), 'trial')} and the epoch were chosen"
+        among = "on the grid of 'tuning'" if trials == GRID else f"among up to {counted(int(trials), 'trial')}"
+        note += f" In each seed, the setting {among} and the epoch were chosen"
         note += f" on held-out rows by {RULE_TITLES[rule]}."
         if shared:
             note += " A wrong form has its right form's setting."
-    if (runs["tuning"] != "").any():
+    if note and (runs["selection"] == "").any():
+        note += " A method that the grid does not name was not tuned."
+    if ((runs["tuning"] != "") & (runs["selection"] == "")).any():  # stored results can hold such runs
         note += " Tuned settings were chosen in seed 0, by the PU estimate of accuracy on held-out rows."
     if runs["early_stopping"].any():
         note += " Early stopping chose the epoch by the PU estimate of accuracy on held-out rows."

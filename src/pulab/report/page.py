@@ -16,7 +16,7 @@ from pulab.report.ranking.datasets import OVER_DATASETS
 from pulab.report.ranking.main_table import main_tables
 from pulab.report.templates import fill
 from pulab.study.paper import in_papers_order
-from pulab.study.results import Results
+from pulab.study.storage.results import Results
 
 CAPTIONS = {
     "gains": "Each method against the reference, in the form for the data's scenario. Grey marks a bound.",

@@ -7,7 +7,7 @@ from scipy import stats
 
 from pulab._support.text_tables import number
 from pulab.report.names import families, metrics_of
-from pulab.study.results import Results
+from pulab.study.storage.results import Results
 
 GROUP = ["metric", "test_set", "scenario", "setting", "family", "dataset", "c"]
 LEVEL = 0.05

@@ -1,6 +1,7 @@
 """The paper's tables: the datasets (Table 1), and a metric by c and method with its Δ (Tables 2 and 3)."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import product
 from pathlib import Path
 
@@ -22,17 +23,24 @@ from pulab.report.names import (
 )
 from pulab.report.notes import notes, stand_in_note
 from pulab.study.paper import in_papers_order
-from pulab.study.results import Results
+from pulab.study.storage.results import Results
+
+
+def tables(results: Results) -> dict[str, Callable[[], Table]]:
+    """How to make each, by its file's name."""
+    found: dict[str, Callable[[], Table]] = {"table1": partial(dataset_table, results)}
+    deltas = paired.differences(results)
+    for view in views(results):
+        name = "_".join(view)
+        found[name] = partial(metric_table, results, *view)
+        if len(deltas):
+            found[f"paired/{name}"] = partial(delta_table, results, deltas, *view)
+    return found
 
 
 def write_tables(results: Results, folder: Path) -> None:
-    deltas = paired.differences(results)
-    dataset_table(results).write(folder / "table1")
-    for metric, scenario, test_set in views(results):
-        name = f"{metric}_{scenario}_{test_set}"
-        metric_table(results, metric, scenario, test_set).write(folder / name)
-        if len(deltas):
-            delta_table(results, deltas, metric, scenario, test_set).write(folder / "paired" / name)
+    for name, make in tables(results).items():
+        make().write(folder / name)
 
 
 def views(results: Results) -> Iterator[tuple[str, str, str]]:

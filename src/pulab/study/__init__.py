@@ -1,1 +1,1 @@
-"""A study: its config, its grid of runs, and their results. Only `run` imports torch."""
+"""A study, from its config to its results, in four rooms: config, samples, storage and running."""

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from pulab.datasets.paper import DATASETS, fingerprint
 from pulab.encoders.settings import Encoders
 from pulab.encoders.signature import known_model
-from pulab.study.config import Study
-from pulab.study.sweep import spell_all
+from pulab.study.config.study import Study
+from pulab.study.config.sweep import spell_all
 
 STAND_IN = "stand-in encoder"
 LOSSY = "lossy copy"

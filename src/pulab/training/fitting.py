@@ -5,13 +5,13 @@ from torch import Tensor, nn
 
 from pulab._support import hardware
 from pulab.core.data import PUData
-from pulab.core.learner import Context
+from pulab.core.learner import Context, Trained
 from pulab.core.settings import Training
-from pulab.networks.building import build_network
 from pulab.training import loop
 from pulab.training.engines import Engine
 from pulab.training.method import Method
-from pulab.training.monitor import Criterion, Monitor, TrainedNetwork
+from pulab.training.monitor import Criterion, Monitor
+from pulab.training.networks.building import build_network
 from pulab.training.sampler import Sampler
 
 THRESHOLD_FOLDS = 10
@@ -20,7 +20,7 @@ THRESHOLD_FOLDS = 10
 @hardware.repeatably()
 def fit(
     data: PUData, method: Method, settings: Training, context: Context, criterion: Criterion | None = None
-) -> TrainedNetwork:
+) -> Trained:
     fitting = Fitting(data, method, settings, context, criterion)
     fitting.start_engine()
     with hardware.seeded(context.seeds.batches, context.runtime.device):  # for dropout and augmentation
@@ -41,12 +41,13 @@ class Fitting(Monitor):
     def __init__(
         self, data: PUData, method: Method, settings: Training, context: Context, criterion: Criterion | None = None
     ) -> None:
-        super().__init__(data, method.reads(settings), context, criterion)
+        super().__init__(data, settings.keeping(method.read_settings), context, criterion)
         self.method = method
         self.for_threshold = self.data
         if method.holds_out:
             self.data, self.for_threshold = self.data.split(THRESHOLD_FOLDS, context.seeds.batches)
-        self.module = build_network(data, settings, context.seeds.weights, context.backbone).to(context.runtime.device)
+        module = build_network(data.x.shape[1], data.image_shape, settings, context.seeds.weights, context.backbone)
+        self.module = module.to(context.runtime.device)
         self.sampler = Sampler(
             torch.from_numpy(self.data.rows),
             torch.from_numpy(self.data.labeled),
@@ -73,8 +74,10 @@ class Fitting(Monitor):
     def state(self) -> dict[str, Tensor]:
         return {name: values.clone() for name, values in self.module.state_dict().items()}
 
-    def restore(self, state: dict[str, Tensor]) -> nn.Sequential:
+    def restore(self, state: dict[str, Tensor]) -> None:
         """The network gets weights of its own, since a stack may go on training the ones that it had."""
         self.module.load_state_dict(state, assign=True)
         self.start_engine()
-        return self.module
+
+    def networks(self) -> tuple[list[nn.Sequential], bool]:
+        return [self.module], True

@@ -21,8 +21,6 @@ def score_gradient(method: Method, scores: Tensor, batch: Batch, settings: Train
         assert isinstance(method.loss, Differentiated)
         with np.errstate(all="ignore"):  # a run that diverges is found by its scores
             return torch.from_numpy(method.loss.gradient(scores.numpy(), batch, settings))
-    if method.gradient and _is_plain(batch, settings):
-        return method.gradient(scores, batch, settings)
     scores = scores.detach().requires_grad_()
     loss = _on_all_scores(method.loss, scores, batch, settings)
     if not (isinstance(loss, Tensor) and loss.numel() == 1 and loss.requires_grad):
@@ -39,23 +37,13 @@ def score_gradients(method: Method, scores: Tensor, batch: Batch, settings: Trai
     """The same for several runs at once. The scores, weights, prior and mixture have an axis for the run."""
     mixture_axes: Any = batch.mixture and Mixture._make([0, 0, None])
     axes = Batch._make(0 for _ in Batch._fields)._replace(progress=None, mixture=mixture_axes)  # type: ignore[arg-type]
-
-    def for_each_run(function: OfScores, scores: Tensor) -> Tensor:
-        return torch.vmap(partial(_on_all_scores, function, settings=settings), in_dims=(0, axes))(scores, batch)
-
-    if method.gradient and _is_plain(batch, settings):
-        return for_each_run(method.gradient, scores)
+    loss_of_each_run = torch.vmap(partial(_on_all_scores, method.loss, settings=settings), in_dims=(0, axes))
     scores = scores.detach().requires_grad_()
-    return torch.autograd.grad(for_each_run(method.loss, scores).sum(), scores)[0]
-
-
-def _is_plain(batch: Batch, settings: Training) -> bool:
-    return settings.loss == "sigmoid" and not batch.mixture
+    return torch.autograd.grad(loss_of_each_run(scores, batch).sum(), scores)[0]
 
 
 def _has_numpy_gradient(method: Method, batch: Batch, settings: Training) -> bool:
-    """A `gradient` that a plug-in has set comes first."""
-    if not isinstance(method.loss, Differentiated) or method.gradient not in (None, method.loss.in_torch):
+    if not isinstance(method.loss, Differentiated):
         return False
     return settings.loss == "sigmoid" and (method.loss.covers_mixture or not batch.mixture)
 

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from pulab.core.data import PUData
-from pulab.core.learner import Context, Need, Params, Range, Spec
+from pulab.core.learner import Context, Need, Params, Range, Spec, Trained
 from pulab.core.settings import Training
 from pulab.training.method import Method
 
 if TYPE_CHECKING:
-    from pulab.training.monitor import Criterion, TrainedNetwork
+    from pulab.training.monitor import Criterion
 
 Adapt = Callable[[Method, PUData, Training], Method]
 OPTIMIZER_SEARCH = {"learning_rate": Range(1e-5, 1e-2), "weight_decay": Range(1e-4, 1e-1)}
@@ -28,10 +28,24 @@ class LossLearner:
     def method_for(self, data: PUData) -> Method:
         return self.adapt(self.method, data, self.settings) if self.adapt else self.method
 
-    def fit(self, data: PUData, context: Context) -> TrainedNetwork:
+    def fit(self, data: PUData, context: Context) -> Trained:
         from pulab.training.fitting import fit  # torch takes seconds to import
 
         return fit(data, self.method_for(data), self.settings, context, self.criterion)
+
+
+class LossMaker:
+    """It makes one `Method` for each set of parameters. The runs of a stack that share one compute its loss at once."""
+
+    def __init__(self, make: Callable[[Any], Method]) -> None:
+        self.make = make
+        self.made: dict[str, Method] = {}
+
+    def __call__(self, params: Params) -> Method:
+        return self.made.setdefault(params.model_dump_json(), self.make(params))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return LossMaker, (self.make,)  # what it has made so far is no part of a method's fingerprint
 
 
 def loss_spec(
@@ -49,13 +63,7 @@ def loss_spec(
     `adapt` completes a method that needs more of the sample than a batch tells. With a `criterion`, a fifth of the rows
     is held out, and the epoch is kept in which their scores are best by it.
     """
-    made: dict[str, Method] = {}  # the runs of a stack whose loss is one object have it computed at once
-
-    def make(chosen: Params) -> Method:
-        if isinstance(method, Method):
-            return method
-        return made.setdefault(chosen.model_dump_json(), method(chosen))
-
+    make = LossMaker((lambda _: method) if isinstance(method, Method) else method)
     default = make(params())
     return Spec(
         name=default.name,
@@ -63,6 +71,6 @@ def loss_spec(
         params=params,
         search={**OPTIMIZER_SEARCH, **(search or {})},
         reads=default.read_settings,
-        needs=frozenset({"runtime", *needs}),
+        needs=frozenset({"runtime", "judge", *needs}),
         **declared,
     )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -57,17 +57,20 @@ class Differentiated:
     loss: Callable[[Tensor, Batch, Training], Tensor]
     gradient: Callable[[np.ndarray, Batch, Training], np.ndarray]
     covers_mixture: bool = False  # then the gradient by the made-up rows' scores follows the batch's own
-    in_torch: Callable[[Tensor, Batch, Training], Tensor] | None = None  # the same, as a `Method.gradient`
 
     def __call__(self, scores: Tensor, batch: Batch, settings: Training) -> Tensor:
         return self.loss(scores, batch, settings)
 
 
-class _MethodFields(NamedTuple):
+class Method(NamedTuple):
+    """A loss on a network's scores, with optional steps around it. docs/own-methods.md shows how to write one.
+
+    `loss(scores, batch, settings)` gets a tensor with a score for each row of a `Batch`, and the `Training` settings.
+    It must return one number, as a tensor computed from the scores.
+    """
+
     name: str
     loss: Callable[[Tensor, Batch, Training], Tensor]
-    # The gradient by the scores in closed form, under the sigmoid loss. Autograd gives the same, more slowly.
-    gradient: Callable[[Tensor, Batch, Training], Tensor] | None = None
     # Which of the optional training settings it reads. Its runs do not depend on the others.
     settings: tuple[str, ...] = OPTIONAL_SETTINGS
     # Which steps descend on a surrogate, given their R^D − R^corr and the prior.
@@ -82,31 +85,16 @@ class _MethodFields(NamedTuple):
     threshold: Callable[[Tensor, Tensor, Scenario], Tensor] | None = None
     # Whether `threshold` gets a held-out tenth of the rows instead of the training rows.
     holds_out: bool = False
-
-
-class Method(_MethodFields):
-    """A loss on a network's scores, with optional steps around it. docs/own-methods.md shows how to write one."""
-
-    has_lost_gradient = False
-
-    def _replace(self, **changes: Any) -> Self:
-        """A closed-form gradient belongs to its loss, and goes with it."""
-        loses = bool(self.gradient) and changes.get("loss", self.loss) is not self.loss and "gradient" not in changes
-        if loses:
-            changes["gradient"] = None
-        replaced = super()._replace(**changes)
-        replaced.has_lost_gradient = loses or self.has_lost_gradient
-        return replaced
-
-    __replace__ = _replace
+    # A copy with another loss than this one is at version 2: under version 1, runs of the wrong loss may be stored.
+    versioned_loss: Callable[[Tensor, Batch, Training], Tensor] | None = None
 
     @property
     def read_settings(self) -> frozenset[str]:
         return frozenset(Training.model_fields.keys() - ({*OPTIONAL_SETTINGS} - {*self.settings}))
 
-    def reads(self, settings: Training) -> Training:
-        """These settings, with the default for each that cannot change this method's training."""
-        return settings.keeping(self.read_settings)
+    @property
+    def version(self) -> int:
+        return 2 if self.versioned_loss and self.loss is not self.versioned_loss else 1
 
 
 def logistic_loss(margins: Tensor) -> Tensor:

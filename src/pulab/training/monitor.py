@@ -1,10 +1,10 @@
-"""What happens after each epoch of any network's training: curves, divergence and early stopping."""
+"""What happens after each epoch of any network's training: curves, divergence, and the epoch that is kept."""
 
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import replace
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -13,23 +13,15 @@ from torch import Tensor, nn
 
 from pulab._support import hardware
 from pulab.core.data import PUData
-from pulab.core.learner import VALIDATION_FOLDS, Context, Scorer, Trained
+from pulab.core.learner import VALIDATION_FOLDS, Context, Trained
 from pulab.core.settings import Training
 from pulab.training.device import on_device
+from pulab.training.networks.frozen import FrozenNetworks
 
 # How good held-out rows' raw scores are, for a method that chooses its epoch by a rule of its own.
 Criterion = Callable[[np.ndarray, PUData], float]
 # A run has diverged once one of these is not finite.
 WATCHED = ("risk_labeled", "risk_population_ss", "loss")
-
-
-@dataclass(frozen=True, kw_only=True)
-class TrainedNetwork(Trained):
-    module: nn.Sequential | None  # None if no one network gives the scores
-    threshold: float
-    networks: Sequence[nn.Sequential] = ()  # all of an algorithm's, in the order that it made them
-    # Go back to the epoch that a rule of `Context.judge` found best. What was returned before no longer holds then.
-    best_by: Callable[[str], "TrainedNetwork"]
 
 
 class Checkpoint(NamedTuple):
@@ -39,7 +31,10 @@ class Checkpoint(NamedTuple):
 
 
 class Monitor(ABC):
-    """`data` is what is left to train on. Training before `warm_up`, a share of the epochs, is never the one kept."""
+    """`data` is what is left to train on. Training before `warm_up`, a share of the epochs, is never the one kept.
+
+    It keeps the best epoch by each rule: those of selection's judge, or else the one of early stopping or a criterion.
+    """
 
     warm_up = 0.0
 
@@ -47,7 +42,7 @@ class Monitor(ABC):
         self.settings = settings
         self.context = context
         self.criterion = criterion
-        self.keeps_best = (settings.early_stopping or criterion is not None) and not context.judge
+        self.keeps_best = bool(context.judge or settings.early_stopping or criterion)
         self.validation = context.validation
         if self.keeps_best and not self.validation:
             data, self.validation = data.split(VALIDATION_FOLDS, context.seeds.batches)
@@ -55,8 +50,8 @@ class Monitor(ABC):
         self.features = on_device(data.x, context.runtime.device)
         self.curves: dict[str, list[float]] = defaultdict(list)
         self.epoch = 0
-        self.best: Checkpoint | None = None
-        self.best_of_rule: dict[str, Checkpoint] = {}
+        self.best: dict[str, Checkpoint] = {}  # by rule
+        self._restored: Checkpoint | None = None
 
     @abstractmethod
     def scores(self, features: Tensor, rows: Tensor) -> Tensor:
@@ -70,11 +65,11 @@ class Monitor(ABC):
         """A copy of all weights."""
 
     @abstractmethod
-    def restore(self, state: dict[str, Tensor]) -> nn.Sequential | None:
-        """Take these weights for good, and return the module that scores, if there is one."""
+    def restore(self, state: dict[str, Tensor]) -> None: ...
 
-    def networks(self) -> Sequence[nn.Sequential]:
-        return ()
+    @abstractmethod
+    def networks(self) -> tuple[Sequence[nn.Sequential], bool]:
+        """Those to export, and whether the scores follow from them alone."""
 
     def predict(self, rows: Tensor) -> Tensor:
         return self.scores(self.features, rows).cpu()
@@ -83,68 +78,88 @@ class Monitor(ABC):
         is_warm = self.epoch / self.settings.epochs >= self.warm_up
         self.epoch += 1
         if self.context.callback:
-            terms = terms | self.context.callback(self._scorer(self.threshold()))
+            terms = terms | self.context.callback(partial(self._score, threshold=self.threshold()))
         for name, value in terms.items():
             self.curves[name].append(value)
-        if not is_warm or self._has_diverged():
-            return
-        if self.context.judge:
-            self._keep_for_rules(self.context.judge(self._validation_scores() - self.threshold()))
-        if self.keeps_best:
-            merit = self._merit()
-            if not self.best or merit >= self.best.merit:
-                self.best = Checkpoint(merit, self.epoch, self.state())
+        if self.keeps_best and is_warm and not self._has_diverged():
+            self._keep_if_best()
 
     @property
     def has_ended(self) -> bool:
-        waited = self.epoch - self.best.epoch if self.best and self.settings.early_stopping else 0
+        best = self._best_by_first_rule
+        waited = self.epoch - best.epoch if best and self.settings.early_stopping else 0
         return self.epoch == self.settings.epochs or waited >= self.settings.patience or self._has_diverged()
 
-    def finish(self, rule: str = "") -> TrainedNetwork:
-        best = self.best_of_rule.get(rule, self.best)
-        module = self.restore(best.state if best else self.state())
-        threshold = self.threshold()
-        return TrainedNetwork(
-            score=self._scorer(threshold),
-            curves=dict(self.curves),
-            facts={
-                "kept_epoch": best.epoch if best else self.epoch,
-                "validation_accuracy": self._validation_accuracy(threshold) if self.validation else None,
-            },
-            diverged=self._has_diverged() or not np.isfinite(threshold),
-            module=module,
-            threshold=threshold,
-            networks=self.networks(),
-            best_by=self.finish,
-        )
+    def finish(self) -> Trained:
+        kept = self._best_by_first_rule or Checkpoint(np.nan, self.epoch, self.state())
+        return replace(self._trained(kept), by_rule=lambda rule: self._trained(self.best.get(rule, kept)))
 
-    def _keep_for_rules(self, merits: dict[str, float]) -> None:
+    def merit(self, scores: np.ndarray, validation: PUData) -> float:
+        """How good early stopping, or the method's criterion, finds the held-out rows' raw scores."""
+        return self.criterion(scores, validation) if self.criterion else validation.accuracy(scores - self.threshold())
+
+    @property
+    def _best_by_first_rule(self) -> Checkpoint | None:
+        return next(iter(self.best.values()), None)
+
+    def _keep_if_best(self) -> None:
+        assert self.validation
+        scores = self.predict(torch.from_numpy(self.validation.rows)).numpy()
+        judge = self.context.judge
+        merits = judge(scores - self.threshold()) if judge else {"": self.merit(scores, self.validation)}
         state = cache(self.state)
         for rule, merit in merits.items():
-            if rule not in self.best_of_rule or merit >= self.best_of_rule[rule].merit:
-                self.best_of_rule[rule] = Checkpoint(merit, self.epoch, state())
+            if rule not in self.best or merit >= self.best[rule].merit:
+                self.best[rule] = Checkpoint(merit, self.epoch, state())
 
     def _has_diverged(self) -> bool:
         return any(not np.isfinite(curve[-1]) for name, curve in self.curves.items() if name in WATCHED)
 
-    def _merit(self) -> float:
-        assert self.validation
-        if self.criterion:
-            return self.criterion(self._validation_scores(), self.validation)
-        return self._validation_accuracy(self.threshold())
+    def _trained(self, checkpoint: Checkpoint) -> Trained:
+        """The models of several epochs share the networks, so each takes its weights back whenever it is used."""
 
-    def _validation_accuracy(self, threshold: float) -> float:
-        assert self.validation
-        return self.validation.accuracy(self._validation_scores() - threshold)
-
-    def _validation_scores(self) -> np.ndarray:
-        assert self.validation
-        return self.predict(torch.from_numpy(self.validation.rows)).numpy()
-
-    def _scorer(self, threshold: float) -> Scorer:
-        @hardware.repeatably()
         def score(x: np.ndarray) -> np.ndarray:
-            features = on_device(x, self.context.runtime.device)
-            return self.scores(features, torch.arange(len(x))).cpu().numpy() - threshold
+            self._go_back(checkpoint)
+            return self._score(x, threshold)
 
-        return score
+        def export() -> FrozenNetworks:
+            self._go_back(checkpoint)
+            return self._frozen(threshold)
+
+        self._go_back(checkpoint)
+        threshold = self.threshold()
+        return Trained(
+            score=score,
+            curves=dict(self.curves),
+            facts={"kept_epoch": checkpoint.epoch, "validation_accuracy": self._validation_accuracy(threshold)},
+            diverged=self._has_diverged() or not np.isfinite(threshold),
+            export=export,
+        )
+
+    def _go_back(self, checkpoint: Checkpoint) -> None:
+        if self._restored is not checkpoint:
+            self.restore(checkpoint.state)
+            self._restored = checkpoint
+
+    def _validation_accuracy(self, threshold: float) -> float | None:
+        if not self.validation:
+            return None
+        return self.validation.accuracy(self.predict(torch.from_numpy(self.validation.rows)).numpy() - threshold)
+
+    @hardware.repeatably()
+    def _score(self, x: np.ndarray, threshold: float) -> np.ndarray:
+        features = on_device(x, self.context.runtime.device)
+        return self.scores(features, torch.arange(len(x))).cpu().numpy() - threshold
+
+    def _frozen(self, threshold: float) -> FrozenNetworks:
+        networks, give_the_scores = self.networks()
+        states = (network.state_dict() for network in networks)
+        return FrozenNetworks(
+            networks=[{name: values.cpu().numpy().copy() for name, values in state.items()} for state in states],
+            can_score=give_the_scores and not self.context.backbone,
+            training=self.settings,
+            width=self.data.x.shape[1],
+            image_shape=self.data.image_shape,
+            threshold=threshold,
+            assumed=self.data.scenario,
+        )

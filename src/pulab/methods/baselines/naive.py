@@ -1,4 +1,4 @@
-"""The lower bound: take every unlabeled row for a negative one."""
+"""A baseline: take every unlabeled row for a negative one."""
 
 from __future__ import annotations
 

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from torch import Tensor
 
     from pulab.training.algorithms.parts import Parts
+    from pulab.training.networks.network import Network
 
 
 class Propensity(Params):
@@ -55,6 +56,9 @@ class LBE(Algorithm):
 
     def score(self, x: Tensor) -> Tensor:
         return population_logit(self.network(x), -logistic_loss(-self.propensity(x)), self.parts.data.assumed)
+
+    def scoring_networks(self) -> list[Network]:
+        return [self.network, self.propensity]
 
     def _start_round(self, progress: float) -> None:
         """The E-step. There may be several rounds in an epoch."""

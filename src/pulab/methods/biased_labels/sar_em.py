@@ -17,7 +17,7 @@ from pulab.core.data import PUData
 from pulab.core.learner import Context, Params, Range, Spec, Trained
 from pulab.core.scenarios import population_logit
 from pulab.errors import InputError
-from pulab.networks.frozen import FrozenMLP, TrainedFactors
+from pulab.training.networks.frozen import FrozenFactors, FrozenMLP
 
 if TYPE_CHECKING:
     from pulab.core.settings import Training
@@ -29,7 +29,7 @@ TOLERANCE = 1e-4  # of an M-step's gradient
 LOWEST_PROPENSITY = 1e-3
 
 
-class Selection(Params):
+class EMParams(Params):
     rounds: Count = 500  # at most
     inverse_penalty: Number = Field(default=1, gt=0)  # scikit-learn's C, on standardised columns
     # Only f·e is observed. The authors tell the two apart by giving e only the columns that labelling depends on.
@@ -80,7 +80,7 @@ class Logistic:
 
 
 class SAREM:
-    def __init__(self, params: Selection, settings: Training) -> None:
+    def __init__(self, params: EMParams, settings: Training) -> None:
         self.params = params
 
     def fit(self, data: PUData, context: Context) -> Trained:
@@ -101,7 +101,8 @@ class SAREM:
         def score(rows: np.ndarray) -> np.ndarray:
             return population_logit(f.logits(rows), -np.logaddexp(0, e.logits(rows)), data.scenario)
 
-        return TrainedFactors(score=score, of_class=f.frozen(x.shape[1]), of_label=e.frozen(x.shape[1]))
+        frozen = FrozenFactors(f.frozen(x.shape[1]), e.frozen(x.shape[1]), data.scenario)
+        return Trained(score=score, export=lambda: frozen)
 
     def maximise(self, f: Logistic, e: Logistic, labeled: np.ndarray) -> np.ndarray:
         """EM. It returns each row's e."""
@@ -137,7 +138,7 @@ SPEC = Spec(
     title="SAR-EM",
     citation="Bekker, Robberechts & Davis (2019)",
     native=("ss",),
-    params=Selection,
+    params=EMParams,
     search={"inverse_penalty": Range(0.01, 10)},
     needs=frozenset(),
     models_bias=True,

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from pulab._support.compiling import compiled
-from pulab.networks.trees import LEAF
+from pulab.training.networks.trees import LEAF
 
 PULLED_IN = 0.4  # of the gap between a feature's outermost values and the next
 

@@ -34,7 +34,7 @@ class Bagging:
     def fit(self, data: PUData, context: Context) -> Trained:
         from sklearn.tree import DecisionTreeClassifier  # slow to import
 
-        from pulab.networks.trees import TrainedTrees, Trees, nodes_of
+        from pulab.training.networks.trees import FrozenForest, Trees, nodes_of
 
         x = data.x[data.rows]
         labeled, unlabeled = map(np.flatnonzero, (data.labeled, ~data.labeled))
@@ -54,7 +54,7 @@ class Bagging:
         ordered = np.sort(np.nanmean(scores[:, is_scored], axis=0))
         threshold = ordered[int((1 - data.prior) * len(ordered))] if len(ordered) else 0.5
         trees = Trees.mean_of(grown, float(threshold))
-        return TrainedTrees(score=trees.score, trees=trees)
+        return Trained(score=trees.score, export=lambda: FrozenForest(trees))
 
 
 SPEC = Spec(

@@ -32,7 +32,7 @@ class PUExtraTrees:
 
     def fit(self, data: PUData, context: Context) -> Trained:
         from pulab.methods.forests._growing import grow  # Numba is slow to import
-        from pulab.networks.trees import TrainedTrees, Trees
+        from pulab.training.networks.trees import FrozenForest, Trees
 
         columns = np.ascontiguousarray(data.x[data.rows].T)
         is_population = population_rows(data.labeled, data.scenario)
@@ -42,7 +42,7 @@ class PUExtraTrees:
         options = self.params.impurity == "logistic", self.params.smallest_node, self.params.cuts
         grown = [grow(columns, positive, population, *options, rng) for _ in range(self.params.trees)]
         trees = Trees.mean_of(grown, threshold=0.5)
-        return TrainedTrees(score=trees.score, trees=trees)
+        return Trained(score=trees.score, export=lambda: FrozenForest(trees))
 
 
 SPEC = Spec(

@@ -25,15 +25,8 @@ def loss(scores: Tensor, batch: Batch, settings: Training) -> Tensor:
     return (-settings.gamma * negative).where(takes_surrogate(negative, batch.prior, settings), positive + negative)
 
 
-def gradient(scores: Tensor, batch: Batch, settings: Training) -> Tensor:
-    if_negative = scores.sigmoid()
-    surrogate = takes_surrogate(if_negative.dot(batch.negative), batch.prior, settings)
-    weights = (batch.negative * -settings.gamma).where(surrogate, batch.negative - batch.positive)
-    return weights * if_negative * (-scores).sigmoid()
-
-
-def numpy_gradient(scores: np.ndarray, batch: Batch, settings: Training) -> np.ndarray:
-    """torch's sigmoid and the same order of products, so that the replication's runs stay the same to the last bit."""
+def gradient(scores: np.ndarray, batch: Batch, settings: Training) -> np.ndarray:
+    """With torch's sigmoid and this order of products, the replication's runs repeat to the last bit."""
     if_negative, if_positive = torch_sigmoids(scores)
     negative = batch.negative.numpy()
     is_surrogate = if_negative @ negative < -settings.beta
@@ -42,7 +35,6 @@ def numpy_gradient(scores: np.ndarray, batch: Batch, settings: Training) -> np.n
     )
 
 
-NNPU = Method(
-    "nnpu", Differentiated(loss, numpy_gradient, in_torch=gradient), gradient, takes_surrogate=takes_surrogate
-)
+LOSS = Differentiated(loss, gradient)
+NNPU = Method("nnpu", LOSS, takes_surrogate=takes_surrogate, versioned_loss=LOSS)
 SPEC = loss_spec(NNPU, title="nnPU", citation="Kiryo, Niu, du Plessis & Sugiyama (2017)", native=("ss", "cc"))

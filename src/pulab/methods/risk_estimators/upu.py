@@ -20,14 +20,11 @@ def loss(scores: Tensor, batch: Batch, settings: Training) -> Tensor:
     return positive + negative
 
 
-def gradient(scores: Tensor, batch: Batch, settings: Training) -> Tensor:
-    return (batch.negative - batch.positive) * scores.sigmoid() * (-scores).sigmoid()
-
-
-def numpy_gradient(scores: np.ndarray, batch: Batch, settings: Training) -> np.ndarray:
+def gradient(scores: np.ndarray, batch: Batch, settings: Training) -> np.ndarray:
     if_negative, if_positive = torch_sigmoids(scores)
     return (batch.negative.numpy() - batch.positive.numpy()) * if_negative * if_positive
 
 
-UPU = Method("upu", Differentiated(loss, numpy_gradient, in_torch=gradient), gradient, settings=("loss",))
+LOSS = Differentiated(loss, gradient)
+UPU = Method("upu", LOSS, settings=("loss",), versioned_loss=LOSS)
 SPEC = loss_spec(UPU, title="uPU", citation="du Plessis, Niu & Sugiyama (2014)", native=("ss", "cc"))

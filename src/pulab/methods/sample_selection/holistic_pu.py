@@ -26,9 +26,9 @@ from pulab.training.method import as_tensor, cross_entropy, logistic_loss
 if TYPE_CHECKING:
     from torch import Tensor
 
-    from pulab.networks.network import Network
     from pulab.training.algorithms.parts import Parts
     from pulab.training.algorithms.sample import Sample
+    from pulab.training.networks.network import Network
 
 
 LABELED_TARGET = 0.95

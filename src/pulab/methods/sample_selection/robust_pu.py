@@ -24,9 +24,9 @@ from pulab.training.method import cross_entropy, logistic_loss
 if TYPE_CHECKING:
     from torch import Tensor
 
-    from pulab.networks.network import Network
     from pulab.training.algorithms.parts import Parts
     from pulab.training.algorithms.sample import Sample
+    from pulab.training.networks.network import Network
 
 
 FIRST_PACE = {"labeled": 0.1, "unlabeled": 0.11}  # λ₀

@@ -1,21 +1,35 @@
 """The figures of any study. Figures 1–4 keep the paper's numbers."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+
+from matplotlib.figure import Figure
 
 from pulab.report.figures.accuracy import accuracy_by_epoch, accuracy_by_frequency
 from pulab.report.figures.densities import densities_by_frequency
 from pulab.report.figures.risks import risks_by_epoch
 from pulab.report.figures.style import paper_style, save
-from pulab.study.results import Results
+from pulab.study.storage.results import Results
+
+
+def figures(results: Results) -> dict[str, Callable[[], Figure]]:
+    """How to draw each, by its file's name."""
+    drawn = {"figure2": accuracy_by_frequency, "figure3": accuracy_by_epoch, "figure4": risks_by_epoch}
+    return {"figure1": densities_by_frequency} | {
+        name: partial(_at_first_setting, draw, results) for name, draw in drawn.items()
+    }
 
 
 def write_figures(results: Results, folder: Path) -> None:
-    """Those of a sweep show its first setting."""
-    setting = results.settings[0]
     with paper_style():
-        save(densities_by_frequency(), folder / "figure1")
-        for number, draw in enumerate([accuracy_by_frequency, accuracy_by_epoch, risks_by_epoch], 2):
-            figure = draw(results.at(setting))
-            if setting and figure.axes:
-                figure.suptitle(f"{figure.get_suptitle()}, at {setting}")
-            save(figure, folder / f"figure{number}")
+        for name, draw in figures(results).items():
+            save(draw(), folder / name)
+
+
+def _at_first_setting(draw: Callable[[Results], Figure], results: Results) -> Figure:
+    setting = results.settings[0]
+    figure = draw(results.at(setting))
+    if setting and figure.axes:
+        figure.suptitle(f"{figure.get_suptitle()}, at {setting}")
+    return figure

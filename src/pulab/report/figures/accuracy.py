@@ -15,7 +15,7 @@ from pulab.report.figures.selection import NO_CURVES, plotted_curves, with_fallb
 from pulab.report.figures.style import COLOURS, finish, method_label, notice, panels, plain
 from pulab.report.names import at_frequency, counted, dataset_title, families, frequency
 from pulab.study.paper import in_papers_order
-from pulab.study.results import Results
+from pulab.study.storage.results import Results
 
 AXIS = "Test accuracy, % (mean ± SE)"
 

@@ -8,7 +8,7 @@ from pulab.core.scenarios import SCENARIO_NAMES
 from pulab.report.figures.style import COLOURS, finish, panels, plain
 from pulab.report.names import at_frequency, dataset_count, in_a_sentence
 from pulab.report.ranking.forms import overview
-from pulab.study.results import Results
+from pulab.study.storage.results import Results
 
 MOST_LINES = 60
 FORMS = {"right": ("Right scenario assumed", "o", 0, -0.13), "wrong": ("Wrong scenario assumed", "s", 3, 0.13)}

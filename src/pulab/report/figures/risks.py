@@ -8,7 +8,7 @@ from pulab.core.scenarios import SCENARIO_NAMES
 from pulab.report.figures.selection import NO_CURVES, plotted_curves, with_fallback
 from pulab.report.figures.style import COLOURS, finish, method_label, notice, panels, plain
 from pulab.report.names import at_frequency, dataset_title, families
-from pulab.study.results import Results
+from pulab.study.storage.results import Results
 
 
 def risks_by_epoch(results: Results) -> Figure:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from pulab.study.results import Results
+from pulab.study.storage.results import Results
 
 NO_CURVES = "This study has no curves. See the config keys 'curves' and 'figures'."
 

@@ -13,7 +13,7 @@ from pulab.report.figures.style import COLOURS, panels, plain
 from pulab.report.names import METRIC_NAMES, counted, in_a_sentence
 from pulab.report.paired import LEVEL
 from pulab.report.ranking.datasets import Standings
-from pulab.study.results import Results
+from pulab.study.storage.results import Results
 
 ROW = 0.17  # inches
 

@@ -17,7 +17,7 @@ from matplotlib.figure import Figure
 from pulab.core.learner import split_id
 from pulab.errors import listing
 from pulab.report.names import family_title
-from pulab.study.results import Results
+from pulab.study.storage.results import Results
 
 COLOURS = sns.color_palette("colorblind")
 WIDTH = 7.0  # inches: the text width of a paper

@@ -22,7 +22,7 @@ from pulab.report.ranking.scores import (
     strict_mean,
 )
 from pulab.report.tables import with_setting
-from pulab.study.results import Results
+from pulab.study.storage.results import Results
 
 OVER_DATASETS = "In brackets, 95% t intervals over the datasets."
 ENDS = ["mean", "lower", "upper"]

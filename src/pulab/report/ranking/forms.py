@@ -11,7 +11,7 @@ from pulab.report.notes import notes as run_notes
 from pulab.report.paired import CAVEAT, interval, spelled
 from pulab.report.ranking.scores import LINE, SAMPLE, on_common_samples, scored_runs
 from pulab.report.tables import with_setting
-from pulab.study.results import Results
+from pulab.study.storage.results import Results
 
 MEASURES = ["right", "wrong", "delta", "gain"]
 

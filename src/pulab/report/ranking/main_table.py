@@ -12,7 +12,7 @@ from pulab.report.names import METRIC_NAMES, at_frequency, dataset_title, family
 from pulab.report.notes import notes
 from pulab.report.paired import LEVEL, holm, interval
 from pulab.report.ranking.scores import mean_ranks, on_common_samples, right_forms, strict_mean
-from pulab.study.results import Results
+from pulab.study.storage.results import Results
 
 MOST_COLUMNS = 13  # that LaTeX scales to a page's width
 

@@ -7,8 +7,8 @@ from pulab.report.names import counted, frequency
 from pulab.report.paired import spelled
 from pulab.report.ranking.datasets import ENDS, OVER_DATASETS, by_dataset, over_datasets
 from pulab.report.ranking.scores import mean_ranks, right_forms
-from pulab.study.results import Results
-from pulab.study.sweep import is_estimated
+from pulab.study.config.sweep import is_estimated
+from pulab.study.storage.results import Results
 
 
 def errors(results: Results) -> pd.DataFrame:

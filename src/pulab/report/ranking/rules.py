@@ -9,8 +9,9 @@ from pulab.report.paired import spelled
 from pulab.report.ranking.datasets import ENDS, OVER_DATASETS, by_dataset, over_datasets
 from pulab.report.ranking.scores import on_common_samples, right_forms
 from pulab.report.tables import with_setting
-from pulab.study.results import RUN, Results
-from pulab.study.selection import RULE_TITLES, RULES
+from pulab.study.config.selection import RULE_TITLES, RULES
+from pulab.study.storage.results import Results
+from pulab.study.storage.row import RUN
 
 ALL = "All"
 

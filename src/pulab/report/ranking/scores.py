@@ -5,7 +5,7 @@ import pandas as pd
 
 from pulab.core.learner import split_id
 from pulab.report.names import family_title
-from pulab.study.results import Results
+from pulab.study.storage.results import Results
 
 SAMPLE = ["setting", "scenario", "dataset", "c", "seed"]
 LINE = ["setting", "scenario", "family"]

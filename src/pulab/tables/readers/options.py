@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from pulab._support.schema import Section
+from pulab._support.schema import Documented
 
 
 def _as_name(value: Any) -> Any:
@@ -21,16 +21,23 @@ def _check_encoding(name: str) -> str:
     return name
 
 
-ColumnName = Annotated[str, BeforeValidator(_as_name)]
+Scalar = str | float | bool  # what YAML may make of a name
+ColumnName = Annotated[str, BeforeValidator(_as_name, json_schema_input_type=Scalar)]
 ColumnType = Literal["number", "date", "category"]
 DecimalMark = Literal["point", "comma"]
 DateOrder = Literal["dmy", "mdy", "ymd"]
 
 
-class Reading(Section):
+class Reading(Documented):
     sheet: ColumnName | None = None
-    header: bool = True  # without one, the columns are called 1, 2, 3 and so on
+    """A workbook's sheet, where several hold a table."""
+    header: bool = True
+    """`false` if the first row is data. The columns are then called `1`, `2`, `3` and so on."""
     encoding: Annotated[str, AfterValidator(_check_encoding)] | None = None
+    """The text encoding, where it is not UTF-8, such as `cp1252` or `utf-16`."""
     decimal: DecimalMark | None = None
+    """`point` or `comma`, where the file does not show it."""
     date_order: DateOrder | None = None
+    """`dmy`, `mdy` or `ymd`, where the file does not show it."""
     types: dict[ColumnName, ColumnType] = Field(default_factory=dict)
+    """`{column: number, date or category}`, where the reader should not decide."""

@@ -9,16 +9,19 @@ from pulab.training.method import Batch
 if TYPE_CHECKING:
     from torch import Tensor
 
-    from pulab.networks.network import Network
     from pulab.training.algorithms.parts import Parts
     from pulab.training.algorithms.sample import Sample
+    from pulab.training.networks.network import Network
 
 
 class IndexedBatch(Batch):
-    """An algorithm's batch. Its `progress` grows with every step, and not only with the epoch."""
+    """An algorithm's `Batch`, with the rows' places in the sample as `index`.
 
-    index: Tensor  # type: ignore[assignment]  # the rows' places in the sample
-    stride: float  # what a step adds to `progress`
+    Its `progress` grows by `stride` with every step, and not only with the epoch.
+    """
+
+    index: Tensor  # type: ignore[assignment]
+    stride: float
 
 
 class Algorithm:
@@ -32,6 +35,7 @@ class Algorithm:
     pairs_batches = False  # whether half of each batch is labeled rows, which are repeated as needed
 
     def __init__(self, params: Any, parts: Parts) -> None:
+        """`params` holds the values of its `Params`. A subclass calls this first, and then makes its other parts."""
         self.params = params
         self.parts = parts
         self.network = parts.network()
@@ -41,10 +45,11 @@ class Algorithm:
         return None
 
     def loss(self, x: Tensor, batch: IndexedBatch) -> Tensor:
+        """Return the one number to descend on, computed from a network. `x` holds the features of the batch's rows."""
         raise NotImplementedError(f"{type(self).__name__} needs a method loss(self, x, batch)")
 
     def after_step(self) -> None:
-        pass
+        """It is called after each step of the optimiser."""
 
     def end_epoch(self, data: Sample, progress: float) -> None:
         """`progress` is that of the epoch's end."""
@@ -55,8 +60,16 @@ class Algorithm:
 
     @property
     def predictor(self) -> Network:
+        """The network that scores new rows."""
         return self.network
 
     def score(self, x: Tensor) -> Tensor:
         """Positive from 0. It is called in evaluation mode."""
         return self.predictor(x)
+
+    def scoring_networks(self) -> list[Network]:
+        """Those from which a saved model can score: the predictor, or the two factors of P(labeled | x).
+
+        There are none if `score` is any other function.
+        """
+        return [self.predictor] if type(self).score is Algorithm.score else []

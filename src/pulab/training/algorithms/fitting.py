@@ -9,24 +9,24 @@ from torch import Tensor, nn
 
 from pulab._support import hardware
 from pulab.core.data import PUData
-from pulab.core.learner import Context
+from pulab.core.learner import Context, Trained
 from pulab.core.settings import Training
 from pulab.errors import InputError
-from pulab.networks.network import Network
 from pulab.training.algorithms.algorithm import Algorithm, IndexedBatch
 from pulab.training.algorithms.parts import Parts
 from pulab.training.algorithms.sample import Sample
 from pulab.training.engines.autograd import augmented, optimizer_for, take_step
 from pulab.training.epoch import Epoch
 from pulab.training.loop import prediction_batches
-from pulab.training.monitor import Monitor, TrainedNetwork
+from pulab.training.monitor import Monitor
+from pulab.training.networks.network import Network
 from pulab.training.sampler import Order, paired_order, pooled_order
 
 TIE_BREAK = 1e-9
 
 
 @hardware.repeatably()
-def fit(data: PUData, kind: type[Algorithm], params: Any, settings: Training, context: Context) -> TrainedNetwork:
+def fit(data: PUData, kind: type[Algorithm], params: Any, settings: Training, context: Context) -> Trained:
     with hardware.seeded(context.seeds.batches, context.runtime.device):
         fitting = AlgorithmFitting(data, kind, params, settings, context)
         while not fitting.has_ended:
@@ -69,19 +69,17 @@ class AlgorithmFitting(Monitor):
     def state(self) -> dict[str, Tensor]:
         return {name: values.clone() for name, values in self.modules.state_dict().items()}
 
-    def restore(self, state: dict[str, Tensor]) -> nn.Sequential | None:
+    def restore(self, state: dict[str, Tensor]) -> None:
         self.modules.load_state_dict(state, strict=False)  # a later phase may have added a network
-        has_own_score = type(self.algorithm).score is not Algorithm.score
-        return None if has_own_score else self.algorithm.predictor.layers
 
-    def networks(self) -> list[nn.Sequential]:
-        return [module.layers for module in self.modules if isinstance(module, Network)]
+    def networks(self) -> tuple[list[nn.Sequential], bool]:
+        scoring = self.algorithm.scoring_networks()
+        networks = scoring or [module for module in self.modules if isinstance(module, Network)]
+        return [network.layers for network in networks], bool(scoring)
 
-    def _merit(self) -> float:
+    def merit(self, scores: np.ndarray, validation: PUData) -> float:
         """Many algorithms tie no threshold to the prior, and may call all rows negative. Then the ranking decides."""
-        assert self.validation
-        scores = self._validation_scores()
-        return self.validation.accuracy(scores) + TIE_BREAK * self.validation.separation(scores)
+        return validation.accuracy(scores) + TIE_BREAK * validation.separation(scores)
 
     def _step(self, loss: Tensor, rate_factor: float) -> None:
         if not (isinstance(loss, Tensor) and loss.numel() == 1 and loss.requires_grad):

@@ -4,17 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pulab.core.data import PUData
-from pulab.core.learner import Context, Need, Params, Range, Spec
+from pulab.core.learner import Context, Need, Params, Range, Spec, Trained
 from pulab.core.settings import Training
 from pulab.training.algorithms.algorithm import Algorithm
 from pulab.training.learner import OPTIMIZER_SEARCH
 from pulab.training.method import OPTIONAL_SETTINGS
-
-if TYPE_CHECKING:
-    from pulab.training.monitor import TrainedNetwork
 
 
 @dataclass(frozen=True)
@@ -23,7 +20,7 @@ class AlgorithmLearner:
     params: Params
     settings: Training
 
-    def fit(self, data: PUData, context: Context) -> TrainedNetwork:
+    def fit(self, data: PUData, context: Context) -> Trained:
         from pulab.training.algorithms.fitting import fit  # torch takes seconds to import
 
         return fit(data, self.algorithm, self.params, self.settings, context)
@@ -38,7 +35,10 @@ def algorithm_spec(
     settings: tuple[str, ...] = OPTIONAL_SETTINGS,
     **declared: Any,
 ) -> Spec:
-    """The `Spec` of an algorithm. `settings` names those of `loss`, `beta` and `gamma` that it reads."""
+    """The `Spec` of an `Algorithm`. `settings` names those of `loss`, `beta` and `gamma` that it reads.
+
+    It takes the other attributes of a `Spec` by name too, such as `params` and `title`.
+    """
     unread = {*OPTIONAL_SETTINGS} - {*settings}
     if algorithm.pairs_batches:
         unread.add("labeled_per_batch")
@@ -48,6 +48,6 @@ def algorithm_spec(
         learner=lambda params, given: AlgorithmLearner(algorithm, params, given.keeping(reads)),
         search={**OPTIMIZER_SEARCH, **(search or {})},
         reads=reads,
-        needs=frozenset({"runtime", *needs}),
+        needs=frozenset({"runtime", "judge", *needs}),
         **declared,
     )

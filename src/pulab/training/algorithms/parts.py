@@ -11,15 +11,26 @@ from pulab._support.hardware import seeded
 from pulab.core.data import PUData
 from pulab.core.learner import Context
 from pulab.core.settings import Training
-from pulab.networks.augmentation import augment
-from pulab.networks.building import build_network
-from pulab.networks.network import Network, Teacher
 from pulab.training.algorithms.sample import Sample
+from pulab.training.networks.augmentation import augment
+from pulab.training.networks.building import build_network
+from pulab.training.networks.network import Network, Teacher
 
 Module = TypeVar("Module", bound=nn.Module)
 
 
 class Parts:
+    """What an `Algorithm` gets to build itself from. One optimiser trains all that these methods make.
+
+    Attributes
+    ----------
+    data : Sample
+        The training rows.
+    settings : Training
+    rng : numpy.random.Generator
+        Seeded for this run.
+    """
+
     def __init__(self, data: PUData, sample: Sample, settings: Training, context: Context) -> None:
         self.data = sample
         self.settings = settings
@@ -32,7 +43,8 @@ class Parts:
 
     def network(self) -> Network:
         """A new one of the study's kind. The first starts from the weights that every other method does."""
-        layers = build_network(self._data, self.settings, self._next_seed(), self._context.backbone)
+        width = self._data.x.shape[1]
+        layers = build_network(width, self._data.image_shape, self.settings, self._next_seed(), self._context.backbone)
         return self._add(Network(layers, self._context.runtime.precision))
 
     def head(self, network: Network, outputs: int) -> nn.Linear:

@@ -1,4 +1,4 @@
-"""The training rows as an algorithm sees them. An index is a place among them, from 0."""
+"""The training rows as an algorithm sees them."""
 
 from collections.abc import Callable
 
@@ -13,6 +13,16 @@ from pulab.training.loop import prediction_batches
 
 
 class Sample:
+    """The training rows as an `Algorithm` sees them, on its device. An index is a place among them, from 0.
+
+    Attributes
+    ----------
+    assumed : "ss" or "cc"
+    prior, labeled_share, positive_share : float
+        The shares of positives in the population, of labeled rows in the sample, and of positives among the unlabeled.
+    is_labeled, is_population : masks of the rows
+    """
+
     def __init__(self, data: PUData, features: Tensor, seed: int) -> None:
         self.assumed = data.scenario
         self.prior = data.prior  # π
@@ -29,6 +39,7 @@ class Sample:
         return len(self._rows)
 
     def x(self, index: Tensor) -> Tensor:
+        """The features of these rows."""
         return self._features[self._rows[index]]
 
     def scores(self, score: Callable[[Tensor], Tensor], chosen: Tensor | None = None) -> Tensor:

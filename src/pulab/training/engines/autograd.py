@@ -9,9 +9,9 @@ from torch import Tensor, nn
 from pulab._support.runtime import Precision
 from pulab.core.data import Shape
 from pulab.core.settings import Training
-from pulab.networks.augmentation import augment
-from pulab.networks.network import Network
 from pulab.training.method import Mixture
+from pulab.training.networks.augmentation import augment
+from pulab.training.networks.network import Network
 
 
 def optimizer_for(parameters: Iterable[nn.Parameter], settings: Training) -> torch.optim.Optimizer:

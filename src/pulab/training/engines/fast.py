@@ -12,11 +12,11 @@ from torch import Tensor, nn
 
 from pulab._support.runtime import Precision
 from pulab.core.settings import Training
-from pulab.networks.network import NARROW_INPUT
 from pulab.training.engines import kernels
 from pulab.training.engines.autograd import with_made_up
 from pulab.training.engines.matrix import Matrix
 from pulab.training.method import Mixture
+from pulab.training.networks.network import NARROW_INPUT
 
 FEW_INPUTS = 16  # a call of oneDNN costs more than such a layer's product
 

@@ -9,19 +9,19 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
+from pulab.core.learner import Trained
 from pulab.training.engines.autograd import AutogradEngine
 from pulab.training.engines.stacked import StackedEngine
 from pulab.training.epoch import Epoch
 from pulab.training.fitting import Fitting
 from pulab.training.gradients import score_gradient, score_gradients
 from pulab.training.mixup import Mixtures
-from pulab.training.monitor import TrainedNetwork
 
 
 class Group(NamedTuple):
     """What neighbouring runs must share in a step for their losses to be computed at once."""
 
-    loss: tuple[int, int]  # by id. A plug-in's is a new one in each run, so it is called run by run, as it expects.
+    loss: int  # by id. A plug-in's is a new one in each run, so it is called run by run, as it expects.
     size: int
     is_mixed: bool
 
@@ -32,7 +32,7 @@ class Stack:
         self.fittings = sorted(fittings, key=lambda fitting: len(fitting.data.rows))  # for large groups
         self.samplers = [fitting.sampler for fitting in self.fittings]
         self.methods = [fitting.method for fitting in self.fittings]
-        self.losses = [(id(method.loss), id(method.gradient)) for method in self.methods]
+        self.losses = [id(method.loss) for method in self.methods]
         self.settings = fittings[0].settings
         precision = fittings[0].context.runtime.precision
         self.features, self.offsets = _joined(self.fittings)
@@ -41,9 +41,9 @@ class Stack:
         for fitting in fittings:
             fitting.engine = AutogradEngine(fitting.module, fitting.settings, precision)
 
-    def fit(self) -> list[TrainedNetwork]:
+    def fit(self) -> list[Trained]:
         """A run that ends early takes a copy of its weights. Its place trains on, unread, until all have ended."""
-        trained: dict[Fitting, TrainedNetwork] = {}
+        trained: dict[Fitting, Trained] = {}
         for summary in self.epochs():
             by_run = torch.stack(list(summary.values()), dim=1).tolist()
             for fitting, terms in zip(self.fittings, by_run, strict=True):

@@ -11,11 +11,10 @@ import torch
 from pulab._support import hardware
 from pulab._support.limits import RUNS_IN_A_STACK
 from pulab.core.data import PUData
-from pulab.core.learner import Context, Learner
+from pulab.core.learner import Context, Learner, Trained
 from pulab.errors import InputError, Key
 from pulab.training.fitting import Fitting
 from pulab.training.learner import LossLearner
-from pulab.training.monitor import TrainedNetwork
 from pulab.training.stack.loop import Stack
 
 log = logging.getLogger(__name__)
@@ -55,7 +54,7 @@ def in_stacks(members: Iterable[M]) -> Iterator[list[M]]:
 
 
 @hardware.repeatably()
-def fit_stack(members: Sequence[Member]) -> list[TrainedNetwork]:
+def fit_stack(members: Sequence[Member]) -> list[Trained]:
     """Another program may take a card's memory at any time, so a stack that does not fit is halved."""
     try:
         return Stack([_fitting(member) for member in members]).fit()

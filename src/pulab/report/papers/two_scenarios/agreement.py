@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from pulab.report.figures.style import COLOURS, finish, notice, panels, paper_style, save
 from pulab.report.names import METRIC_NAMES
 from pulab.report.papers.two_scenarios.comparison import METRICS, PROTOCOL, compare, write_comparison
-from pulab.study.results import Results
+from pulab.study.storage.results import Results
 
 
 def write_against_paper(results: Results, tables: Path, figure: Path) -> None:

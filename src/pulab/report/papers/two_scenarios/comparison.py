@@ -11,7 +11,7 @@ from pulab.report.names import METRIC_NAMES, dataset_title, marks_of, method_tit
 from pulab.report.notes import stand_in_note
 from pulab.report.papers.two_scenarios import published
 from pulab.study.paper import LOSSY, STAND_IN, in_papers_order, is_comparable
-from pulab.study.results import Results
+from pulab.study.storage.results import Results
 
 PROTOCOL = "paper's protocol"
 METRICS = ["accuracy", "f1", "precision", "recall"]

@@ -1,0 +1,31 @@
+"""All tables and figures of some results at once, outside the workflow, which has a rule for each part."""
+
+from pathlib import Path
+
+from pulab.report import leaderboard
+from pulab.report.figures import figures, write_figures
+from pulab.report.findings import write_summary
+from pulab.report.names import has_leaderboard
+from pulab.report.page import render
+from pulab.report.papers.two_scenarios.agreement import write_against_paper
+from pulab.report.papers.two_scenarios.comparison import compare
+from pulab.report.tables import write_tables
+from pulab.study.storage.results import Results
+
+
+def write_outputs(results: Results, folder: Path) -> Path:
+    """Return the path of the page."""
+    write_tables(results, folder / "tables")
+    write_summary(results, folder / "summary.txt")
+    write_figures(results, folder / "figures")
+    pictures = {name: folder / "figures" / f"{name}.png" for name in figures(results)}
+    if len(compare(results)):
+        pictures["comparison"] = folder / "figures" / "comparison.png"
+        write_against_paper(results, folder / "comparison", figure=pictures["comparison"])
+    if has_leaderboard(results):
+        pictures |= {name: folder / "leaderboard" / f"{name}.png" for name in leaderboard.figures(results)}
+        pictures["overview"] = folder / "figures" / "overview.png"
+        leaderboard.write_leaderboard(results, folder / "leaderboard", overview=pictures["overview"])
+    page = folder / "report.html"
+    page.write_text(render(results, folder.resolve().name, pictures), encoding="utf-8")
+    return page

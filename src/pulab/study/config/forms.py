@@ -1,0 +1,41 @@
+"""The methods and networks that a study can name: the built-in ones, and those of its plug-ins."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from pulab.core.learner import Spec
+from pulab.core.scenarios import Scenario
+from pulab.methods.plugins import Plugin, load_plugins
+from pulab.methods.registry import SPECS, discover
+
+BUILT_IN = {**SPECS, **discover("pulab.classifier.methods", "*.py")}
+
+
+class Form(NamedTuple):
+    """A method under one assumed scenario."""
+
+    spec: Spec
+    assumed: Scenario | None  # None for a method that is told the true scenario
+    plugin: Plugin | None
+
+
+def forms(plugins: Iterable[Path | Plugin] = ()) -> dict[str, Form]:
+    """By id, such as nnpu_ss."""
+    sources = [(None, BUILT_IN), *((plugin, plugin.specs) for plugin in load_plugins(plugins))]
+    return {
+        method_id: Form(spec, assumed, plugin)
+        for plugin, by_name in sources
+        for spec in by_name.values()
+        for method_id, assumed in spec.forms.items()
+    }
+
+
+def specs(plugins: Iterable[Path | Plugin] = ()) -> dict[str, Spec]:
+    """By name, such as nnpu."""
+    return {form.spec.name: form.spec for form in forms(plugins).values()}
+
+
+def networks(plugins: Iterable[Path | Plugin]) -> dict[str, Plugin]:
+    """By name, the plug-in that defines each."""
+    return {name: plugin for plugin in load_plugins(plugins) for name in plugin.backbones}

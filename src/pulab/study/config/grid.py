@@ -1,0 +1,215 @@
+"""The grid of a study: cells, the runs in them, and the key that names a run."""
+
+from collections.abc import Iterable, Iterator
+from itertools import product
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field
+
+from pulab._support.runtime import Runtime
+from pulab._support.schema import Section
+from pulab._support.versions import PRIOR_VERSION, SELECTION_VERSION, TRAINING_VERSION
+from pulab.core.learner import Spec
+from pulab.core.scenarios import Scenario
+from pulab.core.settings import NETWORKS, Training
+from pulab.methods.plugins import Plugin
+from pulab.study.config.forms import Form, forms, networks, specs
+from pulab.study.config.selection import Candidate, Search, Selection
+from pulab.study.config.study import Plugins, Study, seed_list
+from pulab.study.config.sweep import ByMethod, Design, Labelling, Setting, is_estimated
+from pulab.study.metrics import Metric
+
+BY_COUNTS = 0.0  # in place of c, for a sample whose sizes are given
+
+
+class Sampling(Design):
+    """What decides the samples of one (dataset, scenario, c)."""
+
+    dataset: str
+    scenario: Scenario
+    c: float
+    seeds: Annotated[tuple[int, ...], BeforeValidator(seed_list)]
+    sample_size: int | None
+
+    @property
+    def label(self) -> str:
+        """Its name among the samplings of one dataset."""
+        changes = {"n": self.sample_size, **self.changes}
+        details = (f"{key}{value}".replace("%", "pc") for key, value in changes.items() if value)
+        return "_".join([self.scenario, *([str(self.c)] if self.c else []), *details])
+
+
+class Cell(Section):
+    """The runs of one sampling at one setting of the sweep."""
+
+    sampling: Sampling
+    methods: tuple[str, ...]
+    training: Training
+    curves: bool
+    setting: str = ""
+    given_prior: str = "true"
+    labelling: Labelling = "random"
+    plugins: Plugins = ()
+    metric: Metric = "accuracy"  # a stored run must have it
+    save: tuple[str, ...] = ()
+    searches: dict[str, Search] = Field(default_factory=dict)  # by method's name, for those that have one
+    params: ByMethod = Field(default_factory=dict)  # where not at the default
+    training_by_method: ByMethod = Field(default_factory=dict)
+
+    @property
+    def name(self) -> tuple[str, str, float, str]:
+        """Its values of `CELL` in the results."""
+        return self.sampling.dataset, self.sampling.scenario, self.sampling.c, self.setting
+
+    @property
+    def runs(self) -> list[tuple[str, int]]:
+        """The method and the seed of each."""
+        return list(product(self.methods, self.sampling.seeds))
+
+    def form(self, method: str) -> Form:
+        return forms(self.plugins)[method]
+
+    def search_of(self, method: str) -> Search | None:
+        return self.searches.get(self.form(method).spec.name) if self.searches else None
+
+    def training_of(self, method: str) -> Training:
+        changes = self.training_by_method.get(self.form(method).spec.name) if self.training_by_method else None
+        return Training(**{**self.training.model_dump(), **changes}) if changes else self.training
+
+    def network_plugin(self, method: str) -> Plugin | None:
+        network = self.form(method).spec.settings(self.training_of(method)).network
+        return None if network in NETWORKS else networks(self.plugins)[network]
+
+    def runtime_of(self, method: str, runtime: Runtime) -> Runtime:
+        return runtime if "runtime" in self.form(method).spec.needs else Runtime()
+
+    def identity(
+        self, method: str, seed: int, *, data: str, features: str, training_rows: int, runtime: Runtime
+    ) -> dict[str, Any]:
+        """All that a run's numbers depend on, and nothing else. Its digest is the run's key.
+
+        Settings at their default are left out, so that adding one leaves old keys valid.
+        """
+        spec, _, plugin = self.form(method)
+        identity = {
+            "version": TRAINING_VERSION,
+            "data": data,
+            "features": features,
+            "scenario": self.sampling.scenario,
+            "c": self.sampling.c,
+            "method": method,
+            "seed": seed,
+            **self.sampling.changes,
+            **self.model_dump(mode="json", include={"given_prior", "labelling"}, exclude_defaults=True),
+            **spec.settings(self.training_of(method)).model_dump(mode="json", exclude_defaults=True),
+            **self.runtime_of(method, runtime)._asdict(),
+        }
+        if plugin:
+            identity["plugin"] = plugin.checksum
+        if "network" in identity and identity["network"] not in NETWORKS:
+            identity["network_plugin"] = networks(self.plugins)[identity["network"]].checksum
+        if spec.version != 1:
+            identity["method_version"] = spec.version
+        if self.params.get(spec.name):
+            identity["params"] = self.params[spec.name]
+        # Where the protocol drops rows, the split's size is not known before it is drawn.
+        if self.sampling.sample_size and (self.sampling.sample_size < training_rows or self.sampling.changes):
+            identity["sample_size"] = self.sampling.sample_size
+        if is_estimated(self.given_prior):
+            identity["prior_version"] = PRIOR_VERSION
+        search = self.search_of(method)
+        if search:
+            identity["selection"] = {
+                "version": SELECTION_VERSION,
+                "by": search.by,
+                "trials": search.trials,
+                "search": search.ranges,
+                "shared": self.chooser(method) != method,
+                **search.model_dump(mode="json", include={"rates", "values"}, exclude_defaults=True),
+            }
+        if search and search.rates:
+            identity.pop("learning_rate", None)  # a catalog entry's, which no trial has
+        return identity
+
+    def chooser(self, method: str) -> str:
+        """The form whose trials choose this one's setting."""
+        spec = self.form(method).spec
+        search = self.search_of(method)
+        is_shared = search and search.shared and spec.has_forms and search.trials > 1
+        return f"{spec.name}_{self.sampling.scenario}" if is_shared else method
+
+    def at(self, method: str, candidate: Candidate) -> "Cell":
+        """The cell of a trial: it has the candidate's values, and nothing left to choose."""
+        spec = self.form(method).spec
+        changes = {
+            "params": {spec.name: _changed(spec, self.params.get(spec.name, {}) | candidate.params)},
+            "training_by_method": {spec.name: self.training_by_method.get(spec.name, {}) | candidate.training},
+        }
+        return self.model_copy(update={**changes, "searches": {}})
+
+
+def cells(study: Study, datasets: Iterable[str] | None = None) -> Iterator[Cell]:
+    """By default, of the datasets that the study trains."""
+    known = specs(study.plugins)
+    settings = study.settings
+    searches = {setting.name: _searches(study, setting) for setting in settings}
+    for dataset in study.trained_datasets if datasets is None else datasets:
+        is_table = study.catalog[dataset].kind == "tabular"
+        conditions = [(setting, study.conditions_for(dataset).at(setting)) for setting in settings]
+        for scenario, c, (setting, given) in product(
+            study.scenarios, [BY_COUNTS, *study.label_frequencies], conditions
+        ):
+            if (c == BY_COUNTS) != bool(given.n_labeled):
+                continue
+            drawn: dict[str, Any] = {"dataset": dataset, "scenario": scenario, "c": c, "sample_size": given.sample_size}
+            params = {name: _changed(known[name], values) for name, values in given.params.items()}
+            yield Cell(
+                sampling=Sampling(**drawn, **given.changes, seeds=tuple(seed_list(study.seeds))),
+                methods=study.methods_at(scenario, c),
+                training=given.training if is_table else given.training.model_copy(update={"compress_tails": False}),
+                curves=_has_curves(study, dataset, scenario, c),
+                setting=setting.name,
+                given_prior=given.given_prior,
+                labelling=given.labelling,
+                plugins=study.plugins,
+                params={name: values for name, values in params.items() if values},
+                training_by_method=study.training_by_method_at(setting),
+                searches=searches[setting.name],
+                metric=study.metric,
+                save=study.save,
+            )
+
+
+def _changed(spec: Spec, params: dict[str, Any]) -> dict[str, Any]:
+    """Those that are not at their default."""
+    return spec.params(**params).model_dump(mode="json", exclude_defaults=True)
+
+
+def _has_curves(study: Study, dataset: str, scenario: Scenario, c: float) -> bool:
+    """A record is committed, so a study that has one keeps only the curves that its figures show."""
+    is_chosen = study.curves != () if c == BY_COUNTS else c in study.curve_frequencies
+    return is_chosen and (study.figures.show(dataset, scenario) or not study.record)
+
+
+def _searches(study: Study, setting: Setting) -> dict[str, Search]:
+    known = specs(study.plugins)
+    searches = {name: _search(study, setting, known[name]) for name in study.method_names}
+    return {name: search for name, search in searches.items() if search}
+
+
+def _search(study: Study, setting: Setting, spec: Spec) -> Search | None:
+    """Without `selection`, a method that `tuning` does not name trains on its whole sample."""
+    selection = study.selection or Selection()
+    rule: dict[str, Any] = {"by": selection.by, "shared": selection.shared}
+    if study.tuning:
+        rates = tuple(sorted(study.tuning.learning_rate)) if "learning_rate" in spec.reads else ()
+        given = study.params.get(spec.name, {})
+        values = {
+            key: [spec.params(**given | {key: value}).model_dump(mode="json")[key] for value in axis]
+            for key, axis in sorted(study.tuning.params.get(spec.name, {}).items())
+        }
+        return Search(**rule, rates=rates, values=values) if rates or values or study.selection else None
+    if not study.selection:
+        return None
+    fixed = {f"{spec.name}.{key}" for params in (study.params, setting.params) for key in params.get(spec.name, ())}
+    return Search(**rule, draws=selection.trials, ranges=selection.ranges_of(spec, fixed | setting.model_fields_set))

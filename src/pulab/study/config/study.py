@@ -1,0 +1,292 @@
+"""A study's keys. One that is left out takes the paper's value. checks.py holds the keys against each other."""
+
+import re
+from collections.abc import Sequence
+from functools import cache
+from os import PathLike
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import yaml
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    PlainSerializer,
+    PlainValidator,
+    TypeAdapter,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
+
+from pulab._support.files import read_json
+from pulab._support.resources import CONFIG, RECORDS
+from pulab._support.runtime import EngineChoice, Runtime
+from pulab._support.schema import (
+    BadKey,
+    Distinct,
+    Documented,
+    Number,
+    OneOrMore,
+    as_list,
+    check_distinct,
+    explain,
+)
+from pulab.core.learner import split_id
+from pulab.core.scenarios import Scenario
+from pulab.core.settings import Training
+from pulab.datasets import paper
+from pulab.datasets.entry import SOURCES, Entry
+from pulab.encoders.settings import Encoders
+from pulab.errors import suggest
+from pulab.methods.plugins import Plugin, plugin_of
+from pulab.study.config.selection import Selection, Tuning
+from pulab.study.config.sweep import Axes, ByMethod, Conditions, SampleConditions, Setting
+from pulab.study.metrics import Metric
+
+
+@cache
+def built_in(name: str) -> dict[str, Any]:
+    return yaml.safe_load((CONFIG / f"{name}.yaml").read_text(encoding="utf-8"))
+
+
+def _check_name(name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9][\w.-]{0,63}", name, re.ASCII):
+        raise ValueError(f"{name!r} names a folder, so use up to 64 letters, digits, '_', '-' or '.'")
+    return name
+
+
+def _check_frequency(c: float) -> float:
+    if not 0 < c <= 1:
+        nearest = c / 100 if 2 <= c <= 100 else 1 if c > 1 else 0.1
+        raise ValueError(f"c = {c:g} is outside (0, 1]; did you mean {nearest:g}?")
+    return c
+
+
+def _check_seeds(given: Any) -> int | tuple[int, ...]:
+    is_list = hasattr(given, "__iter__") and not isinstance(given, str)
+    texts = [str(seed).removesuffix(".0") for seed in as_list(given)]
+    if not texts or not all(map(str.isdecimal, texts)) or (not is_list and int(texts[0]) < 1):
+        raise ValueError(f"write how many, such as 10, or a list of them, such as [5, 6, 7]; got {given!r}")
+    return check_distinct(tuple(map(int, texts))) if is_list else int(texts[0])
+
+
+def _as_plugin(given: Any) -> Path | Plugin:
+    """A file or, in Python, a method or a network itself."""
+    if isinstance(given, str | PathLike):
+        return Path(given).expanduser()
+    return given if isinstance(given, Plugin) else plugin_of(given)
+
+
+def _record_folder(given: Path) -> Path:
+    """A folder of results, or the committed record of this name."""
+    for folder in (given.expanduser(), RECORDS / given):
+        if (folder / "study.json").is_file():
+            return folder
+    names = [file.parent.name for file in sorted(RECORDS.glob("*/study.json"))]
+    raise ValueError(f"{given} is no folder of results, and no committed record; {suggest(given.name, names)}")
+
+
+def _datasets_in(record: Path) -> list[str]:
+    return list(read_json(record / "study.json")["datasets"])
+
+
+def seed_list(seeds: int | Sequence[int]) -> Sequence[int]:
+    return range(seeds) if isinstance(seeds, int) else seeds
+
+
+Name = Annotated[
+    str,
+    BeforeValidator(lambda name: str(name) if type(name) is int else name, json_schema_input_type=str | int),
+    AfterValidator(_check_name),
+]
+Names = Annotated[tuple[Name, ...], OneOrMore, Distinct]
+Frequencies = Annotated[tuple[Annotated[Number, AfterValidator(_check_frequency)], ...], OneOrMore, Distinct]
+Location = Annotated[Path, AfterValidator(Path.expanduser)]
+Record = Annotated[Path, AfterValidator(_record_folder)]
+PluginSource = Annotated[Any, PlainValidator(_as_plugin, json_schema_input_type=str), PlainSerializer(str)]
+Plugins = Annotated[tuple[PluginSource, ...], OneOrMore, Distinct]
+
+
+class Figures(Documented):
+    figure3: Names = ("mnist", "snacks", "sms_spam")
+    """The datasets of Figure 3. Others stand in for those that the study lacks."""
+    figure4: Name = "snacks"
+    """The dataset of Figure 4."""
+    others: Names = ()
+    """A record keeps only the curves of these figures, and the ss curves of the datasets listed here."""
+
+    def show(self, dataset: str, scenario: Scenario) -> bool:
+        """Whether they need the curves of this data."""
+        return dataset == self.figure4 or (dataset in (*self.figure3, *self.others) and scenario == "ss")
+
+
+class Study(SampleConditions):
+    name: Name
+    """Outputs go to `results/<name>/`. By default the file's name."""
+    datasets: Names = Field(tuple(paper.DATASETS), min_length=1)
+    """Ids from the catalog. By default the paper's 18, or with `from_record` the record's datasets and then those under
+    `catalog`."""
+    catalog: dict[Name, Entry] = Field(default_factory=dict)
+    """Your own datasets, by id. An entry without a source amends the built-in entry of its id."""
+    scenarios: Annotated[tuple[Scenario, ...], OneOrMore, Distinct] = Field(default=("ss", "cc"), min_length=1)
+    """How the PU data is drawn: single-sample (`ss`) or case-control (`cc`)."""
+    label_frequencies: Frequencies = Field((0.1, 0.3, 0.5, 0.7, 0.9), min_length=1)
+    """The values of c, each above 0 and at most 1. With `cc` they must be below 1."""
+    methods: Annotated[tuple[str, ...], OneOrMore, Distinct] = Field(default=("nnpu_ss", "nnpu_cc"), min_length=1)
+    """Any of the [methods](../docs/methods.md), with the scenario that it assumes as a suffix. `naive` and `oracle`
+    take none."""
+    plugins: Plugins = ()
+    """Python files with [methods and networks of your own](../docs/own-methods.md). pulab runs them, so name only files
+    that you trust."""
+    add: Plugins = ()
+    """As `plugins`, and all their methods join `methods`, in both forms."""
+    seeds: Annotated[int | tuple[int, ...], BeforeValidator(_check_seeds)] = 10
+    """The number of seeds, counted from 0, or a list such as `[5, 6, 7]`."""
+    training: Training = Training()
+    """The [training keys](#training). They override a catalog entry's."""
+    training_by_method: dict[str, Training] = Field(default_factory=dict)
+    """Training keys for one method, by its name: `{cvir: {optimizer: sgd}}`. They override `training`, and a sweep
+    overrides them."""
+    params: ByMethod = Field(default_factory=dict)
+    """A method's [own hyperparameters](../docs/methods.md#parameters), by its name: `{vpu: {mixup_alpha: 0.5}}`."""
+    selection: Selection | None = None
+    """`{trials: 5, by: pu_accuracy}`: in each seed, every method chooses its setting and its epoch on held-out rows;
+    see [selection](#selection)."""
+    tuning: Tuning | None = None
+    """`{learning_rate: [A, B, C], vpu.mixup_alpha: [D, E]}`: a grid, whose combinations are the trials of
+    [selection](../docs/methods.md#model-selection)."""
+    wrong_forms: Frequencies | None = None
+    """The values of c at which the forms that assume the other scenario run too. `[]` runs only the right forms. By
+    default every c."""
+    reference: str | None = None
+    """The method that the [main table](../results/README.md#comparing-methods) tests the others against, by its name
+    without a suffix. By default `nnpu`, or the first method."""
+    metric: Metric = "accuracy"
+    """The metric that the report ranks by: also `f1`, `precision`, `recall`, `auc`, `average_precision` or
+    `balanced_accuracy`. A stored run that lacks it is trained again."""
+    save: Annotated[tuple[Literal["scores", "models"], ...], OneOrMore, Distinct] = ()
+    """`[scores, models]` keeps each run's [test scores by row, and its model](../results/README.md#in-a-notebook)."""
+    sweep: Annotated[tuple[Axes, ...], OneOrMore] = ()
+    """Settings to vary; see [sweeps](#sweeps)."""
+    encoders: Encoders = Encoders()
+    """The [models](#encoders) that turn texts and images into features."""
+    curves: Frequencies | None = None
+    """The values of c at which test accuracy is recorded after each epoch. By default 0.9, or the largest c."""
+    figures: Figures = Figures()
+    """The datasets of [Figures 3 and 4](#figures)."""
+    data_dir: Location | None = None
+    """`<data_dir>/<id>/` is used before any download, unless the entry has a `path`. It holds `train.parquet` and
+    perhaps `test.parquet`, or another [format](../docs/own-data.md)."""
+    cache_dir: Location = Path("cache")
+    """Datasets and features, shared between studies."""
+    record: Location | None = None
+    """A folder of results. Runs found there are not trained again. The target `record` adds the study to it, and
+    `record_partial` the cells that have finished. A record that holds one of the study's methods under other keys is
+    refused, with what differs."""
+    from_record: Record | None = None
+    """A committed record by its name, such as `paper` or `leaderboard`, or a folder of results. The datasets that it
+    holds are [shown as they were recorded](../docs/own-data.md#beside-a-record), and are neither read nor trained."""
+    precision: Literal["auto", "fp32", "bf16"] = "auto"
+    """`fp32` or `bf16`. `auto` is bf16 on a CPU that has it, and else fp32."""
+    device: Literal["auto", "cpu", "cuda"] = "auto"
+    """`cpu` or `cuda`. `auto` is CUDA if torch can compute on the card, and says so if it cannot."""
+    engine: EngineChoice = "auto"
+    """`stacked` trains [many runs as one](../docs/performance.md#on-a-gpu), and `single` one at a time. `auto` stacks
+    on CUDA. It is not part of a run's key."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _list_recorded_datasets(cls, given: Any) -> Any:
+        """With `from_record`, the datasets are by default the record's, and then those that `catalog` describes."""
+        if not (isinstance(given, dict) and given.get("from_record")) or "datasets" in given:
+            return given
+        try:
+            recorded = _datasets_in(TypeAdapter(Record).validate_python(given["from_record"]))
+        except ValidationError as error:
+            raise BadKey("from_record", explain(error)[1]) from None
+        described = given["catalog"] if isinstance(given.get("catalog"), dict) else {}
+        return {**given, "datasets": list(dict.fromkeys([*recorded, *map(str, described)]))}
+
+    @field_validator("catalog", mode="before")
+    @classmethod
+    def _add_built_in(cls, given: Any) -> Any:
+        """An entry with a source stands alone. One without amends the built-in entry of its id."""
+        if not isinstance(given, dict):
+            return given
+        catalog = dict(built_in("catalog"))
+        for name, entry in given.items():
+            if name in catalog and isinstance(entry, dict) and not entry.keys() & set(SOURCES):
+                base = catalog[name]
+                training = entry.get("training", {})
+                if isinstance(training, dict):
+                    training = {**base.get("training", {}), **training}
+                entry = {**base, **entry, "training": training}
+            catalog[name] = entry
+        return catalog
+
+    @property
+    def recorded_datasets(self) -> list[str]:
+        """Those that are taken from `from_record`."""
+        held = _datasets_in(self.from_record) if self.from_record else []
+        return [name for name in self.datasets if name in held]
+
+    @property
+    def trained_datasets(self) -> list[str]:
+        """Those that are read and trained."""
+        recorded = self.recorded_datasets
+        return [name for name in self.datasets if name not in recorded]
+
+    def entry(self, dataset: str) -> Entry:
+        """The catalog's entry, pointed at `data_dir` if the dataset is there and the entry names no path of its own."""
+        if self.data_dir and not self.catalog[dataset].path and (self.data_dir / dataset).is_dir():
+            return self.catalog[dataset].read_from(self.data_dir / dataset)
+        return self.catalog[dataset]
+
+    def training_for(self, dataset: str) -> Training:
+        """Defaults < the catalog entry's < the study's."""
+        return self.catalog[dataset].training.model_copy(update=self.training.model_dump(exclude_unset=True))
+
+    def conditions_for(self, dataset: str) -> Conditions:
+        """What holds wherever the sweep does not say otherwise."""
+        given = {name: getattr(self, name) for name in SampleConditions.model_fields}
+        return Conditions(**given, training=self.training_for(dataset), params=self.params)
+
+    def training_by_method_at(self, setting: Setting) -> ByMethod:
+        """By method, its own training keys, but for those that the sweep sets."""
+        swept = setting.model_fields_set | ({"hidden"} if setting.model_fields_set & {"width", "depth"} else set())
+        return {
+            name: training.model_dump(mode="json", exclude_unset=True, exclude=swept)
+            for name, training in self.training_by_method.items()
+        }
+
+    def methods_at(self, scenario: Scenario, c: float) -> tuple[str, ...]:
+        if self.wrong_forms is None or c in self.wrong_forms:
+            return self.methods
+        return tuple(method for method in self.methods if split_id(method).assumed in (scenario, None))
+
+    @property
+    def has_leaderboard(self) -> bool:
+        return len(self.settings) > 1 or len(self.method_names) > 1
+
+    @property
+    def runtimes(self) -> list[Runtime]:
+        """All that `device` and `precision` can come to, on one machine or another."""
+        every = Runtime.every()
+        return [r for r in every if self.device in ("auto", r.device) and self.precision in ("auto", r.precision)]
+
+    @property
+    def settings(self) -> list[Setting]:
+        return [setting for axes in self.sweep or [{}] for setting in Setting.grid(axes)]
+
+    @property
+    def method_names(self) -> list[str]:
+        """Without the suffix of their forms."""
+        return list(dict.fromkeys(split_id(method).name for method in self.methods))
+
+    @property
+    def curve_frequencies(self) -> tuple[float, ...]:
+        if self.curves is not None:
+            return self.curves
+        return (0.9 if 0.9 in self.label_frequencies else max(self.label_frequencies),)

@@ -1,0 +1,45 @@
+"""A model's scores and curves, as the numbers that a run stores."""
+
+import re
+
+import numpy as np
+
+from pulab.core.learner import Trained
+from pulab.errors import InputError
+from pulab.study.metrics import METRICS, TEST_SETS, evaluate
+from pulab.study.storage.row import RUN
+
+DECIMALS = 5
+
+
+def metrics_of(
+    scores: np.ndarray | None, is_positive: np.ndarray, resampled: np.ndarray
+) -> dict[str, dict[str, float | None]]:
+    """By test set. A run that diverged has no scores."""
+    if scores is None:
+        return {test_set: dict.fromkeys(METRICS) for test_set in TEST_SETS}
+    population = evaluate(scores, is_positive)
+    is_whole = np.array_equal(np.sort(resampled), np.arange(len(scores)))  # as in ss data
+    return {
+        "population": population,
+        "resampled": population if is_whole else evaluate(scores[resampled], is_positive[resampled]),
+    }
+
+
+def checked_curves(trained: Trained, method: str) -> dict[str, list[float | None]]:
+    """They become columns of curves.csv."""
+    for name in trained.curves:
+        if not re.fullmatch(r"[A-Za-z]\w{0,39}", str(name), re.ASCII) or name in [*RUN, "epoch"]:
+            raise InputError(f"{method} has a curve {name!r}; give it a free name of letters, digits and '_'")
+    if len(set(map(len, trained.curves.values()))) > 1:
+        raise InputError(f"the curves of {method} differ in length; give each a value, or NaN, for every epoch")
+    return {name: list(map(rounded, curve)) for name, curve in trained.curves.items()}
+
+
+def mean_of(curve: list[float | None]) -> float | None:
+    values = [value for value in curve if value is not None]
+    return rounded(np.mean(values)) if values and len(values) == len(curve) else None
+
+
+def rounded(value: float | np.floating | None) -> float | None:
+    return None if value is None or not np.isfinite(value) else round(float(value), DECIMALS)

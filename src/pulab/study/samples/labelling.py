@@ -1,0 +1,52 @@
+"""Labels that depend on the features.
+
+`easy`, `hard` and `posterior` are those of PU-Bench (ICLR 2026), after Gong et al. (2022) and
+Kato, Teshima & Honda (2019). `attributes` is that of Bekker, Robberechts & Davis (2019).
+"""
+
+import numpy as np
+
+from pulab.core.scenarios import Scenario, relabel
+from pulab.study.config.sweep import Labelling
+from pulab.study.samples.draws import Draw
+
+SHARPNESS = 10
+ATTRIBUTES = 4
+LOWEST_CHANCE = 0.2
+HIGHEST_CHANCE = 0.8
+
+
+def weights(posterior: np.ndarray, labelling: Labelling) -> np.ndarray:
+    """Each positive's chance to be drawn, given how positive it looks to a supervised model."""
+    if labelling == "posterior":
+        raw = posterior + 1e-12  # a single sample may need every positive
+        return raw / raw.sum()
+    raw = (posterior if labelling == "easy" else 2.5 - posterior) ** SHARPNESS
+    return 0.9 * raw / raw.sum() + 0.1 / len(raw) if labelling == "easy" else raw / raw.sum()
+
+
+def weights_by_attributes(x: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """For each row, e = Π (0.2 + 0.6·u)^(1/k) over k random columns that vary, each scaled to u in [0, 1]."""
+    varying = np.flatnonzero(np.ptp(x, axis=0))
+    chosen = x[:, rng.choice(varying, min(ATTRIBUTES, len(varying)), replace=False)].astype(float)
+    scaled = (chosen - chosen.min(axis=0)) / np.ptp(chosen, axis=0)
+    return (LOWEST_CHANCE + (HIGHEST_CHANCE - LOWEST_CHANCE) * scaled).prod(axis=1) ** (1 / max(1, chosen.shape[1]))
+
+
+def with_biased_labels(
+    draw: Draw, x: np.ndarray, y: np.ndarray, scenario: Scenario, labelling: Labelling, rng: np.random.Generator
+) -> Draw:
+    """The same sample with as many labeled rows, drawn by their weights."""
+    from sklearn.linear_model import LogisticRegression
+    from threadpoolctl import threadpool_limits
+
+    def chances(positives: np.ndarray) -> np.ndarray:
+        if labelling == "attributes":
+            chance = weights_by_attributes(x[draw.train], rng)[draw.train.searchsorted(positives)]
+            return chance / chance.sum()
+        with threadpool_limits(1):
+            model = LogisticRegression(max_iter=1000).fit(x[draw.train], y[draw.train])
+            return weights(model.predict_proba(x[positives])[:, 1].astype(float), labelling)
+
+    rows, labeled = relabel(draw.rows, draw.labeled, draw.train, y == 1, chances, scenario, rng)
+    return draw._replace(rows=rows, labeled=labeled)

@@ -1,0 +1,115 @@
+"""What the runs of one PU sample share: its labels, and the prior that each is given."""
+
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from pulab.core.data import PUData
+from pulab.core.scenarios import Scenario, population_rows, prior_from_share
+from pulab.datasets.prepared import Prepared
+from pulab.datasets.splits import Labels
+from pulab.study.config.grid import Cell, Sampling
+from pulab.study.config.sweep import HIGHEST_PRIOR, Labelling, is_estimated, scaled_prior
+from pulab.study.samples.draws import Draw, Drawer, Stream
+from pulab.study.samples.labelling import with_biased_labels
+from pulab.study.samples.split import Split
+
+if TYPE_CHECKING:
+    from pulab.estimation.crossfit import Folds
+
+
+class Problem:
+    def __init__(
+        self, split: Split, y: np.ndarray, draw: Draw, scenario: Scenario, labelling: Labelling, seed: int
+    ) -> None:
+        self.split = split
+        self.y = y
+        self.draw = draw
+        self.scenario = scenario
+        self.seed = seed
+        self.prior = float(y[draw.train].mean())
+        self._shares: dict[str, float] = {}  # by estimator
+        if labelling != "random":
+            rng = Stream.LABELLING.generator(seed)
+            self.draw = with_biased_labels(draw, split.features(), y, scenario, labelling, rng)
+
+    def data(self, x: np.ndarray, assumed: Scenario, given_prior: str) -> PUData:
+        """`x` is the split's `columns` or `features`."""
+        if is_estimated(given_prior):
+            estimate = prior_from_share(self._positive_share(given_prior), self.draw.labeled.mean(), assumed)
+            prior = min(HIGHEST_PRIOR, float(estimate))
+        else:
+            prior = scaled_prior(self.prior, given_prior)
+        return PUData(
+            x=x,
+            rows=self.draw.rows,
+            labeled=self.draw.labeled,
+            groups=self.draw.rows,
+            categorical=(self.split.categorical or ()) if x is self.split.columns else (),
+            image_shape=self.split.image_shape,
+            assumed=assumed,
+            prior=prior,
+        )
+
+    def supervised_data(self, x: np.ndarray) -> PUData:
+        """The sample of the population with its true classes, which is ss data at c = 1."""
+        population = self.data(x, "ss", "true").take(population_rows(self.draw.labeled, self.scenario))
+        return replace(population, labeled=self.y[population.rows] == 1)
+
+    def _positive_share(self, estimator: str) -> float:
+        from pulab.estimation.priors import share_by
+
+        if estimator not in self._shares:
+            self._shares[estimator] = share_by(estimator, *self._cross_fitted)
+        return self._shares[estimator]
+
+    @cached_property
+    def _cross_fitted(self) -> "tuple[Folds, np.ndarray]":
+        from pulab.estimation.crossfit import Dealt, Folds  # scikit-learn's models are slow to import
+        from pulab.estimation.ensemble import labeled_logits
+        from pulab.estimation.inputs import Featurizer
+        from pulab.estimation.observations import Observations
+
+        given = Observations(x=self.split.columns[self.draw.rows], labeled=self.draw.labeled)
+        featurizer = Featurizer.fit(given.x, self.split.categorical or (), tells_all_levels=False)
+        folds = Folds.of(given, Dealt(Stream.PRIOR.torch_seed(self.seed)), featurizer)
+        return folds, labeled_logits(folds)
+
+
+class Problems:
+    """Those of one job. Each seed holds a copy of a table, so only the last is kept unless a stack needs them all."""
+
+    def __init__(self, data: Prepared, draw: Drawer, keeps_all_seeds: bool) -> None:
+        # Copy-on-write: jobs share the file's pages, and torch accepts the array.
+        self.columns = np.load(data.features.path, mmap_mode="c")
+        self.categorical = data.dataset.categorical if data.is_table else None
+        self.y = Labels.load(data.dataset.labels).y
+        self.image_shape = data.features.image_shape
+        self.names = data.dataset.column_names() if data.is_table else None
+        self.draw = draw
+        self.keeps_all_seeds = keeps_all_seeds
+        self._seed: int | None = None
+        self._splits: list[Split] = []
+        self._problems: dict[tuple[Sampling, Labelling, int], Problem] = {}
+
+    def get(self, cell: Cell, seed: int) -> Problem:
+        if seed != self._seed and not self.keeps_all_seeds:
+            self._splits.clear()
+            self._problems.clear()
+        self._seed = seed
+        key = cell.sampling, cell.labelling, seed
+        if key not in self._problems:
+            draw = self.draw(cell.sampling, seed)
+            split = self._split(draw)
+            self._problems[key] = Problem(split, self.y, draw, cell.sampling.scenario, cell.labelling, seed)
+        return self._problems[key]
+
+    def _split(self, draw: Draw) -> Split:
+        """A seed's samples mostly share one, and so do all seeds of a dataset with a test split of its own."""
+        for split in self._splits:
+            if np.array_equal(split.train, draw.train) and np.array_equal(split.test, draw.test):
+                return split
+        self._splits.append(Split(self.columns, self.categorical, draw.train, draw.test, self.image_shape, self.names))
+        return self._splits[-1]

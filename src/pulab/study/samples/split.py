@@ -1,0 +1,53 @@
+"""A split of a dataset, whose matrices every sample, labelling and method on it shares."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from pulab.core.data import Shape
+from pulab.tables.preprocessing import Preprocessor
+
+
+class Split:
+    """`columns` are a table's, of which some are `categorical`, or embeddings if that is None.
+
+    Embeddings may be a mapped file: on a CPU, batches are read from it and no copy is made.
+    """
+
+    def __init__(
+        self,
+        columns: np.ndarray,
+        categorical: Sequence[int] | None,
+        train: np.ndarray,
+        test: np.ndarray,
+        image_shape: Shape | None = None,
+        names: list[str] | None = None,
+    ) -> None:
+        self.columns = columns
+        self.categorical = categorical
+        self.train = train
+        self.test = test
+        self.image_shape = image_shape
+        self.names = names  # of a table's columns
+        self.preprocessors: dict[bool, Preprocessor] = {}  # of the `features` so far
+        self._preprocessed: dict[bool, np.ndarray] = {}
+        self._test_rows: dict[int, np.ndarray] = {}
+
+    def features(self, compress_tails: bool = False) -> np.ndarray:
+        """Of all rows, by what the training split alone shows."""
+        if self.categorical is None:
+            return self.columns
+        if compress_tails not in self._preprocessed:
+            preprocessor = Preprocessor.fit(self.columns[self.train], self.categorical, compress_tails)
+            self.preprocessors[compress_tails] = preprocessor
+            preprocessor.check_size(len(self.columns))
+            self._preprocessed[compress_tails] = preprocessor.transform(self.columns)
+        return self._preprocessed[compress_tails]
+
+    def test_rows(self, x: np.ndarray) -> np.ndarray:
+        """`x` is `columns` or `features`. Each time it is the same array, so that it goes to a GPU once."""
+        if id(x) not in self._test_rows:
+            test = self.test
+            is_one_block = test[-1] - test[0] + 1 == len(test)  # as a dataset's own test split is; it needs no copy
+            self._test_rows[id(x)] = x[test[0] : test[-1] + 1] if is_one_block else x[test]
+        return self._test_rows[id(x)]

@@ -1,0 +1,1 @@
+"""What a study keeps: the run store, its results, and records."""

@@ -1,0 +1,144 @@
+"""Whether two runs belong to one experiment: two recorded ones, or a recorded one and the one that a config would make.
+
+Each function returns what differs, as the end of a sentence such as "the record holds …", or nothing.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+
+from pulab._support.files import digest
+from pulab._support.runtime import Runtime
+from pulab.core.learner import split_id
+from pulab.datasets.features import embedding_key
+from pulab.encoders.settings import Encoders
+from pulab.study.config.grid import BY_COUNTS, Cell
+from pulab.study.storage.results import Results
+from pulab.study.storage.row import CHOSEN, CONDITIONS, SHAPE, conditions_of
+
+Row = Mapping[Any, Any]
+
+
+def conflict(old: Results, new: Results) -> str:
+    """Why the runs of these two must not stand in one table."""
+    shared = [name for name in new.datasets if name in old.datasets]
+    faults = (fault for name in shared for fault in _conflicts_on(name, old, new))
+    both = pd.concat([part.runs.reindex(columns=SHAPE) for part in (old, new)])
+    has_other_sweep = (both.isna().nunique() > 1).any()
+    return next(faults, "a study with another sweep" if has_other_sweep else "")
+
+
+def other_inputs(old: dict[str, Any], new: dict[str, Any]) -> str:
+    """Between two descriptions of a dataset."""
+    before = old["encoder"] or {}
+    now = new["encoder"] or {}
+    is_same_model = before.get("checksum") in (now.get("checksum"), now.get("checksum_of_all", ""))
+    if old["checksum"] != new["checksum"]:
+        return "other data"
+    if not is_same_model or any(before.get(key) != now.get(key) for key in ("size", "pooling")):
+        return "another encoder"
+    return ""
+
+
+def other_experiment(record: Results, cells: Sequence[Cell], datasets: dict[str, dict[str, Any]]) -> str:
+    """A recorded run of the cells' methods and settings whose key is not the one that they would give it.
+
+    `datasets` are the descriptions of those to check.
+    """
+    by_setting = {(cell.sampling.dataset, cell.setting): cell for cell in cells}
+    methods = {method for cell in cells for method in cell.methods}
+    runs = record.runs.drop_duplicates(["dataset", "key", "setting"])
+    for run in runs[runs["dataset"].isin(datasets) & runs["method"].isin(methods)].to_dict("records"):
+        cell = by_setting.get((run["dataset"], run["setting"]))
+        is_comparable = cell and bool(cell.sampling.n_labeled) == (run["c"] == BY_COUNTS)
+        if cell and is_comparable and run["key"] not in _keys(cell, run, datasets[run["dataset"]]):
+            return f"{run['method']} on {run['dataset']} {_why_another_key(cell, run)}"
+    return ""
+
+
+def shared_conditions(results: Results, dataset: str) -> dict[tuple[str, bool], list[Row]]:
+    """By setting, for networks and for other methods: the conditions that are no one method's own."""
+    has_own = {name for config in results.configs.values() for name in config.get("training_by_method", ())}
+    found: dict[tuple[str, bool], list[Row]] = defaultdict(list)
+    for (method, setting), run in _first_runs(results, dataset).items():
+        if split_id(method).name not in has_own:
+            given = {name: value for name, value in _given(run).items() if name not in ("params", "tuning")}
+            group = found[setting, not pd.isna(run["epochs"])]
+            group += [] if given in group else [given]
+    return dict(found)
+
+
+def _difference(held: Row, wanted: Row) -> str:
+    """Between the given conditions of two runs. The precision is none: it moves a mean by about a tenth of a point."""
+    unequal = (name for name in held if name in wanted and held[name] != wanted[name])
+    return "; ".join(f"{name} {held[name]!r}, not {wanted[name]!r}" for name in unequal)
+
+
+def _given(run: Row) -> dict[str, Any]:
+    """Its conditions, without those that a search chose."""
+    grid = run["tuning"]  # its learning rates, and then its parameters by name
+    if grid:
+        chosen = ["learning_rate"] * grid[0].isdigit() + ["params"] * ("=" in grid)
+    else:
+        chosen = CHOSEN if run["selection"] else []
+    return {name: None if pd.isna(run[name]) else run[name] for name in CONDITIONS if name not in chosen}
+
+
+def _first_runs(results: Results, dataset: str) -> dict[tuple[str, str], Row]:
+    """By method and setting."""
+    runs = results.runs[results.runs["dataset"] == dataset].drop_duplicates(["method", "setting"])
+    return {(run["method"], run["setting"]): run for run in runs.to_dict("records")}
+
+
+def _conflicts_on(dataset: str, old: Results, new: Results) -> Iterator[str]:
+    inputs = other_inputs(old.datasets[dataset], new.datasets[dataset])
+    if inputs:
+        yield f"{dataset} with {inputs}"
+    before, now = _first_runs(old, dataset), _first_runs(new, dataset)
+    for method, setting in filter(now.__contains__, before):
+        unequal = _difference(_given(before[method, setting]), _given(now[method, setting]))
+        if unequal:
+            yield f"{method} on {dataset} with {unequal}"
+    # For the methods that only one of them has.
+    ours, theirs = shared_conditions(old, dataset), shared_conditions(new, dataset)
+    for group in filter(theirs.__contains__, ours):
+        differences = [_difference(held, wanted) for held in ours[group] for wanted in theirs[group]]
+        if all(differences):
+            yield f"{dataset} with {differences[0]}"
+
+
+def _keys(cell: Cell, run: Row, dataset: dict[str, Any]) -> Iterator[str]:
+    """Those that the study would give the run, on the machine that made it."""
+    sampling = cell.sampling.model_copy(update={"scenario": run["scenario"], "c": run["c"]})
+    cell = cell.model_copy(update={"sampling": sampling})
+    terms: dict[str, Any] = {
+        "data": dataset["checksum"],
+        "training_rows": dataset["rows"],
+        "runtime": Runtime(run["device"], run["training_precision"]),
+    }
+    return (digest(cell.identity(run["method"], run["seed"], features=key, **terms)) for key in _feature_keys(dataset))
+
+
+def _feature_keys(dataset: dict[str, Any]) -> list[str]:
+    about = dataset["encoder"]
+    if not about:
+        return [dataset["inputs_checksum"]]
+    settings = {key: about[key] for key in ("size", "pooling") if key in about}
+    encoder = getattr(Encoders.model_validate({dataset["kind"]: settings}), dataset["kind"])
+    checksums = {about["checksum"], about.get("checksum_of_all", about["checksum"])}
+    inputs = dataset["inputs_checksum"]
+    return [embedding_key(inputs, encoder, checksum, runtime) for checksum in checksums for runtime in Runtime.every()]
+
+
+def _why_another_key(cell: Cell, run: Row) -> str:
+    unequal = _difference(_given(run), _given(conditions_of(cell, run["method"])))
+    plugin = cell.form(run["method"]).plugin
+    if unequal:
+        return f"with {unequal}"
+    if cell.sampling.n_labeled:
+        return f"with {run['n_labeled']} labeled and {run['n_unlabeled']} unlabeled rows, or from other code"
+    if run["selection"] and not run["tuning"]:
+        return "with other ranges, another first trial, or from other code"
+    return f"from before {plugin} was edited" if plugin else "from another version of that method or of training"

@@ -1,0 +1,36 @@
+"""Where a study writes, below the folder that it runs in."""
+
+from pathlib import Path
+
+from pulab._support.caching import is_whole
+from pulab._support.files import read_json
+from pulab._support.runtime import Runtime
+from pulab.study.config.study import Study
+
+RESULTS = Path("results")
+STORE = RESULTS / "_runs"
+RESULT_FILES = ["runs.csv", "curves.csv", "origins.csv", "study.json"]  # trials.csv is there only if it has a row
+
+
+def results_folder(study: Study) -> Path:
+    return RESULTS / study.name
+
+
+def work_folder(study: Study) -> Path:
+    """For intermediate files, which are cheap to make again."""
+    return results_folder(study) / "work"
+
+
+def collected_file(study: Study) -> Path:
+    """It tells the workflow that the results are those of its own jobs, and whole."""
+    return work_folder(study) / "collected.json"
+
+
+def runtime_file(study: Study) -> Path:
+    return work_folder(study) / f"runtime_{study.device}_{study.precision}.json"
+
+
+def stored_runtime(study: Study) -> Runtime | None:
+    """The one that the study began in."""
+    file = runtime_file(study)
+    return Runtime(**read_json(file)) if is_whole(file) else None

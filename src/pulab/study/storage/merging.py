@@ -1,0 +1,104 @@
+"""Join two sets of results. Runs of other data, settings or code never end up under one name."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from pulab.errors import InputError, suggest
+from pulab.study.storage.comparison import conflict
+from pulab.study.storage.folders import RESULT_FILES
+from pulab.study.storage.results import Results
+from pulab.study.storage.row import CELL, RUN
+
+
+def read_merged(folders: Sequence[Path]) -> Results:
+    """A run that several folders have must have one key, and counts once."""
+    merged = _read(folders[0])
+    for count, folder in enumerate(folders[1:], 1):
+        added = _read(folder)
+        fault = conflict(merged, added) or _other_code(merged, added)
+        if fault:
+            first = " with ".join(map(str, folders[:count]))
+            raise InputError(f"{first} and {folder} cannot be merged: the first holds {fault}")
+        merged = joined(merged, added)
+    return merged
+
+
+def _read(folder: Path) -> Results:
+    for name in reversed(RESULT_FILES):
+        if not (folder / name).is_file():
+            near = [str(file.parent) for parent in (folder, folder.parent) for file in parent.glob("*/study.json")]
+            advice = suggest(str(folder), near) if near else "name a study's folder, such as results/quick"
+            raise InputError(f"{folder} holds no {name} (looked from {Path.cwd()}); {advice}")
+    return Results.read(folder)
+
+
+def _other_code(first: Results, second: Results) -> str:
+    ours, theirs = _plugins(first), _plugins(second)
+    for name in ours.keys() & theirs.keys():
+        if ours[name] != theirs[name]:
+            return f"runs of another {name}"
+    both = first.runs.merge(second.runs, on=[*RUN, "test_set"], suffixes=("", "_other"))
+    for run in both[both["key"] != both["key_other"]].to_dict("records"):
+        unequal = [key for key in ("training_precision", "device") if run[key] != run[f"{key}_other"]]
+        how = "; ".join(f"{key} {run[key]}, not {run[f'{key}_other']}" for key in unequal) or "other code or ranges"
+        return f"{run['method']} on {run['dataset']} under another key, with {how}; leave that method out of one"
+    return ""
+
+
+def _plugins(results: Results) -> dict[str, str]:
+    """Their checksums, by name."""
+    return {
+        name: checksum for config in results.configs.values() for name, checksum in config.get("plugins", {}).items()
+    }
+
+
+def with_precisions_of(earlier: dict[str, Any] | None, dataset: dict[str, Any]) -> dict[str, Any]:
+    """A dataset's description, for runs on its features and on those that `earlier` describes."""
+    if not (earlier and earlier["encoder"] and dataset["encoder"]):
+        return dataset
+    precisions = {name for part in (earlier, dataset) for name in part["encoder"].get("precision", "").split(", ")}
+    return {**dataset, "encoder": {**dataset["encoder"], "precision": ", ".join(sorted(precisions))}}
+
+
+def joined(old: Results, new: Results) -> Results:
+    """Where both have a run, that of `new` stands."""
+
+    def table(kept: pd.DataFrame, added: pd.DataFrame) -> pd.DataFrame:
+        is_replaced = pd.MultiIndex.from_frame(kept[RUN]).isin(pd.MultiIndex.from_frame(new.runs[RUN]))
+        parts = [part for part in (kept[~is_replaced], added) if len(part)]
+        return in_order(pd.concat(parts or [added]))
+
+    def in_order(rows: pd.DataFrame) -> pd.DataFrame:
+        ordered = rows.sort_values("dataset", key=lambda names: names.map(list(datasets).index), kind="stable")
+        return ordered.reset_index(drop=True)
+
+    updated = {name: with_precisions_of(old.datasets.get(name), dataset) for name, dataset in new.datasets.items()}
+    datasets = old.datasets | updated
+    runs = table(old.runs, new.runs)
+    origins = pd.concat([old.origins, new.origins]).drop_duplicates(["dataset", "key"], keep="last")
+    return Results(
+        runs=runs,
+        curves=table(old.curves, new.curves),
+        origins=in_order(origins[origins["key"].isin(runs["key"])]),
+        configs=old.configs
+        | {name: _config(old.configs.get(name, {}), config) for name, config in new.configs.items()},
+        datasets=datasets,
+        missing=_lacking(runs, old, new),
+        trials=table(old.trials, new.trials),
+    )
+
+
+def _config(earlier: dict[str, Any], later: dict[str, Any]) -> dict[str, Any]:
+    """Of two parts of one study. What names their runs is kept of both."""
+    lists = {key: list(dict.fromkeys(earlier[key] + later[key])) for key in ("datasets", "methods") if key in earlier}
+    return later | lists | {key: earlier[key] | later.get(key, {}) for key in ("plugins", "titles") if earlier.get(key)}
+
+
+def _lacking(runs: pd.DataFrame, *parts: Results) -> list[dict[str, Any]]:
+    """The cells that a part misses and no other supplies."""
+    present = set(runs[CELL].itertuples(index=False, name=None))
+    missed = {tuple(cell[column] for column in CELL): cell for part in parts for cell in part.missing}
+    return [cell for name, cell in missed.items() if name not in present]

@@ -1,0 +1,105 @@
+"""A row of runs.csv: its columns with their types, and their values for a run. results/README.md explains each."""
+
+from typing import Any
+
+from pulab.core.settings import Training
+from pulab.study.config.grid import Cell
+from pulab.study.config.selection import SEARCHABLE
+from pulab.study.config.sweep import spell, spell_all
+from pulab.study.metrics import METRICS
+from pulab.study.storage.store import FinishedRun
+
+# pandas' types. Any column of these may have empty cells.
+NUMBER = "float64"
+COUNT = "Int64"
+FLAG = "boolean"
+TRAINING_TYPES = {bool: FLAG, int: COUNT, type(None): COUNT, float: NUMBER, str: str, tuple: str}  # by the default's
+
+NAME: dict[str, Any] = {"dataset": str, "scenario": str, "c": float, "method": str, "seed": int}
+FACTS: dict[str, Any] = {
+    "prior": float,
+    "n_labeled": int,
+    "n_unlabeled": int,
+    "surrogate_share": NUMBER,
+    "used_prior": float,
+    "kept_epoch": COUNT,
+    "validation_accuracy": NUMBER,
+}
+TRAINING: dict[str, Any] = {name: TRAINING_TYPES[type(field.default)] for name, field in Training.model_fields.items()}
+# What the config decides.
+CONDITIONS: dict[str, Any] = {
+    **TRAINING,
+    "given_prior": str,
+    "labelling": str,
+    "train_prior": NUMBER,
+    "test_prior": NUMBER,
+    "split": str,
+    "tuning": str,
+    "params": str,
+    "selection": str,
+    "sample_size": COUNT,
+}
+COLUMNS: dict[str, Any] = {
+    **NAME,
+    "test_set": str,
+    **dict.fromkeys(METRICS, NUMBER),
+    **FACTS,
+    **CONDITIONS,
+    "setting": str,
+    "training_precision": str,
+    "device": str,
+    "key": str,
+    "status": str,
+}
+SHAPE = ("width", "depth")  # further columns, where a sweep varies them
+
+CELL = ["dataset", "scenario", "c", "setting"]
+RUN = [*NAME, "setting"]
+CHOSEN = [*SEARCHABLE, "params"]  # the conditions that a search can choose
+
+
+def name_of(cell: Cell, finished: FinishedRun) -> dict[str, Any]:
+    """Its values of `RUN`."""
+    sampling = cell.sampling
+    values = sampling.dataset, sampling.scenario, sampling.c, finished.method, finished.seed, cell.setting
+    return dict(zip(RUN, values, strict=True))
+
+
+def conditions_of(cell: Cell, method: str) -> dict[str, Any]:
+    """The training settings are empty for a method that reads none."""
+    spec = cell.form(method).spec
+    search = cell.search_of(method)
+    training = cell.training_of(method).model_dump()
+    training |= {"hidden": spell(training["hidden"]), "dropout": spell(training["dropout"])}
+    return {
+        **(training if spec.reads else {name: "" if kind is str else None for name, kind in TRAINING.items()}),
+        "given_prior": cell.given_prior,
+        "labelling": cell.labelling,
+        **cell.sampling.model_dump(include={"train_prior", "test_prior", "split", "sample_size"}),
+        "tuning": search.grid_label if search else "",
+        "params": spell_all(cell.params.get(spec.name, {})),
+        "selection": search.label if search else "",
+    }
+
+
+def row_of(cell: Cell, finished: FinishedRun, test_set: str) -> dict[str, Any]:
+    """With the columns of `SHAPE`."""
+    method = finished.method
+    facts = finished.run.facts
+    can_be_chosen = [*cell.form(method).spec.reads, "params"] if cell.search_of(method) else []
+    hidden = cell.training_of(method).hidden
+    return {
+        **name_of(cell, finished),
+        "test_set": test_set,
+        **finished.run.metrics[test_set],
+        **{name: facts.get(name) for name in FACTS},
+        **conditions_of(cell, method),
+        **{name: facts[name] for name in CHOSEN if name in facts and name in can_be_chosen},
+        "sample_size": finished.identity.get("sample_size"),  # empty where it is the whole training split
+        "width": max(hidden),
+        "depth": len(hidden),
+        "training_precision": finished.identity["precision"],
+        "device": finished.identity["device"],
+        "key": finished.key,
+        "status": "diverged" if finished.run.diverged else "ok",
+    }
