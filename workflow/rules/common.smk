@@ -143,8 +143,8 @@ def overview_of(wildcards):
 
 def announcement(wildcards):
     """The paper's page is ready long before the study beside it."""
-    report = REPORTS[wildcards.folder]
-    return report.whereabouts if report.record == PAPER else ""
+    chosen = REPORTS[wildcards.folder]
+    return chosen.whereabouts if chosen.record == PAPER else ""
 
 
 def urgency(wildcards):
