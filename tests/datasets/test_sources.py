@@ -245,7 +245,7 @@ def test_text_files_as_editors_save_them_are_the_clean_ones_and_other_files_are_
     )
 
     latin = {name: text.decode().encode("cp1252") for name, text in clean.items()}
-    with pytest.raises(InputError, match=r"ham/0\.txt, line 1: not utf-8 text.*'encoding'"):
+    with pytest.raises(InputError, match=r"ham/0\.txt, line 1: not UTF-8 text.*'encoding'"):
         read_folder("latin", latin)
     assert read_folder("latin", latin, encoding="cp1252").checksum == checksum
 

@@ -72,11 +72,10 @@ def npz(**arrays):
 RECORDS = [{key: value for key, value in zip(HEADER, row, strict=True) if value is not None} for row in ROWS]
 FORMS = {
     "clean.csv": CLEAN,
-    "german.csv": GERMAN.encode("cp1252"),
+    "german.csv": GERMAN,
     "sep_line.csv": "sep=;\n" + GERMAN,
     "bom.csv": CLEAN.encode("utf-8-sig"),
-    "utf16.txt": CLEAN.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
-    "utf16_no_bom.csv": CLEAN.encode("utf-16-be"),
+    "tabs.txt": CLEAN.replace(",", "\t").replace("\n", "\r\n"),
     "crlf.csv": CLEAN.replace("\n", "\r\n"),
     "cr.csv": CLEAN.replace("\n", "\r"),
     "bars.CSV": CLEAN.replace(",", "|"),
@@ -112,7 +111,7 @@ def test_every_form_gives_the_same_values(tmp_path, name):
 
 def test_the_notes_say_how_each_column_was_read(tmp_path):
     assert read(tmp_path, FORMS["german.csv"]).notes == [
-        f"{tmp_path / 't.csv'}: cp1252 text with semicolons, header in row 1",
+        f"{tmp_path / 't.csv'}: utf-8 text with semicolons, header in row 1",
         f"{tmp_path / 't.csv'}: 4 rows",
         "positive: '1,0' (2)",
         "negative: '0,0' (2)",
@@ -262,7 +261,7 @@ FAULTS = [
     ("t.csv", "label,x\n1,1\n0\n", "t.csv, row 3: 1 cells, but the header has 2"),
     ("t.csv", 'label,x\n1,a\n0,"b\n1,c\n', "t.csv, row 3: a quote is not closed"),
     ("t.csv", "x,x,label\n1,2,1\n3,4,0\n", "more than one column named 'x'"),
-    ("t.csv", "x,label\né,1\nè,0\n".encode() + b"\xe9,1\n", "t.csv, line 4: not utf-8 text"),
+    ("t.csv", "x,label\né,1\nè,0\n".encode() + b"\xe9,1\n", "t.csv, line 4: not UTF-8 text"),
     ("t.csv", "x,label\n1,1\n2,0\0\0\n", "holds zero bytes"),
     ("t.csv.gz", gzip.compress(CLEAN.encode())[:-12], "cannot read"),
     ("t.docx", "x", "is of no kind that pulab reads"),
@@ -412,7 +411,14 @@ def test_rs_row_names_and_merged_cells(tmp_path):
     assert read(tmp_path, buffer.getvalue(), "t.xlsx").labels.y.tolist() == [1, 1, 0]
 
 
-def test_an_assumed_encoding_is_named(tmp_path):
-    content = one_column("Москва", "Омск").encode("cp1251")
-    assert "read as Windows-1252, which gives 'Ìîñêâà'" in read(tmp_path, content).warnings[0]
-    assert read(tmp_path, content, encoding="cp1251").warnings == []
+@pytest.mark.parametrize("encoding", ["cp1251", "koi8-r", "utf-16", "utf-16-be", "utf-32"])
+@pytest.mark.parametrize("name", ["t.csv", "t.jsonl"])
+def test_an_encoding_is_never_guessed(tmp_path, name, encoding):
+    table = pd.DataFrame({"x": ["Москва", "Омск"] * 2, "label": [1, 0] * 2})
+    text = (
+        table.to_csv(index=False) if name == "t.csv" else table.to_json(orient="records", lines=True, force_ascii=False)
+    )
+    with pytest.raises(InputError, match=r"not UTF-8 text; save the file as UTF-8, or name its 'encoding'"):
+        read(tmp_path, text.encode(encoding), name)
+    texts = read(tmp_path, text.encode(encoding), name, kind="text", encoding=encoding).inputs.column(0)
+    assert texts.to_pylist() == table["x"].tolist()

@@ -66,7 +66,7 @@ def test_delimited_text_and_what_pulab_writes_of_it(tmp_path_factory, table, dia
     file = tmp_path_factory.mktemp("text") / name
     table["on"] = pd.to_datetime(table["on"])
     table.to_csv(file, index=False, **dialect)
-    read = check(file, table, Reading(header=dialect["header"]))
+    read = check(file, table, Reading(header=dialect["header"], encoding=dialect["encoding"]))
     write_chunks([read.cells], again := file.with_name(f"again{suffix}"), read.dialect)
     check(again, table, Reading())
 

@@ -102,7 +102,7 @@ def add_reading_arguments(group: Any) -> None:
     group.add_argument(
         "--no-header", dest="header", action="store_false", help="the first row is data; columns are called 1, 2, 3, …"
     )
-    group.add_argument("--encoding", help="the text encoding, if it is not UTF-8, UTF-16 or Windows-1252")
+    group.add_argument("--encoding", help="the text encoding, if it is not UTF-8, such as cp1252 or utf-16")
 
 
 def _add_column_arguments(group: Any) -> None:

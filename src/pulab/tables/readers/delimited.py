@@ -1,29 +1,29 @@
 """CSV and its relatives. Every cell is read as text, so that no guess is made here."""
 
+import codecs
 import csv
-import io
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.csv
 
 from pulab.errors import InputError
 from pulab.tables.readers import grid
-from pulab.tables.readers.decoding import assumptions, encoding_of, read_lines, read_utf8
+from pulab.tables.readers.decoding import check_size, read_lines, starts_with_bom
 from pulab.tables.readers.options import Reading
 from pulab.tables.readers.raw import Dialect, RawTable
 
 DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
-CELLS_PER_CHUNK = 500_000
+CELLS_PER_CHUNK = 100_000
 TOO_FEW = "add a delimiter for each empty cell, or remove the row if it is a note"
 TOO_MANY = "put quotes around a cell that holds the delimiter, or give every column a name"
-Columns = list[pa.ChunkedArray]
+Columns = list[pa.Array]
 
 
 class Header(NamedTuple):
@@ -33,53 +33,31 @@ class Header(NamedTuple):
 
 
 def read(path: Path, label: Sequence[str], options: Reading) -> RawTable:
-    content, encoding = read_utf8(path, options.encoding)
-    if not content.strip():
-        raise InputError(f"{path} is empty")
-    header = _find_header(partial(_lines, content), label, options)
-    columns = _parse(content, header.delimiter, header.skip, len(header.names), path)
-    del content
+    check_size(path)
+    header = _find_header(path, label, options)
+    chunks = list(_chunks(path, header, options))
+    columns = [pa.chunked_array([chunk[i] for chunk in chunks], pa.string()) for i in range(len(header.names))]
     place = f"header in row {header.skip}" if header.skip else "no header"
-    note = f"{encoding} text with {DELIMITERS[header.delimiter]}, {place}"
-    table = grid.to_table(header.names, _trimmed(columns), header.skip + 1, path, note, is_named=options.header)
-    return replace(table, **_form(path, header, options))
+    note = f"{options.encoding or 'utf-8'} text with {DELIMITERS[header.delimiter]}, {place}"
+    table = grid.to_table(header.names, columns, header.skip + 1, path, note, is_named=options.header)
+    return replace(table, dialect=_dialect(path, header, options))
 
 
 def stream(path: Path, label: Sequence[str], options: Reading) -> Iterator[RawTable]:
     """The rows that `read` gives, a chunk at a time."""
-
-    def chunks(quotes: bool) -> Iterator[Columns]:
-        rows = _rows(read_lines(path, options.encoding), header.delimiter, strict=True, quotes=quotes)
-        return _chunks(rows, header.skip, len(header.names), path)
-
-    if not any(line.strip() for line in read_lines(path, options.encoding)):
-        raise InputError(f"{path} is empty")
-    header = _find_header(partial(read_lines, path, options.encoding), label, options)
-    form = _form(path, header, options)
+    header = _find_header(path, label, options)
+    dialect = _dialect(path, header, options)
     first_row = header.skip + 1
-    for columns in chunks(_has_quotes(chunks, header.delimiter)):
+    for columns in _chunks(path, header, options):
         # A column with no name may be empty in one chunk only, so all chunks keep it.
-        cells = _trimmed(columns)
-        table = grid.to_table(header.names, cells, first_row, path, "", is_named=options.header, keeps_all=True)
-        yield replace(table, **form)
+        table = grid.to_table(header.names, columns, first_row, path, "", is_named=options.header, keeps_all=True)
+        yield replace(table, dialect=dialect)
         first_row += len(columns[0])
 
 
-def _form(path: Path, header: Header, options: Reading) -> dict[str, Any]:
-    dialect = Dialect(header.delimiter == ";", needs_bom=encoding_of(path, options.encoding) != "utf-8")
-    return {"dialect": dialect, "warnings": assumptions(path, options.encoding)}
-
-
-def _trimmed(columns: Columns) -> Columns:
-    """In place, to spare the memory."""
-    for i, column in enumerate(columns):
-        trimmed = pc.utf8_trim_whitespace(column)
-        columns[i] = pc.if_else(pc.equal(trimmed, ""), None, trimmed)
-    return columns
-
-
-def _lines(content: bytes) -> Iterable[str]:
-    return io.TextIOWrapper(io.BytesIO(content), "utf-8")  # makes every line end "\n"
+def _dialect(path: Path, header: Header, options: Reading) -> Dialect:
+    is_utf8 = codecs.lookup(options.encoding or "utf-8").name == "utf-8"
+    return Dialect(has_semicolons=header.delimiter == ";", needs_bom=starts_with_bom(path) or not is_utf8)
 
 
 def _rows(lines: Iterable[str], delimiter: str, *, strict: bool = False, quotes: bool = True) -> Iterator[list[str]]:
@@ -89,8 +67,11 @@ def _rows(lines: Iterable[str], delimiter: str, *, strict: bool = False, quotes:
     )
 
 
-def _find_header(lines: Callable[[], Iterable[str]], label: Sequence[str], options: Reading) -> Header:
+def _find_header(path: Path, label: Sequence[str], options: Reading) -> Header:
     """The delimiter under which a header names the label, or else the one that gives the widest header."""
+    lines = partial(read_lines, path, options.encoding)
+    if not any(line.strip() for line in lines()):
+        raise InputError(f"{path} is empty")
     found = []
     for delimiter in DELIMITERS:
         rows = list(islice(_rows(lines(), delimiter), grid.HEADER_SEARCH_ROWS))
@@ -112,61 +93,44 @@ def _has_row_names(lines: Iterable[str], rows: list[list[str]]) -> bool:
     return is_quoted and is_longer
 
 
-def _parse(content: bytes, delimiter: str, skip: int, width: int, path: Path) -> Columns:
-    # Arrow is fast, but lets a stray quote swallow rows. So it gets the files that have none below the header.
-    header = list(islice(_lines(content), skip))
-    quotes = [line.count('"') for line in header]
-    if content.count(b'"') == sum(quotes) and not any(count % 2 for count in quotes):
-        try:
-            return _parse_unquoted(content, delimiter, skip, width)
-        except pa.ArrowInvalid:
-            pass  # the careful parser says where
-
-    def chunks(quotes: bool) -> Iterator[Columns]:
-        return _chunks(_rows(_lines(content), delimiter, strict=True, quotes=quotes), skip, width, path)
-
-    parts = list(chunks(_has_quotes(chunks, delimiter)))
-    return [pa.chunked_array([part[i].chunk(0) for part in parts], pa.string()) for i in range(width)]
+def _chunks(path: Path, header: Header, options: Reading) -> Iterator[Columns]:
+    """The cells below the header, without the spaces around them. An empty one is null."""
+    width = len(header.names)
+    rows = _checked_rows(path, header, options, quotes=_has_quotes(path, header, options))
+    while cells := list(chain.from_iterable(islice(rows, 1 + CELLS_PER_CHUNK // width))):
+        trimmed = pc.utf8_trim_whitespace(pa.array(cells, pa.large_string()))
+        filled = pc.if_else(pc.equal(trimmed, ""), None, trimmed)
+        yield [filled.take(np.arange(column, len(cells), width)).cast(pa.string()) for column in range(width)]
 
 
-def _has_quotes(chunks: Callable[[bool], Iterator[Columns]], delimiter: str) -> bool:
+def _has_quotes(path: Path, header: Header, options: Reading) -> bool:
     """In many tab-separated files a quote is a letter like any other. The reading that finds more rows is right."""
 
     def rows(quotes: bool) -> int:
         try:
-            return sum(pc.not_equal(columns[0], "").to_numpy().sum() for columns in chunks(quotes))
+            return sum(bool(row[0]) for row in _checked_rows(path, header, options, quotes))
         except InputError:
             return -1
 
-    return delimiter != "\t" or rows(True) >= rows(False)
+    if header.delimiter != "\t" or not any('"' in line for line in read_lines(path, options.encoding)):
+        return True
+    return rows(quotes=True) >= rows(quotes=False)
 
 
-def _parse_unquoted(content: bytes, delimiter: str, skip: int, width: int) -> Columns:
-    names = list(map(str, range(width)))
-    return pyarrow.csv.read_csv(
-        pa.BufferReader(content),
-        pyarrow.csv.ReadOptions(skip_rows=skip, column_names=names, block_size=2**25),
-        pyarrow.csv.ParseOptions(delimiter=delimiter, quote_char=False, ignore_empty_lines=False),
-        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
-    ).columns
-
-
-def _chunks(rows: Iterator[list[str]], skip: int, width: int, path: Path) -> Iterator[Columns]:
-    def checked() -> Iterator[list[str]]:
-        number = 0
-        try:
-            for number, row in enumerate(rows, 1):
-                if number <= skip:
-                    continue
-                if len(row) != width and "".join(row[width:] or row).strip():
-                    advice = TOO_FEW if len(row) < width else TOO_MANY
-                    raise InputError(f"{path}, row {number}: {len(row)} cells, but the header has {width}; {advice}")
-                yield row if len(row) == width else (row + [""] * width)[:width]
-        except csv.Error:
-            raise InputError(
-                f'{path}, row {number + 1}: a quote is not closed where its cell ends; write a quote in a cell as ""'
-            ) from None
-
-    source = checked()
-    while chunk := list(islice(source, 1 + CELLS_PER_CHUNK // width)):
-        yield [pa.chunked_array([cells], pa.string()) for cells in zip(*chunk, strict=True)]
+def _checked_rows(path: Path, header: Header, options: Reading, quotes: bool) -> Iterator[list[str]]:
+    """Each has the header's width."""
+    width = len(header.names)
+    rows = _rows(read_lines(path, options.encoding), header.delimiter, strict=True, quotes=quotes)
+    number = 0
+    try:
+        for number, row in enumerate(rows, 1):
+            if number <= header.skip:
+                continue
+            if len(row) != width and "".join(row[width:] or row).strip():
+                advice = TOO_FEW if len(row) < width else TOO_MANY
+                raise InputError(f"{path}, row {number}: {len(row)} cells, but the header has {width}; {advice}")
+            yield row if len(row) == width else (row + [""] * width)[:width]
+    except csv.Error:
+        raise InputError(
+            f'{path}, row {number + 1}: a quote is not closed where its cell ends; write a quote in a cell as ""'
+        ) from None

@@ -51,7 +51,7 @@ def read_texts(folder: Path, options: Reading) -> RawTable:
     """A file beside the classes' folders, such as README.txt, is no example."""
     classes = _classes_by_file(folder)
     files = _examples(folder, [file for file in classes if classes[file]], "text")
-    texts = [decoding.read_text(file, options.encoding) for file in files]
+    texts = ["".join(decoding.read_lines(file, options.encoding)).strip() for file in files]
     table = pa.table({"text": pa.array(texts, pa.large_string()), "label": [classes[file] for file in files]})
     skipped = sorted(classes.keys() - set(files))
     return replace(RawTable.of(table, folder), warnings=_left_out(folder, skipped, "text"))

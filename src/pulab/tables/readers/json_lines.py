@@ -1,9 +1,7 @@
 """JSON Lines: an object on each line. A file that is one list of objects is read too."""
 
-import io
 import json
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, dropwhile, islice
 from pathlib import Path
 from typing import Any
@@ -13,45 +11,46 @@ import pyarrow as pa
 
 from pulab._support.limits import check_memory
 from pulab.errors import InputError
-from pulab.tables.readers.decoding import assumptions, read_lines, read_utf8
+from pulab.tables.readers.decoding import check_size, read_lines
 from pulab.tables.readers.options import Reading
 from pulab.tables.readers.raw import RawTable, join, to_column
 
 ROWS_PER_CHUNK = 5000
+Chunk = tuple[list[int], dict[str, pa.Array]]  # the rows' numbers, and their cells in each column that has occurred
 
 
 def read(path: Path, options: Reading) -> RawTable:
-    content, encoding = read_utf8(path, options.encoding)
-    parts: dict[str, list[pa.Array]] = {}
-    numbers: list[int] = []
-    for rows, columns in _chunks(io.TextIOWrapper(io.BytesIO(content), "utf-8"), path):
-        check_memory(8 * len(columns) * (len(numbers) + len(rows)), path)
-        for name, column in columns.items():
-            parts.setdefault(name, [pa.nulls(len(numbers))]).append(column)
-        numbers += rows
-    cells = pa.table({name: join(columns, f"{path}, column {name!r},") for name, columns in parts.items()})
-    table = RawTable.of(cells, path, f"{encoding} JSON", numbers=np.array(numbers))
-    return replace(table, warnings=assumptions(path, options.encoding))
+    check_size(path)
+    chunks: list[Chunk] = []
+    for numbers, columns in _chunks(path, options):
+        check_memory(8 * len(columns) * (ROWS_PER_CHUNK * len(chunks) + len(numbers)), path)
+        chunks.append((numbers, columns))
+    cells = pa.concat_tables([table.cells for table in _tables(path, lambda: chunks)] or [pa.table({})])
+    numbers = [number for chunk, _ in chunks for number in chunk]
+    return RawTable.of(cells, path, f"{options.encoding or 'utf-8'} JSON", numbers=np.array(numbers))
 
 
 def stream(path: Path, options: Reading) -> Iterator[RawTable]:
+    """The rows that `read` gives, a chunk at a time."""
+    return _tables(path, lambda: _chunks(path, options))
+
+
+def _tables(path: Path, chunks: Callable[[], Iterable[Chunk]]) -> Iterator[RawTable]:
     """A first pass finds the columns and their types, which any row can add to."""
     empty: dict[str, pa.ChunkedArray] = {}
-    warnings = assumptions(path, options.encoding)
 
     def in_common_type(name: str, column: pa.Array) -> pa.ChunkedArray:
         return join([empty.get(name, pa.nulls(0)), column], f"{path}, column {name!r},")
 
-    for _, columns in _chunks(read_lines(path, options.encoding), path):
+    for _, columns in chunks():
         empty |= {name: pa.chunked_array([], in_common_type(name, column).type) for name, column in columns.items()}
-    for rows, columns in _chunks(read_lines(path, options.encoding), path):
-        cells = pa.table({name: in_common_type(name, columns.get(name, pa.nulls(len(rows)))) for name in empty})
-        yield replace(RawTable.of(cells, path, numbers=np.array(rows)), warnings=warnings)
+    for numbers, columns in chunks():
+        cells = pa.table({name: in_common_type(name, columns.get(name, pa.nulls(len(numbers)))) for name in empty})
+        yield RawTable.of(cells, path, numbers=np.array(numbers))
 
 
-def _chunks(lines: Iterable[str], path: Path) -> Iterator[tuple[list[int], dict[str, pa.Array]]]:
-    """Rows' numbers, and their cells in every column that has occurred so far."""
-    records = _records(iter(lines), path)
+def _chunks(path: Path, options: Reading) -> Iterator[Chunk]:
+    records = _records(read_lines(path, options.encoding), path)
     columns = dict[str, pa.Array]()
     while chunk := dict(islice(records, ROWS_PER_CHUNK)):
         columns = {**columns, **{name: None for record in chunk.values() for name in record}}
