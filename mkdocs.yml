@@ -48,5 +48,6 @@ nav:
       - config/README.md
       - results/README.md
       - installing.md
+      - CHANGELOG.md
       - citing.md
       - CONTRIBUTING.md

@@ -33,10 +33,10 @@ from pulab.estimation.crossfit import Folds
 from pulab.estimation.ensemble import fit_ranker, rankers_for
 from pulab.estimation.priors import OF_HISTOGRAMS, estimate_from_folds
 from pulab.methods import NNPU
-from pulab.study.config.loading import load_study
 from pulab.pipeline.plan import Plan
-from pulab.study.config.study import seed_list
 from pulab.study.config.grid import Sampling, cells
+from pulab.study.config.loading import load_study
+from pulab.study.config.study import seed_list
 from pulab.study.metrics import evaluate
 from pulab.study.samples.draws import draw
 from pulab.training.learner import LossLearner

@@ -3,6 +3,8 @@
 import statistics
 import time
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import chdir
+from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -15,13 +17,13 @@ from pulab.datasets.prepared import Dataset, Features, Prepared
 from pulab.datasets.splits import Labels
 from pulab.encoders.model_files import ModelFiles
 from pulab.study.config.grid import Cell, Sampling
-from pulab.study.running.runner import Trainer
-from pulab.study.samples.draws import write_draws
-from pulab.study.storage.store import RunStore
+from pulab.study.running.runner import run_cells
+from pulab.study.samples.draws import draw
 
 
 def write_features(folder: Path, rows: int, width: int) -> Path:
     folder.mkdir()
+    folder = folder.resolve()
     features = np.lib.format.open_memmap(folder / "features.npy", "w+", np.float32, (rows, width))
     rng = np.random.default_rng(0)
     for start in range(0, rows, 1000):
@@ -38,10 +40,9 @@ def job(folder: Path, epochs: int) -> tuple[float, dict[str, float]]:
     dataset = Dataset("", str(folder / "labels.npz"), "", "", 0, 0, 0.5, False, [], [], [], None)
     features = Features(str(folder / "features.npy"), "", "", 0, "fp32")
     data = Prepared(dataset, features, ModelFiles("", "", "", None, 0))
-    write_draws(Labels.load(folder / "labels.npz"), [sampling], folder / "samples.npz")
-    with TemporaryDirectory() as store:
-        trainer = Trainer(data, str(folder / "samples.npz"), hardware.resolve("cpu", "auto"), RunStore(store))
-        trainer.runs([cell])
+    drawer = partial(draw, Labels.load(folder / "labels.npz"))
+    with TemporaryDirectory() as empty, chdir(empty):
+        run_cells([cell], data, drawer, hardware.resolve("cpu", "auto"), accepted=[], engine="single", record=None)
     fields = (line.split() for line in Path("/proc/self/status").read_text().splitlines() if line.endswith("kB"))
     return time.perf_counter() - start, {name.strip(":"): int(size) * 1024 / 1e9 for name, size, _ in fields}
 

@@ -12,10 +12,10 @@ from pulab._support import hardware
 from pulab._support.runtime import Precision
 from pulab.core.settings import Training
 from pulab.methods import NNPU
-from pulab.training.networks.mlp import build_mlp
-from pulab.training.networks.network import NARROW_INPUT
 from pulab.training import loop
 from pulab.training.engines.matrix import Matrix
+from pulab.training.networks.mlp import build_mlp
+from pulab.training.networks.network import NARROW_INPUT
 from pulab.training.sampler import Sampler
 
 # Features, batch size, and the steps of one timed epoch.

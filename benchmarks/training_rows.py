@@ -12,11 +12,12 @@ from pulab import sample_pu
 from pulab._support import hardware
 from pulab._support.files import read_as
 from pulab.datasets.prepared import Prepared
-from pulab.study.config.study import Study, built_in
 from pulab.study.config.grid import cells
-from pulab.study.samples.problem import Problem
-from pulab.study.running.fit import Attempt
+from pulab.study.config.study import Study, built_in
+from pulab.study.running.fit import Fit
+from pulab.study.running.task import Task
 from pulab.study.samples.draws import Stream, draw
+from pulab.study.samples.problem import Problem
 from pulab.study.samples.split import Split
 
 C = 0.9
@@ -40,8 +41,8 @@ def main() -> None:
             )
             scored = {"held out": drawn.test[drawn.resampled], "training": drawn.train[again]}
             for method in cell.methods:
-                attempt = Attempt(cell, method, problem, runtime)
-                is_right = (attempt.learner.fit(attempt.data, attempt.context).score(x) >= 0) == labels.y
+                fit = Fit(Task(cell, method, seed, {}, Path()), problem, runtime)
+                is_right = (fit.learner.fit(fit.data, fit.context).score(x) >= 0) == labels.y
                 accuracies = {name: 100 * is_right[own].mean() for name, own in scored.items()}
                 rows.append({"data": scenario, "method": method, **accuracies})
     print(pd.DataFrame(rows).groupby(["data", "method"], sort=False).mean().round(1))

@@ -3,6 +3,8 @@ import string
 import uuid
 
 import pytest
+import small_study
+from filelock import FileLock
 from support import FIT, LABEL, ROOT, leads
 
 from pulab.cli import main
@@ -19,6 +21,18 @@ def shared_data():
     if not folder.is_dir():
         pytest.skip("the paper's datasets are not in ../shared/data")
     return folder
+
+
+@pytest.fixture(scope="session")
+def finished_study(tmp_path_factory, worker_id):
+    """The folder in which the workflow has run a small study, and what it printed. All workers share it: copy it."""
+    base = tmp_path_factory.getbasetemp()
+    folder = (base if worker_id == "master" else base.parent) / "finished_study"
+    with FileLock(f"{folder}.lock"):
+        if not (folder / "printed").exists():
+            done = small_study.run(small_study.prepare(folder, small_study.NARROW), "collect")
+            (folder / "printed").write_text(done.stdout + done.stderr)
+    return folder, (folder / "printed").read_text()
 
 
 @pytest.fixture(scope="session")

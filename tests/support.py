@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -16,13 +17,16 @@ import yaml
 from PIL import Image
 
 from pulab import sample_pu
+from pulab._support.runtime import Runtime
 from pulab.methods import PUData
 from pulab.methods.registry import LOSSES, SPECS
 from pulab.migrations import LATER_COLUMNS
+from pulab.study.running.task import Task
 from pulab.study.storage.results import CURVES, Results
 from pulab.study.storage.row import COLUMNS, RUN
 
 ROOT = Path(__file__).parents[1]
+RELEASED_MANUAL = ROOT / "tests/release/stored/0.2.0/manual"
 # The built-in losses by id, each with the scenario that it assumes.
 METHODS = {i: (loss, assumed) for name, loss in LOSSES.items() for i, assumed in SPECS[name].forms.items()}
 FAMILIES = [loss for name, loss in LOSSES.items() if SPECS[name].has_forms]
@@ -63,7 +67,36 @@ def pu_gaussians(scenario, rows=2000, prior=0.3, c=0.5, distance=2.5, scales=(1,
     return SimpleNamespace(x=x[chosen], s=s, y=y[chosen], test=x[rows:], test_y=y[rows:], posterior=posterior)
 
 
-def snakemake(folder, config, *arguments, cores=2, succeeds=True, environment=None):
+def fit_of(cell, method, problem, runtime=Runtime(), place=Path(), rule=""):  # noqa: B008
+    from pulab.study.running.fit import Fit
+
+    return Fit(Task(cell, method, problem.seed, {}, place, rule), problem, runtime)
+
+
+def train_run(cell, method, problem):
+    """One run on a sample that the test has drawn."""
+    from pulab.study.running.fit import train_together
+
+    return train_together([fit_of(cell, method, problem)])[0]
+
+
+def examples(page, language=r"\w+"):
+    """The code blocks of a page of the manual: those of today's, and those of the release's if they differ."""
+    texts = ((folder / page).read_text(encoding="utf-8") for folder in (ROOT / "docs", RELEASED_MANUAL))
+    return list(dict.fromkeys(tuple(re.findall(rf"```({language})\n(.*?)```", text, re.DOTALL)) for text in texts))
+
+
+def example(page, containing):
+    """The first block with this text in today's page, and that of the release's if it differs."""
+    found = (next((code for _, code in blocks if containing in code), None) for blocks in examples(page))
+    return list(dict.fromkeys(filter(None, found)))
+
+
+def stored_runs(folder):
+    return {file.stem: file.stat().st_mtime_ns for file in folder.glob("results/_runs/*/*.json")}
+
+
+def snakemake(folder, config, *arguments, cores=1, succeeds=True, environment=None):
     """Run the workflow in `folder`, with no network unless `environment` names a hub, and return what it printed."""
     command = [sys.executable, "-m", "snakemake", *arguments, "-s", ROOT / "Snakefile", "--cores", str(cores)]
     if config is not None:

@@ -2,19 +2,23 @@
 
 import doctest
 import re
+import shutil
 
 import numpy as np
 import pandas as pd
 import pytest
 import yaml
-from support import ROOT, png, snakemake, write_files
+from support import RELEASED_MANUAL, ROOT, examples, png, snakemake, write_files
 
+from pulab import run_study
 from pulab.cli import main
 from pulab.report import leaderboard
+from pulab.study.config.loading import checked_study
 from pulab.study.storage.results import Results
 
 PAGES = [
     ROOT / "README.md",
+    ROOT / "CHANGELOG.md",
     ROOT / "CONTRIBUTING.md",
     ROOT / "config/README.md",
     ROOT / "results/README.md",
@@ -31,8 +35,9 @@ def test_links(page):
         assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings], name
 
 
-def test_the_examples_on_hypothesis_tests(capsys):
-    page = ROOT / "docs/hypothesis-testing.md"
+@pytest.mark.parametrize("manual", [ROOT / "docs", RELEASED_MANUAL], ids=["today", "released"])
+def test_the_examples_on_hypothesis_tests(capsys, manual):
+    page = manual / "hypothesis-testing.md"
     failed, attempted = doctest.testfile(str(page), module_relative=False, verbose=False, encoding="utf-8")
     assert attempted > failed == 0
     command, answer = re.search(r"\$ pulab (.*)\n(.*\n)", page.read_text(encoding="utf-8")).groups()
@@ -40,10 +45,11 @@ def test_the_examples_on_hypothesis_tests(capsys):
     assert capsys.readouterr().out == answer
 
 
-def test_the_tutorial(tmp_path, monkeypatch, capsys):
+@pytest.mark.parametrize("blocks", examples("tutorial.md"))
+def test_the_tutorial(tmp_path, monkeypatch, capsys, blocks):
     monkeypatch.chdir(tmp_path)
-    names, page = {}, (ROOT / "docs/tutorial.md").read_text(encoding="utf-8")
-    for language, code in re.findall(r"```(\w+)\n(.*?)```", page, re.DOTALL):
+    names = {}
+    for language, code in blocks:
         exec(code, names) if language == "python" else main(code.split()[1:])
     printed, malignant = capsys.readouterr(), names["malignant"]
     assert "Verdict: ss" in printed.out and "Warning" not in printed.err
@@ -53,7 +59,7 @@ def test_the_tutorial(tmp_path, monkeypatch, capsys):
     assert names["estimate"].interval[0] < 0.41 < names["estimate"].interval[1]
 
 
-def test_the_examples_of_own_data_as_one_study(tmp_path, text_model, image_model):
+def test_the_examples_of_own_data_as_one_study(tmp_path, text_model, image_model, monkeypatch):
     rng, y = np.random.default_rng(0), np.arange(300) % 2 == 1
     customers = {
         "Customer ID": range(300),
@@ -72,13 +78,13 @@ def test_the_examples_of_own_data_as_one_study(tmp_path, text_model, image_model
     write_files(tmp_path / "photos", photos)
 
     page = (ROOT / "docs/own-data.md").read_text(encoding="utf-8")
-    examples = list(map(yaml.safe_load, re.findall(r"```yaml\n(.*?)```", page, re.DOTALL)))
-    catalog = {name: entry for example in examples for name, entry in example["catalog"].items()}
+    configs = list(map(yaml.safe_load, re.findall(r"```yaml\n(.*?)```", page, re.DOTALL)))
+    catalog = {name: entry for config in configs for name, entry in config["catalog"].items()}
     # Small local models take the place of the named ones.
-    image = {**examples[2]["encoders"]["image"], "model": str(image_model), "size": 32}
+    image = {**configs[2]["encoders"]["image"], "model": str(image_model), "size": 32}
     changes = {"encoders": {"text": str(text_model), "image": image}, "label_frequencies": 0.5, "seeds": 1}
-    config = {**examples[1], "catalog": catalog, "datasets": list(catalog), "name": "mine", **changes}
-    printed = snakemake(tmp_path, config)
+    config = {**configs[1], "catalog": catalog, "datasets": list(catalog), "name": "mine", **changes}
+    printed = snakemake(tmp_path, config, cores=2)
 
     out = tmp_path / "results" / "mine"
     runs = pd.read_csv(out / "runs.csv")
@@ -98,25 +104,45 @@ def test_the_examples_of_own_data_as_one_study(tmp_path, text_model, image_model
         assert str(tmp_path.parent) not in (out / name).read_text(encoding="utf-8")
 
     (out / "figures/figure2.png").unlink()
-    assert "Runs of" not in snakemake(tmp_path, config)
+    assert "Runs of" not in snakemake(tmp_path, config, "--report", "workflow.html", "--report-after-run")
     assert (out / "figures/figure2.png").exists()
-
-    snakemake(tmp_path, config, "--report", "workflow.html")
     assert "figure4.png" in (tmp_path / "workflow.html").read_text(encoding="utf-8")
 
+    before = (out / "runs.csv").read_bytes()
+    shutil.rmtree(tmp_path / "cache")
+    run_study(config, tmp_path)
+    assert (out / "runs.csv").read_bytes() == before
+    monkeypatch.chdir(tmp_path)
+    for _, released in examples("own-data.md", "yaml")[-1]:
+        assert checked_study(yaml.safe_load(released)).trained_datasets
 
-@pytest.mark.parametrize(
-    "study, table, column",
-    [
-        ("leaderboard", "standings", "Above nnPU"),
-        ("biased", "standings", "Above nnPU"),
-        ("priors", "priors", "Absolute error"),
-    ],
-)
-def test_the_leaderboards_page_has_the_numbers_of_its_records(study, table, column):
+
+def rows_of(header):
+    """The table of docs/leaderboard.md whose header starts so, as dicts by column."""
     page = (ROOT / "docs/leaderboard.md").read_text(encoding="utf-8").replace("−", "-")
-    found = next(
-        own for name, own in leaderboard.tables(Results.read(ROOT / "results/reference" / study)) if name == table
-    )
-    cells = {row[found.header.index(column)] for row in found.rows} - {""}
-    assert len(cells) >= 12 and [cell for cell in cells if f"| {cell}" not in page] == []
+    lines = re.search(rf"^\| {re.escape(header)}.*?\n\n", page, re.MULTILINE | re.DOTALL)[0].strip().splitlines()
+    return [[cell.strip(" †%`") for cell in line.split("|")[1:-1]] for line in lines[2:]]
+
+
+def recorded(study, table, column):
+    """By the values that name a row."""
+    found = dict(leaderboard.tables(Results.read(ROOT / "results/reference" / study)))[table]
+    return {tuple(row[: found.stubs]): row[found.header.index(column)] for row in found.rows}
+
+
+def test_the_leaderboards_page_has_each_methods_own_numbers():
+    ranks, gains = (recorded("leaderboard", "standings", column) for column in ("Mean rank", "Above nnPU"))
+    rows = rows_of("Method | ss: mean rank")
+    assert len(rows) == len(ranks) / 2
+    for method, *cells in rows:
+        for scenario, rank, gain in (("ss", *cells[:2]), ("cc", *cells[2:4])):
+            assert rank == ranks[scenario, method] and (method == "nnPU" or gain == gains[scenario, method])
+
+
+def test_the_leaderboards_page_has_the_numbers_of_biased_labels_and_of_priors():
+    gains = recorded("biased", "standings", "Above nnPU")
+    for labels, scenario, _, *cells in rows_of("Labels | Data"):
+        assert cells == [gains[f"labelling={labels}", scenario, method] for method in ("nnPUSB", "LBE", "SAR-EM")]
+    errors = recorded("priors", "priors", "Absolute error")
+    for estimator, *cells in rows_of("Estimator | Error"):
+        assert cells[:2] == [errors[f"given_prior={estimator}", c] for c in ("0.1", "0.7")]

@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 import tomllib
+from collections import Counter
 
 import jsonschema
 import pytest
@@ -15,6 +16,7 @@ import pulab
 import pulab.inference
 import pulab.methods
 from pulab.cli import main
+from pulab.study.config.json_schema import config_schema
 
 SCHEMA = json.loads((ROOT / "workflow/schemas/config.schema.json").read_text(encoding="utf-8"))
 
@@ -42,6 +44,17 @@ def test_the_site_and_its_search_work_offline(site, browse):
     assert [event for event in events if not str(event).startswith(("file:", "data:"))] == []
 
 
+def test_no_two_classes_share_a_name():
+    sources = (file.read_text(encoding="utf-8") for file in ROOT.glob("src/**/*.py"))
+    names = Counter(name for source in sources for name in re.findall(r"^class (\w+)", source, re.MULTILINE))
+    assert len(names) > 100 and [name for name, count in names.items() if count > 1] == []
+
+
+def test_every_public_name_has_its_own_docstring():
+    public = [getattr(module, name) for module in (pulab, pulab.inference, pulab.methods) for name in module.__all__]
+    assert [value for value in public if (value.__doc__ or f"{value.__name__}(").startswith(f"{value.__name__}(")] == []
+
+
 def test_the_version_is_the_same_everywhere(capsys):
     version = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]["version"]
     with pytest.raises(SystemExit):
@@ -52,8 +65,9 @@ def test_the_version_is_the_same_everywhere(capsys):
 
 
 def test_the_committed_schema_is_the_models(capsys):
+    assert config_schema() == SCHEMA, "run: make schema"
     main(["schema"])
-    assert json.loads(capsys.readouterr().out) == SCHEMA, "run: pulab schema > workflow/schemas/config.schema.json"
+    assert "vpu_cc" in json.dumps(json.loads(capsys.readouterr().out)["properties"]["methods"])
     assert "Adam" in SCHEMA["$defs"]["Training"]["properties"]["weight_decay"]["description"]
 
 

@@ -5,7 +5,6 @@ import zipfile
 import numpy as np
 import pandas as pd
 import pytest
-import torch
 from scipy.special import expit
 from sklearn.base import clone
 from sklearn.ensemble import HistGradientBoostingClassifier
@@ -24,7 +23,6 @@ from pulab.estimation import trees
 from pulab.estimation.calibration import Calibration
 from pulab.methods import ELKAN_NOTO, Context, Method, PUData
 from pulab.methods.registry import LOSSES, SPECS
-from pulab.training.networks.frozen import FrozenMLP
 from pulab.training.fitting import fit
 
 SMALL = {"hidden": (8,), "epochs": 3, "cv": 2, "random_state": 0}
@@ -296,8 +294,7 @@ def test_an_exported_network_scores_as_torch_does():
         settings,
         Context(),
     )
-    expected = result.module.eval()(torch.tensor(x))[:, 0].detach().numpy() - result.threshold
-    assert FrozenMLP.of(result.module, result.threshold).score(x) == pytest.approx(expected, abs=1e-5)
+    assert result.export().members(scale=2)["network"].score(x) == pytest.approx(2 * result.score(x), abs=1e-5)
 
 
 def test_the_constructors_defaults_are_those_that_the_command_and_a_study_use():

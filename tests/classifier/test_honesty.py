@@ -149,9 +149,12 @@ def test_a_method_for_biased_labels_keeps_its_probabilities(scenario, tmp_path):
     spec = SPECS["sar_em"]
     rows = np.arange(len(x))
     alone = spec.learner(spec.params(), None).fit(
-        PUData(x=own.model_.featurizer.transform(x).dense, rows=rows, labeled=s, groups=rows, assumed=scenario), Context()
+        PUData(x=own.model_.featurizer.transform(x).dense, rows=rows, labeled=s, groups=rows, assumed=scenario),
+        Context(),
     )
-    assert np.abs(own.predict_proba(x)[:, 1] - expit(alone.score(own.model_.featurizer.transform(x).dense))).mean() < 0.02
+    assert (
+        np.abs(own.predict_proba(x)[:, 1] - expit(alone.score(own.model_.featurizer.transform(x).dense))).mean() < 0.02
+    )
     assert own.quality_ == {} and "rests on the method" in said[0] and own.prior_interval_ == (0, 1)
     if scenario == "ss":
         usual, _ = fitted(x, s, prior=0.4)

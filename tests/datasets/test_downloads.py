@@ -343,7 +343,7 @@ def test_one_command_puts_the_papers_encoder_in_the_stand_ins_place(hub, image_m
     small = {"catalog": {name: {"expect": None} for name in images}, "seeds": 1}
     small |= {"label_frequencies": 0.9, "scenarios": "ss", "methods": "nnpu_ss"}
     environment = hub.environment(tmp_path / "hub")
-    printed = snakemake(tmp_path, {**built_in("images"), **small}, "record", environment=environment)
+    printed = snakemake(tmp_path, {**built_in("images"), **small}, "record", cores=2, environment=environment)
     assert "9 runs, of which 0 are stored" in printed
     assert len(list(tmp_path.glob("results/_runs/*/*.json"))) == 9
 

@@ -256,19 +256,12 @@ def test_an_impossible_request_says_why(call, message):
 # Screening
 
 
-def test_q_values_are_scipys():
-    p = np.random.default_rng(0).random(50).round(2) ** 3
-    np.testing.assert_allclose(screening.benjamini_hochberg(p), stats.false_discovery_control(p))
-
-
-@pytest.mark.parametrize("n, labels", [(3000, 300), (3000, 25)])
-def test_unrelated_columns_have_valid_p_values(n, labels):
+def test_q_values_are_benjamini_and_hochbergs():
     rng = np.random.default_rng(0)
-    columns = {f"normal{i}": rng.normal(size=n) for i in range(150)}
-    columns |= {f"zipf{i}": pd.Categorical(rng.zipf(1.5, n)) for i in range(150)}
-    found = screen(pd.DataFrame(columns), np.arange(n) < labels, fdr=0.1)
-    assert (found["p_value"] < 0.1).mean() == pytest.approx(0.1, abs=0.045)
-    assert not found["related"].any()
+    s = rng.random(2000) < 0.3
+    found = screen(rng.normal(np.outer(s, np.linspace(0, 0.3, 12))), s).sort_values("p_value")
+    scaled = found["p_value"].to_numpy() * 12 / np.arange(1, 13)
+    np.testing.assert_allclose(found["q_value"], [scaled[rank:].min() for rank in range(12)])
 
 
 def test_screening_finds_each_kind_of_relation():

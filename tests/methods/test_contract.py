@@ -1,6 +1,8 @@
 """What every method of the registry must do. A new method's file is tested here without a line more."""
 
+import re
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pytest
@@ -40,6 +42,16 @@ def fitted(spec, data, settings=SETTINGS, params=None, seed=0):
     return trained
 
 
+@cache
+def usual_fit(name, scenario):
+    data, _ = sample(scenario)
+    trained = fitted(BUILT_IN[name], data)
+    untouched, _ = sample(scenario)
+    np.testing.assert_array_equal(data.x, untouched.x)
+    np.testing.assert_array_equal(data.labeled, untouched.labeled)
+    return trained
+
+
 def scores(spec, data, drawn, settings=SETTINGS, seed=0):
     return fitted(spec, data, settings, seed=seed).score(drawn.test.astype(np.float32))
 
@@ -49,6 +61,9 @@ def test_it_is_declared_and_in_the_manual(spec):
     assert spec.title and (spec.citation or not spec.has_forms) and spec.cost > 0
     manual = (ROOT / "docs/methods.md").read_text(encoding="utf-8")
     assert [name for name in [spec.name, *spec.params.model_fields] if f"`{name}`" not in manual] == []
+    row = re.search(rf"^\| `{spec.name}` \| (`.*) \|$", manual.partition("## Parameters")[2], re.MULTILINE)
+    stated = dict(re.findall(r"`(\w+)` ([\d.e-]+)", row[1] if row else ""))
+    assert {name: float(value) for name, value in stated.items()}.items() <= dict(spec.params()).items()
     assert spec.search.keys() <= spec.params.model_fields.keys() | spec.reads
     for name in spec.search.keys() & spec.params.model_fields.keys():
         default = getattr(spec.params(), name)
@@ -58,27 +73,33 @@ def test_it_is_declared_and_in_the_manual(spec):
 @every_method
 @pytest.mark.parametrize("scenario", ["ss", "cc"])
 def test_it_ranks_new_rows_and_leaves_its_data_alone(spec, scenario):
-    data, drawn = sample(scenario)
-    assert roc_auc_score(drawn.test_y, scores(spec, data, drawn)) > 0.9
-    untouched, _ = sample(scenario)
-    np.testing.assert_array_equal(data.x, untouched.x)
-    np.testing.assert_array_equal(data.labeled, untouched.labeled)
+    _, drawn = sample(scenario)
+    assert roc_auc_score(drawn.test_y, usual_fit(spec.name, scenario).score(drawn.test.astype(np.float32))) > 0.9
+
+
+@every_method
+def test_what_it_exports_gives_its_scores(spec):
+    x = sample()[1].test.astype(np.float32)
+    trained = usual_fit(spec.name, "ss")
+    np.testing.assert_allclose(trained.export().score(x), trained.score(x), atol=1e-4)
 
 
 @every_method
 def test_its_numbers_follow_from_what_it_declares(spec):
     data, drawn = sample()
-    usual = scores(spec, data, drawn)
+    trained = usual_fit(spec.name, "ss")
+    usual = trained.score(drawn.test.astype(np.float32))
     assert OTHERS.keys() == Training.model_fields.keys() - {"compress_tails"}
     unread = SETTINGS.model_copy(update={name: value for name, value in OTHERS.items() if name not in spec.reads})
     assert np.array_equal(scores(spec, data, drawn, unread), usual)
-    assert np.array_equal(scores(spec, data, drawn, seed=1), usual) == (spec.name == "sar_em")  # it draws nothing
+    if spec.reads:  # a network starts from random weights, while another method may draw nothing
+        assert not np.array_equal(scores(spec, data, drawn, seed=1), usual)
     assert np.array_equal(scores(spec, replace(data, prior=0.4), drawn), usual) == ("prior" not in spec.needs)
     for name in spec.search.keys() & spec.params.model_fields.keys():
         other = next(end for end in reversed(spec.search[name]) if end != getattr(spec.params(), name))
         changed = fitted(spec, data, params={name: other})
         is_same = np.array_equal(changed.score(drawn.test.astype(np.float32)), usual)
-        assert not is_same or changed.curves != fitted(spec, data).curves, name  # an earlier epoch may be the one kept
+        assert not is_same or changed.curves != trained.curves, name  # an earlier epoch may be the one kept
 
 
 @pytest.mark.parametrize("name", ["linear", "trees"])

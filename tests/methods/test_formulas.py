@@ -355,7 +355,7 @@ def test_sar_em_reaches_the_likelihoods_maximum():
 
     best = optimize.minimize(misfit, [4, 1, 0, 1.5, 0]).x
     f, e = sar_em.Logistic(x, slice(None), 1e6), sar_em.Logistic(x, [1], 1e6)
-    propensity = sar_em.SAREM(sar_em.Selection(), Training()).maximise(f, e, 1.0 * labeled)
+    propensity = sar_em.SAREM(sar_em.EMParams(), Training()).maximise(f, e, 1.0 * labeled)
     assert abs(propensity - expit(x[:, 1] * best[3] + best[4])).mean() < 0.01
     assert abs(expit(f.logits(x)) - expit(x @ best[:2] + best[2])).mean() < 0.01
 

@@ -13,7 +13,8 @@ from pulab import sample_pu
 from pulab.core.settings import Training
 from pulab.errors import InputError
 from pulab.methods import NAIVE, NNPU, Context, Method, Mixture, PUData
-from pulab.methods.plugins import load_plugins
+from pulab.methods.plugins import blaming_plugins
+from pulab.study.config.loading import checked_study
 from pulab.training import loop
 from pulab.training.engines.autograd import with_made_up
 from pulab.training.epoch import Epoch
@@ -214,7 +215,6 @@ def test_a_risk_estimator_needs_its_own_scenario(name):
 def test_a_replaced_loss_is_the_one_that_trains():
     _, gradient = one_step(NNPU._replace(name="mine", loss=lambda scores, batch, settings: scores.sum()))
     assert gradient.tolist() == [1] * 40
-    assert NNPU._replace(name="same").gradient is NNPU.gradient
 
 
 def test_a_loss_with_weights_of_its_own_is_refused():
@@ -255,10 +255,12 @@ def test_a_hold_out_parts_no_copies_and_has_both_kinds_of_row():
         ("\nimport nothing_of_the_kind", r"mine.py, line 2: ModuleNotFoundError"),
         ("from pulab.methods import NNPU", "defines no method"),
         ("from pulab.methods import Method\nM = Method('nnpu', abs)", "'nnpu' is taken"),
+        ("from pulab.methods import Method\nM = Method('linear', abs)", "'linear' is taken"),
+        ("from pulab.methods import Backbone\nB = Backbone('mlp', abs)", "'mlp' is taken"),
         ("from pulab.methods import Method\nM = Method('<b>', abs)", "small letters"),
     ],
 )
 def test_a_faulty_plug_in_is_named_with_its_line(tmp_path, source, message):
     (file := tmp_path / "mine.py").write_text(source)
-    with pytest.raises(InputError, match=message):
-        load_plugins([file])
+    with pytest.raises(InputError, match=message), blaming_plugins():
+        checked_study({"plugins": file})

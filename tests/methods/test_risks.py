@@ -80,14 +80,14 @@ def test_nnpu_descends_on_the_surrogate_below_that(assumed, gamma):
     assert loss(f"nnpu_{assumed}", OVERFITTED, LABELED, gamma=gamma) == pytest.approx(gamma * (r_corr - r_d), abs=1e-6)
 
 
-@pytest.mark.parametrize("method_id", [name for name, (method, _) in METHODS.items() if method.gradient])
+@pytest.mark.parametrize("method_id", [name for name, (method, _) in METHODS.items() if method.versioned_loss])
 @pytest.mark.parametrize("g", [G, OVERFITTED])
 @pytest.mark.parametrize("beta, gamma", [(0, 1), (0, 0.3), (0.5, 1)])
 def test_closed_form_gradients_equal_autograd(method_id, g, beta, gamma):
     method, assumed = METHODS[method_id]
     arguments = torch.tensor(g, dtype=torch.float32), as_batch(LABELED, assumed), Training(beta=beta, gamma=gamma)
     by_autograd = score_gradient(method._replace(loss=method.loss.loss), *arguments)
-    torch.testing.assert_close(method.gradient(*arguments), by_autograd, rtol=1e-4, atol=1e-8)
+    torch.testing.assert_close(score_gradient(method, *arguments), by_autograd, rtol=1e-4, atol=1e-8)
 
 
 @pytest.mark.parametrize("c", [0.3, 0.7])

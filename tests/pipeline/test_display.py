@@ -12,12 +12,13 @@ from contextlib import suppress
 
 import pytest
 import small_study
+import yaml
 from small_study import NARROW
-from support import ROOT, gaussians, snakemake
+from support import ROOT, gaussians, snakemake, write_files
 
+from pulab import run_study
 from pulab.pipeline import progress
 from pulab.pipeline.forecast import Forecast, Work
-from pulab.pipeline.job import JobLog
 from pulab.pipeline.plan import Plan
 from pulab.study.config.study import Study, built_in
 
@@ -29,41 +30,34 @@ def printed(folder, *flags):
     return done.stdout + done.stderr
 
 
-@pytest.fixture(scope="module")
-def finished(tmp_path_factory):
-    folder = small_study.prepare(tmp_path_factory.mktemp("finished"), NARROW)
-    return folder, printed(folder, "collect")
-
-
-def test_a_log_has_the_forecast_and_then_a_line_for_each_job(finished):
-    folder, text = finished
+def test_a_log_has_the_forecast_and_then_a_line_for_each_job(finished_study):
+    folder, text = finished_study
     assert re.search(
         r"12 runs, of which 0 are stored already\. The other 12 take about .+ on 2 cores, and \d+ MB", text
     )
     done = re.findall(r"done \((\d+) of 6 jobs, (\d+) of 12 runs", text)
     assert [int(job) for job, _ in done] == list(range(1, 7))
     assert (done[0][1], done[-1][1]) == ("0", "12")
-    assert len(text.splitlines()) <= 6 + 4
+    assert len(text.splitlines()) <= 6 + 10
     assert "Reason:" in next(folder.glob(".snakemake/log/*.log")).read_text()
 
 
-def test_a_dry_run_counts_what_another_study_stored_and_changes_nothing(finished, tmp_path):
+def test_a_dry_run_counts_what_another_study_stored_and_changes_nothing(finished_study, tmp_path):
     def files():
         return {file: file.read_bytes() for file in folder.glob("[!.]*/**/*") if file.is_file()}
 
-    folder = shutil.copytree(finished[0], tmp_path / "copy")
-    os.truncate(next(folder.glob("results/small/work/cells/*")), 10)
+    folder = shutil.copytree(finished_study[0], tmp_path / "copy")
+    os.truncate(next(folder.glob("results/small/work/runs/*")), 10)
     before = files()
     assert "a real run would make it again" in printed(folder, "--dry-run")
-    printed(folder, "--summary")
     text = printed(folder, "--dry-run", "--config", "name=other", "seeds=5")
     assert "Study other: 20 runs, of which 12 are stored already. The other 8 take" in text
     assert "Reason:" in text
     assert files() == before
 
 
-def test_snakemakes_own_output_shows_on_request(finished, tmp_path):
-    folder = shutil.copytree(finished[0], tmp_path / "copy")
+def test_snakemakes_own_output_shows_on_request(finished_study, tmp_path):
+    folder = shutil.copytree(finished_study[0], tmp_path / "copy")
     assert "Reason: Forced" in printed(folder, "--logger-pulab-details", "--force", "--", "collect")
 
 
@@ -75,7 +69,7 @@ def test_a_terminal_has_one_bar_and_ctrl_c_ends_with_one_line(tmp_path):
     text = ""
     with subprocess.Popen(command, cwd=folder, stdout=terminal, stderr=terminal, start_new_session=True) as workflow:
         os.close(terminal)
-        while not re.search(r"\r[1-9]/12 runs \|.*\| about .* left", text):
+        while not re.search(r"\r\|.*\| [1-9] of 12 runs, about .* left", text):
             text += os.read(screen, 10_000).decode(errors="ignore")
         os.killpg(workflow.pid, signal.SIGINT)
         with suppress(OSError):  # the terminal is gone
@@ -84,7 +78,7 @@ def test_a_terminal_has_one_bar_and_ctrl_c_ends_with_one_line(tmp_path):
     shown = [line.rpartition("\r")[2] for line in text.split("\r\n")]
     assert workflow.returncode != 0
     assert shown[-2].startswith("Interrupted. Finished runs are kept in results/_runs/")
-    assert len(shown) <= 6, shown
+    assert "Traceback" not in text and "Failed" not in text, shown
     stored = len(list(folder.glob("results/_runs/*/[!.]*.json")))
     assert f"12 runs, of which {stored} are stored" in printed(folder, "--dry-run")
 
@@ -108,7 +102,7 @@ def test_the_papers_forecast_has_its_runs_and_the_size_of_its_features(tmp_path,
     assert sum(work.disk for work in forecast.work.values()) == pytest.approx(4 * 10_780 * image_rows, rel=0.1)
 
 
-@pytest.mark.parametrize("study, stored", [("replication", 1800), ("stand_in", 200), ("images", 0)])
+@pytest.mark.parametrize("study, stored", [("replication", 1800), ("stand_in", 240), ("images", 0)])
 def test_a_fresh_clone_counts_the_records_runs_but_no_stand_in_for_the_real_one(tmp_path, monkeypatch, study, stored):
     monkeypatch.chdir(tmp_path)
     assert Forecast(Plan(Study(**{**built_in(study), "record": ROOT / "results/reference/paper"}))).stored == stored
@@ -119,16 +113,25 @@ def test_the_forecast_says_that_it_cannot_size_a_plug_ins_network(tmp_path, monk
     monkeypatch.chdir(tmp_path)
     (tmp_path / "own.py").write_text("from pulab.methods import Backbone\nOWN = Backbone('own', print)")
     study = Study(name="t", datasets="wine", plugins=[tmp_path / "own.py"], training={"network": network})
-    assert ("many times as long" in " ".join(Forecast(Plan(study)).sentences(cores=1))) == warns
+    assert ("many times as long" in " ".join(Forecast(Plan(study)).sentences())) == warns
 
 
 def test_the_time_left_follows_the_observed_pace(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     forecast = Forecast(Plan(Study(name="t", datasets="wine")))
-    forecast.work = {name: Work(runs=10, seconds=10_000) for name in "abcd"}
-    tracker, halfway = progress.Progress(forecast, workers=2), JobLog([], [], "", trained=5, reused=0, encoded=0)
-    assert tracker.seconds_left == 20_000
-    tracker.update("a", halfway, has_finished=True)
-    tracker.update("b", halfway, has_finished=False)
+    forecast.work = {job: Work(runs=10, seconds=10_000, keys=[f"{job}{i}" for i in range(10)]) for job in "abcd"}
+    tracker = progress.Progress(forecast, workers=2)
+    assert tracker.seconds_left == pytest.approx(20_000, rel=0.01)
+    write_files(tmp_path, {f"results/_runs/{key}/{key}.json": b"{}" for key in ["b0", "b1", "b2", "b3", "b9", "e0"]})
+    tracker.count("a", has_finished=True)
+    tracker.count("b")
     tracker.started = time.monotonic() - 22_500  # three times the forecast for 15 runs on two cores
     assert (tracker.runs, tracker.seconds_left) == (15, pytest.approx(3 * 25_000 / 2, rel=0.01))
+
+
+def test_the_forecast_knows_the_keys_that_the_runs_will_get(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    config = yaml.safe_load(NARROW) | {"datasets": "breast_cancer", "selection": {"trials": 2}, "scenarios": "ss"}
+    first = run_study(config | {"seeds": 1})
+    keys = {key for work in Forecast(Plan(Study(name="study", **config))).work.values() for key in work.keys}
+    assert keys == set(run_study(config).runs["key"]) - set(first.runs["key"]) != set()

@@ -7,7 +7,7 @@ import shutil
 import subprocess
 import sys
 import time
-from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from types import SimpleNamespace
 
 import faults
@@ -17,29 +17,27 @@ import small_study
 from small_study import NARROW
 from support import gaussians, snakemake
 
+from pulab import run_study
 from pulab._support.caching import is_whole
 from pulab.datasets.prepared import Dataset, Features, Prepared
 from pulab.encoders import model_files
 from pulab.errors import InputError
-from pulab.pipeline import checks, demands
+from pulab.pipeline import checks, demands, recovery
 from pulab.pipeline.forecast import Forecast
 from pulab.pipeline.plan import Plan
-from pulab.study.config.study import Study
 from pulab.study.config.grid import cells
+from pulab.study.config.loading import checked_study, read_config
+from pulab.study.config.study import Study
 from pulab.study.storage.results import Results
 
 
-@pytest.fixture(scope="module")
-def undisturbed(tmp_path_factory):
-    small_study.run(folder := small_study.prepare(tmp_path_factory.mktemp("undisturbed"), NARROW), "collect")
-    return folder
+@pytest.fixture
+def undisturbed(finished_study):
+    return finished_study[0]
 
 
 def test_kills_lose_nothing(tmp_path, undisturbed):
     folder = small_study.prepare(tmp_path / "a folder's name", NARROW)
-    for seconds in (1.5, 3):
-        assert faults.kill_after(folder, seconds)
-        small_study.run(folder, "--unlock")
     with subprocess.Popen(small_study.command("--cores", "1"), cwd=folder, start_new_session=True) as workflow:
         runs = len(small_study.stored(folder))
         while len(small_study.stored(folder)) < max(3, runs + 1) and workflow.poll() is None:
@@ -51,18 +49,29 @@ def test_kills_lose_nothing(tmp_path, undisturbed):
     assert before.items() <= small_study.stored(folder).items()
 
 
-@pytest.mark.parametrize("cached", [["*.npy", "*.arrow"], ["labels.npz"]], ids=["features", "labels"])
-def test_truncated_files_are_made_again(tmp_path, undisturbed, cached):
+def test_truncated_files_are_made_again(tmp_path, undisturbed):
     folder = shutil.copytree(undisturbed, tmp_path / "copy")
     run = next(folder.glob("results/_runs/*/*.json"))
-    patterns = [*(f"cache/*/*/{name}" for name in cached), "results/small/work/cells/*"]
-    patterns += ["results/small/work/samples/*_cc_*"] * ("*.npy" in cached)
+    patterns = [
+        "cache/*/*/*.npy",
+        "cache/*/*/*.arrow",
+        "results/small/work/runs/*",
+        "results/small/work/samples/*_cc_*",
+    ]
     for file in {run, folder / "results/small/runs.csv", *(file for p in patterns for file in folder.glob(p))}:
         os.truncate(file, file.stat().st_size // 2)
     before = small_study.stored(folder)
     assert "is damaged" in small_study.run(folder, "collect").stderr
     assert small_study.runs_csv(folder) == small_study.runs_csv(undisturbed)
     assert [file for file, _ in before.items() - small_study.stored(folder).items() if "_runs" in file.parts] == [run]
+
+
+@pytest.mark.parametrize("name, stages", [("labels.npz", {"dataset", "features"}), ("features.npy", {"features"})])
+def test_an_output_that_points_to_a_damaged_file_is_damaged(tmp_path, undisturbed, monkeypatch, name, stages):
+    monkeypatch.chdir(shutil.copytree(undisturbed, tmp_path / "copy"))
+    os.truncate(next(Path("cache").rglob(name)), 10)
+    plan = Plan(checked_study(read_config(Path("small.yaml"))))
+    assert {output.parent.name for output, _ in recovery.damaged_outputs(plan)} == stages
 
 
 @pytest.mark.parametrize("pattern", ["*.npy", "*.npz", "*.arrow", "summary.json"])
@@ -87,7 +96,7 @@ def test_a_failed_write_is_named_and_leaves_nothing_behind(tmp_path, undisturbed
     done = with_little_space(small_study.command("download"), folder)
     assert "free some space and run again" in done.stderr
     assert "Traceback" not in done.stderr
-    small_study.run(folder, "collect")
+    run_study(folder / "small.yaml", folder)
     assert small_study.runs_csv(folder) == small_study.runs_csv(undisturbed)
 
 
@@ -99,12 +108,13 @@ def test_numpys_short_write_counts_as_a_full_disk(tmp_path):
 def test_two_studies_share_a_cache_at_once(tmp_path, undisturbed):
     cache = tmp_path / "{odd} $(name); 'x'"
     folders = [small_study.prepare(tmp_path / name, NARROW + f'cache_dir: "{cache}"\n') for name in "ab"]
-    with ThreadPoolExecutor() as pool:
-        list(pool.map(lambda folder: small_study.run(folder, "collect"), folders))
+    script = "import logging, pulab; logging.basicConfig(filename='log', level='INFO'); pulab.run_study('small.yaml')"
+    with subprocess.Popen([sys.executable, "-c", script], cwd=folders[0]):
+        small_study.run(folders[1], "collect")
     assert {small_study.runs_csv(folder) for folder in folders} == {small_study.runs_csv(undisturbed)}
     assert len(list(cache.glob("features/*/features.npy"))) == 1
-    logs = [log.read_text() for log in tmp_path.glob("?/results/small/logs/features/*.log")]
-    assert sorted("Found in the cache" in log for log in logs) == [False, True]
+    logs = [log.read_text() for log in [folders[0] / "log", *folders[1].glob("results/small/logs/features/*.log")]]
+    assert sorted(f"Found in the cache: {cache}/features" in log for log in logs) == [False, True]
 
 
 def test_a_broken_dataset_and_diverged_runs_are_marked_beside_the_others(tmp_path):

@@ -180,14 +180,14 @@ def texts_overlap(figure):
     return any(box.count_overlaps(boxes) > 1 for box in boxes)
 
 
-def test_figures_stay_readable_with_25_methods():
+def test_figures_stay_readable_with_every_method():
     names = [name for name, spec in BUILT_IN.items() if spec.has_forms]
     results = study(80 + RNG.normal(size=(len(names), 3, 2)), names, frequencies=(0.1, 0.9))
     found = list(datasets.standings(results))
     with paper_style():
         figures = standings.gains(results, found), standings.cost(results, found), standings.critical_differences(found)
-        assert len(names) == 25 and not any(map(texts_overlap, figures))
-        assert [len(panel.lines) for panel in accuracy.accuracy_by_frequency(results).axes] == [2] * 25
+        assert not any(map(texts_overlap, figures))
+        assert [len(panel.lines) for panel in accuracy.accuracy_by_frequency(results).axes] == [2] * len(names)
 
 
 @pytest.mark.parametrize("longest", [1.3, 8, 12, 5000])

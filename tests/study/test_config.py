@@ -10,9 +10,10 @@ from pulab.core.settings import Training
 from pulab.datasets.entry import Entry
 from pulab.encoders.settings import ImageEncoder
 from pulab.errors import InputError
-from pulab.study.config.loading import load_study
-from pulab.study.config.study import Study
 from pulab.study.config.grid import cells
+from pulab.study.config.loading import load_study
+from pulab.study.config.manual import with_tables
+from pulab.study.config.study import Study
 
 
 def from_text(folder, text):
@@ -114,14 +115,15 @@ def test_every_shipped_study_is_valid(file):
     assert list(load_study(config, [file]).datasets) == config["datasets"]
 
 
-def test_the_manual_names_every_key():
+def test_the_manual_has_the_tables_of_the_fields():
     manual = (ROOT / "config/README.md").read_text(encoding="utf-8")
+    assert manual == with_tables(manual), "run: make schema"
     keys = {key for section in (Study, Entry, Training, ImageEncoder) for key in section.model_fields}
-    assert {key for key in keys if not re.search(rf"[`.]{key}`", manual)} == set()
+    assert {key for key in keys if not re.search(rf"[`.]{key}` \|.*\| \S", manual)} == set()
+    assert "| `hidden` | `[300, 300, 300, 300]` |" in manual
 
 
 def test_planning_and_reporting_import_no_torch():
-    modules = (
-        "pulab.study.config.loading, pulab.pipeline.forecast, pulab.study.running.runner, pulab.report.page, pulab.report.figures"
-    )
+    names = ["pipeline.invocation", "study.config.loading", "study.running.runner", "report.outputs", "methods"]
+    modules = ", ".join(f"pulab.{name}" for name in names)
     subprocess.run([sys.executable, "-c", f"import sys, {modules}; assert 'torch' not in sys.modules"], check=True)

@@ -11,12 +11,12 @@ import yaml
 from support import ROOT, gaussians
 
 from pulab.errors import InputError
-from pulab.study.config.loading import check_record, load_study
 from pulab.pipeline.plan import Plan
 from pulab.report import leaderboard
 from pulab.report.papers.two_scenarios import published
+from pulab.study.config.loading import load_study
 from pulab.study.config.study import built_in
-from pulab.study.storage.excerpt import beside_the_record
+from pulab.study.storage.excerpt import beside_the_record, excerpt
 from pulab.study.storage.results import Results
 
 RECORDS = ROOT / "results/reference"
@@ -73,14 +73,14 @@ def test_the_record_has_every_cell_of_the_paper_with_the_seeds_that_the_manual_s
     seeds = Results.read(RECORDS / "paper").runs.groupby(published.CELL)["seed"].nunique()
     assert set(seeds.index) == set(pd.read_csv(published.FILE)[published.CELL].itertuples(index=False, name=None))
     assert len(seeds) == 360
-    assert (set(seeds["cifar10"]), seeds.drop("cifar10").min()) == ({1}, 3)
+    assert seeds.min() == 3
 
 
 @pytest.mark.parametrize("kind", ["tabular", "text", "image"])
 def test_only_the_users_dataset_is_planned_and_only_its_encoder(tmp_path, kind):
     mine = {"path": str(tmp_path), "kind": kind, "positive": 1}
     plan = Plan(study(from_record="paper", catalog={"mine": mine}, encoders={"image": "other/model"}))
-    check_record(plan.study)
+    excerpt(plan.study)
     assert list(plan.jobs["dataset"]) == ["mine"]
     assert list(plan.jobs["model"]) == [kind] * (kind != "tabular")
 
@@ -128,12 +128,12 @@ def test_a_cell_that_only_some_datasets_lack_is_marked_missing():
 )
 def test_a_record_of_another_experiment_is_refused(config, message):
     with pytest.raises(InputError, match=message):
-        check_record(study({"from_record": "paper"}, **config))
+        excerpt(study({"from_record": "paper"}, **config))
 
 
 def test_a_study_does_not_write_over_the_results_that_it_takes(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shutil.copytree(RECORDS / "n1000", "results/n1000")
-    check_record(study(built_in("n1000"), name="other", from_record="results/n1000"))
+    excerpt(study(built_in("n1000"), name="other", from_record="results/n1000"))
     with pytest.raises(InputError, match="would write over that record"):
-        check_record(study(built_in("n1000"), from_record="results/n1000"))
+        excerpt(study(built_in("n1000"), from_record="results/n1000"))

@@ -7,10 +7,10 @@ import yaml
 from support import ROOT
 
 from pulab.pipeline.forecast import Forecast
-from pulab.study.config.loading import load_study
 from pulab.pipeline.plan import Plan
 from pulab.pipeline.reports import reports
-from pulab.study import config
+from pulab.study.config import study as config
+from pulab.study.config.loading import load_study
 from pulab.study.config.study import Study, built_in
 from pulab.study.paper import STAND_IN, departures
 

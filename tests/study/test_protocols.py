@@ -3,17 +3,18 @@
 import numpy as np
 import pandas as pd
 import pytest
-from support import png, snakemake, write_files
+from support import png, write_files
 
+from pulab import run_study
 from pulab._support.files import digest
 from pulab._support.runtime import Runtime
 from pulab.datasets.splits import Labels
 from pulab.errors import InputError
+from pulab.study.config.grid import cells
 from pulab.study.config.loading import load_study
 from pulab.study.config.study import Study
-from pulab.study.config.grid import cells
-from pulab.study.samples.labelling import weights, weights_by_attributes, with_biased_labels
 from pulab.study.samples.draws import draw
+from pulab.study.samples.labelling import weights, weights_by_attributes, with_biased_labels
 
 BASE = {"name": "t", "datasets": "wine", "scenarios": "cc", "seeds": 1}
 # As MNIST: 60,000 training rows, of which about 49% are positive, and 10,000 test rows.
@@ -29,7 +30,9 @@ def drawn(labels=MNIST, seed=0, **config):
 
 
 def key(method="vpu_cc", **config):
-    identity = first_cell(**config).identity(method, 0, data="d", features="f", training_rows=10, runtime=Runtime())
+    identity = first_cell(methods=["vpu_cc", "nnpu_cc"], **config).identity(
+        method, 0, data="d", features="f", training_rows=10, runtime=Runtime()
+    )
     return digest(identity)
 
 
@@ -142,7 +145,7 @@ def test_a_study_of_pixels_with_given_sizes_from_end_to_end(tmp_path):
         "tuning": {"pu_trees.smallest_node": [1000, 2]},
         "sweep": {"n_labeled": [20, "50%"]},
     }
-    snakemake(tmp_path, config)
+    run_study(config, tmp_path).write_report()
     out = tmp_path / "results" / "pixels"
     runs = pd.read_csv(out / "runs.csv", keep_default_na=False).query("test_set == 'population'")
     assert len(runs) == 2 * 2 * 4 * 2 and set(runs["seed"]) == {5, 7} and runs["auc"].median() > 0.95

@@ -8,11 +8,12 @@ import numpy as np
 import pytest
 from support import ROOT
 
+from pulab import run_study
 from pulab.datasets.dataset import fetch
 from pulab.errors import InputError
-from pulab.study import grid
+from pulab.study.config import grid
 from pulab.study.config.study import Study, built_in
-from pulab.study.storage.record import unrecorded
+from pulab.study.storage.record import add_to_record, unrecorded
 from pulab.study.storage.results import Results
 
 STUDIES = [
@@ -36,7 +37,7 @@ def study(file, **changes):
 @pytest.mark.parametrize("name", STUDIES)
 def test_a_record_has_every_run_of_its_config_under_todays_key(name, monkeypatch):
     monkeypatch.chdir(ROOT)  # for a plug-in
-    assert unrecorded(study(name)) == (["cifar10"] if name == "stand_in" else [])  # which has its first seed only
+    assert unrecorded(study(name)) == []
 
 
 @pytest.mark.parametrize(
@@ -50,6 +51,10 @@ def test_a_record_has_every_run_of_its_config_under_todays_key(name, monkeypatch
 def test_other_settings_are_refused_with_what_differs(name, changes, message):
     with pytest.raises(InputError, match=message):
         unrecorded(study(name, **changes))
+
+
+def test_the_records_stay_small_enough_to_commit():
+    assert sum(file.stat().st_size for file in (ROOT / "results/reference").rglob("*")) < 25e6
 
 
 def test_another_version_of_training_is_refused(monkeypatch):
@@ -78,10 +83,12 @@ def test_the_command_adds_only_the_datasets_that_a_record_lacks(tmp_path):
 
     config = "datasets: breast_cancer\nscenarios: ss\nlabel_frequencies: 0.5\nseeds: 1\nmethods: [linear_ss, naive]\n"
     (tmp_path / "mine.yaml").write_text(config + "record: kept\ntraining: {hidden: 4, epochs: 2}")
-    assert "kept now holds 2 runs of breast_cancer" in record()
+    first = run_study(tmp_path / "mine.yaml", tmp_path)
+    add_to_record(Results.read(tmp_path / "results/mine"), tmp_path / "kept")
     assert record() == "kept has every run of this study.\n"
     printed = record("datasets=[breast_cancer,digits]")
     assert "kept now holds 4 runs of breast_cancer, digits" in printed and "Runs of breast_cancer" not in printed
+    assert set(first.runs["key"]) < set(Results.read(tmp_path / "kept").runs["key"])
     runs = Results.read(tmp_path / "kept").runs.query("method == 'linear_ss'")
     assert runs["auc"].min() > 0.85 and runs["epochs"].isna().all()
 

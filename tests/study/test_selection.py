@@ -1,5 +1,6 @@
 """Model selection by equal trials, what a study saves of its runs, and results in Python."""
 
+import json
 import logging
 from dataclasses import replace
 
@@ -8,25 +9,17 @@ import pandas as pd
 import pytest
 from scipy import stats
 from sklearn import metrics
-from support import gaussians, made_up_results, snakemake
+from support import gaussians, made_up_results, stored_runs
 
-from pulab import load_results
-from pulab._support.runtime import Runtime
-from pulab.datasets.prepared import Dataset, Features, Prepared
-from pulab.datasets.splits import Labels
+from pulab import load_results, run_study
 from pulab.errors import InputError
-from pulab.study.config.loading import load_study
-from pulab.study import run
-from pulab.study.storage.collect import collect
-from pulab.study.config.study import Study
 from pulab.study.config.forms import BUILT_IN
 from pulab.study.config.grid import cells
-from pulab.study.storage.record import add_to_record
-from pulab.study.running.runner import FinishedJob, Trainer
-from pulab.study.samples.draws import write_draws
-from pulab.study.storage.saved import copy_saved
+from pulab.study.config.loading import load_study
 from pulab.study.config.selection import RULES, Selection, draw
-from pulab.study.storage.store import RunStore
+from pulab.study.config.study import Study
+from pulab.study.storage.record import add_to_record
+from pulab.study.storage.results import Results
 
 BASE = {"name": "t", "datasets": "wine", "scenarios": "ss", "label_frequencies": 0.5, "seeds": 1, "curves": []}
 BASE |= {"methods": "nnpu_ss", "training": {"hidden": [8], "epochs": 6, "batch_size": 64, "learning_rate": 1e-3}}
@@ -37,25 +30,19 @@ IS_TEST = np.arange(len(X)) >= 600
 
 @pytest.fixture
 def train(tmp_path, caplog):
-    """Run a study of one small table, whose last 150 rows are its test split, without the workflow."""
+    """Run a study of one small table, whose last 150 rows are its test split."""
 
-    def study_of(y=TABLE["label"].to_numpy(), store="store", record="", engine="single", **config):  # noqa: B008
-        study = Study(**BASE | config)
-        np.save(tmp_path / "x.npy", X)
-        np.savez(tmp_path / "y.npz", y=y, is_test=IS_TEST)
-        dataset = Dataset("", str(tmp_path / "y.npz"), "f", "d", 600, 150, 0.5, True, [], [], [], None)
-        data = Prepared(dataset, Features(str(tmp_path / "x.npy"), "f", "f", 2, None))
-        grid = list(cells(study))
-        write_draws(Labels(y, IS_TEST), {cell.sampling for cell in grid}, tmp_path / "draws.npz")
-        runs = RunStore(tmp_path / store)
+    def study_of(y=TABLE["label"].to_numpy(), folder=".", **config):  # noqa: B008
+        (folder := tmp_path / folder).mkdir(exist_ok=True)
+        TABLE.assign(label=y)[~IS_TEST].to_csv(folder / "train.csv", index=False)
+        TABLE.assign(label=y)[IS_TEST].to_csv(folder / "test.csv", index=False)
+        entry = {"path": {"train": "train.csv", "test": "test.csv"}, "kind": "tabular", "positive": 1}
+        config = BASE | {"catalog": {"t": entry}, "datasets": "t", "precision": "fp32", "device": "cpu"} | config
         caplog.clear()
         with caplog.at_level(logging.INFO, "pulab"):
-            trainer = Trainer(data, tmp_path / "draws.npz", Runtime(), runs, record, [Runtime()], engine)
-            results = collect(study, [FinishedJob(grid, data, trainer.runs(grid))])
+            run_study(config, folder)
         study_of.tried = sum(message.startswith("Tried") for message in caplog.messages)
-        results.write(tmp_path / study.name)
-        copy_saved(results, study.save, runs, tmp_path / study.name)
-        return results
+        return Results.read(folder / "results" / config["name"])
 
     return study_of
 
@@ -66,7 +53,7 @@ def population(results):
 
 def test_draws_are_log_uniform_in_the_ranges_and_the_first_trial_changes_nothing():
     spec = BUILT_IN["pulda"]
-    search = Selection().search(spec, fixed={"pulda.margin"})
+    search = Selection().ranges_of(spec, fixed={"pulda.margin"})
     assert set(search) == {"learning_rate", "weight_decay", "temperature", "mixup_weight"}
     assert draw(spec, search, seed=0, trial=0) == {}
     drawn = pd.DataFrame(draw(spec, search, seed, trial) for seed in range(20) for trial in range(1, 21))
@@ -79,14 +66,15 @@ def test_draws_are_log_uniform_in_the_ranges_and_the_first_trial_changes_nothing
 def test_every_methods_ranges_give_valid_settings(name):
     method = next(iter(BUILT_IN[name].forms))
     (cell,) = cells(Study(**BASE | {"methods": method, "selection": {"trials": 30}}))
-    trials = [cell.at_trial(method, 0, number) for number in range(cell.trial_count(method))]
+    search = cell.search_of(method)
+    trials = [cell.at(method, search.candidate(BUILT_IN[name], 0, number)) for number in range(search.trials)]
     settings = {(str(trial.params), trial.training_of(method)) for trial in trials}
     assert len(settings) >= 25 if BUILT_IN[name].search else len(settings) == 1
 
 
 def test_a_swept_setting_is_not_drawn():
     first, _ = cells(Study(**BASE | {"selection": {}, "sweep": {"weight_decay": [0.005, 0]}}))
-    assert list(first.drawn("nnpu_ss", seed=0, trial=1)) == ["learning_rate"]
+    assert list(first.search_of("nnpu_ss").ranges) == ["learning_rate"]
 
 
 @pytest.mark.parametrize("rule", RULES)
@@ -136,6 +124,40 @@ def test_by_the_auc_a_method_without_a_prior_is_chosen_without_one(train):
     assert merits["pu_auc_merit"].nunique().max() == 1 and merits["pu_accuracy_merit"].nunique().min() == 2
 
 
+GRID = {"training": {"hidden": 8, "epochs": 10, "batch_size": 64}, "tuning": {"learning_rate": [1e-9, 0.01, 1e30]}}
+
+
+def test_tuning_takes_the_rate_that_learns_and_never_reads_a_test_label(train):
+    flipped = np.where(IS_TEST, 1 - TABLE["label"], TABLE["label"])
+    true, other = population(train(**GRID, seeds=2)), population(train(flipped, "other", **GRID, seeds=2))
+    assert [*true["learning_rate"], *other["learning_rate"]] == [0.01] * 4
+    assert true["accuracy"].min() > 0.9 > 0.1 > other["accuracy"].max()
+
+
+def test_each_seed_tunes_on_its_own_sample_alone(train, tmp_path):
+    results = train(**GRID, seeds=[3, 4])
+    identities = [json.loads(file.read_text())["identity"] for file in tmp_path.glob("results/_runs/*/*.json")]
+    assert sorted(identity["seed"] for identity in identities if "trial" in identity) == [3, 3, 3, 4, 4, 4]
+    assert results.trials["drawn"].tolist() == [f"learning_rate={rate}" for rate in (1e-9, 0.01, 1e30)] * 2
+
+
+def test_a_grid_is_the_product_of_its_values_and_leaves_the_methods_that_it_does_not_name_alone(train):
+    config = {"methods": ["nnpu_ss", "pu_trees_ss"], "params": {"pu_trees": {"trees": 3}}}
+    tuning = {"pu_trees.smallest_node": [1000, 2], "pu_trees.impurity": ["quadratic", "logistic"]}
+    plain, tuned = train(**config), train(tuning=tuning, **config)
+    assert tuned.trials["drawn"].nunique() == 4 and set(tuned.trials["method"]) == {"pu_trees_ss"}
+    assert (population(plain)["key"] == population(tuned)["key"]).tolist() == [True, False]
+    assert "smallest_node=2" in population(tuned)["params"].iloc[1]
+    by_auc = train(tuning=tuning, selection={"by": "pu_auc"}, **config)
+    assert train.tried == 1 and set(by_auc.runs["selection"]) == {"pu_auc grid"}
+
+
+def test_early_stopping_ends_a_trial_by_the_pu_estimate(train):
+    training = {**BASE["training"], "epochs": 200, "learning_rate": 0.05, "early_stopping": True, "patience": 2}
+    results = train(selection={"trials": 1}, training=training, curves=0.5)
+    assert len(results.curves) == results.runs["kept_epoch"][0] + 2 < 200
+
+
 def test_a_plug_in_is_drawn_from_its_own_ranges(train, tmp_path):
     (tmp_path / "mine.py").write_text(
         "from pulab.methods import NNPU, Params, loss_spec\n"
@@ -167,7 +189,7 @@ def test_the_wrong_form_can_share_the_right_forms_setting(train):
 
 def test_a_stack_chooses_as_single_runs_do(train):
     config = {"selection": {"trials": 3}, "methods": ["nnpu_ss", "nnpu_cc"]}
-    single, stacked = train(**config), train(store="stacked", engine="stacked", **config)
+    single, stacked = train(**config), train(folder="stacked", engine="stacked", **config)
     assert stacked.origins["stack"].max() == 2
     np.testing.assert_allclose(stacked.trials["pu_auc_merit"], single.trials["pu_auc_merit"], atol=0.01)
     np.testing.assert_allclose(stacked.runs["auc"], single.runs["auc"], atol=0.01)
@@ -184,7 +206,7 @@ def test_a_record_gives_back_its_runs_with_their_trials(train, tmp_path):
     config = {"selection": {"trials": 3}, "methods": ["vpu_ss", "bagging_ss"], "seeds": 2}
     first = train(**config)
     add_to_record(first, tmp_path / "record")
-    again = train(store="empty", record=str(tmp_path / "record"), **config)
+    again = train(folder="empty", record=str(tmp_path / "record"), **config)
     assert train.tried == 0
     pd.testing.assert_frame_equal(again.runs, first.runs)
     pd.testing.assert_frame_equal(again.trials, first.trials)
@@ -195,8 +217,10 @@ def test_a_record_gives_back_its_runs_with_their_trials(train, tmp_path):
     [
         ({"selection": {"by": "auc"}}, "selection.by: unknown value 'auc'; .*pu_auc"),
         ({"selection": {"trials": 0}}, "selection.trials: must be"),
-        ({"selection": {}, "tuning": {"learning_rate": [1, 2]}, "training": {}}, "tuning: 'selection' chooses"),
-        ({"selection": {}, "sweep": {"early_stopping": [True]}}, "selection: it chooses the epoch"),
+        (
+            {"selection": {"trials": 3}, "tuning": {"learning_rate": [1, 2]}, "training": {}},
+            "'tuning' gives the trials",
+        ),
         ({"selection": {"ranges": {"learnig_rate": [1, 2]}}}, "ranges.learnig_rate: no method .*learning_rate"),
         ({"selection": {"ranges": {"learning_rate": [2, 1]}}}, r"write \[lowest, highest\]"),
         ({"selection": {"ranges": {"momentum": [0.5, 2]}}}, "momentum of nnpu: must be less than 1"),
@@ -227,8 +251,11 @@ def test_saved_scores_and_models_give_the_runs_numbers(train, tmp_path, selectio
     ]
     unsaved = train(methods=methods, selection=selection)
     train(methods=methods, selection=selection, save=["scores", "models"])
-    results = load_results(tmp_path / "t")
+    results = load_results(tmp_path / "results/t")
     assert results.runs["auc"].tolist() == unsaved.runs["auc"].tolist()
+    before = stored_runs(tmp_path)
+    train(methods=methods, selection=selection, save=["scores", "models"])
+    assert stored_runs(tmp_path) == before
     for own in population(results).itertuples():
         saved = results.scores(own.key)
         assert saved["row"].tolist() == list(range(600, 750)) and saved["positive"].tolist() == [False, True] * 75
@@ -237,13 +264,17 @@ def test_saved_scores_and_models_give_the_runs_numbers(train, tmp_path, selectio
         )
         assert own.balanced_accuracy == metrics.balanced_accuracy_score(saved["positive"], saved["score"] >= 0)
         np.testing.assert_allclose(results.model(own.key).score(X[IS_TEST]), saved["score"], atol=1e-4)
+        by_name = results.model(own.key).score(TABLE[["label", "b", "a"]][IS_TEST])
+        np.testing.assert_allclose(by_name, saved["score"], atol=1e-4)
+    with pytest.raises(InputError, match="x lacks the columns 'b'"):
+        results.model(results.runs["key"][0]).score(TABLE[["a", "label"]])
     with pytest.raises(InputError, match=r"shape \(rows, 2\)"):
         results.model(results.runs["key"][0]).score(X[:, :1])
 
 
 def test_what_was_not_saved_is_named_and_a_deleted_file_comes_back(train, tmp_path):
     key = train(save="scores").runs["key"][0]
-    results = load_results(tmp_path / "t")
+    results = load_results(tmp_path / "results/t")
     with pytest.raises(InputError, match=r"run the study with save: \[models\]"):
         results.model(key)
     with pytest.raises(InputError, match="no run has the key"):
@@ -254,11 +285,10 @@ def test_what_was_not_saved_is_named_and_a_deleted_file_comes_back(train, tmp_pa
     assert len(results.scores(key)) == 150
 
 
-def test_a_stored_run_that_lacks_the_studys_metric_is_trained_again(train, monkeypatch):
-    with monkeypatch.context() as older:
-        evaluate = run.evaluate
-        older.setattr(run, "evaluate", lambda *given: dict(list(evaluate(*given).items())[:5]))
-        train()
+def test_a_stored_run_that_lacks_the_studys_metric_is_trained_again(train, tmp_path):
+    train()
+    (file,) = tmp_path.glob("results/_runs/*/*.json")
+    file.write_text(file.read_text().replace("average_precision", "something_else"))
     assert train().runs["average_precision"].isna().all()
     assert train(metric="average_precision").runs["average_precision"].notna().all()
 
@@ -267,7 +297,7 @@ def test_the_curves_hold_the_non_negative_risk_and_the_objective(train):
     training = {**BASE["training"], "epochs": 60, "batch_size": 600, "learning_rate": 0.05, "gamma": 0.5}
     for engine in ("single", "stacked"):
         config = {"methods": ["nnpu_ss", "nnpu_cc"], "curves": 0.5, "training": training}
-        curves = train(store=engine, engine=engine, **config).curves.query("method == 'nnpu_cc'")
+        curves = train(folder=engine, engine=engine, **config).curves.query("method == 'nnpu_cc'")
         negative = curves["risk_population_cc"] - curves["risk_correction"]
         assert negative.min() < 0 < negative.max()
         np.testing.assert_allclose(curves["risk_nonnegative"], curves["risk_labeled"] + negative.clip(0), atol=3e-5)
@@ -277,8 +307,8 @@ def test_the_curves_hold_the_non_negative_risk_and_the_objective(train):
 
 def test_two_peoples_results_merge_by_key(train, tmp_path):
     train(name="ann", methods=["nnpu_ss", "upu_ss"], selection={"trials": 2})
-    train(name="bo", methods=["nnpu_ss", "naive"], selection={"trials": 2}, store="bo_store", save="scores")
-    merged = load_results(tmp_path / "ann", tmp_path / "bo")
+    train(name="bo", methods=["nnpu_ss", "naive"], selection={"trials": 2}, folder="bo_store", save="scores")
+    merged = load_results(tmp_path / "results/ann", tmp_path / "bo_store/results/bo")
     assert sorted(population(merged)["method"]) == ["naive", "nnpu_ss", "upu_ss"]
     assert (len(merged.origins), len(merged.trials)) == (3, 6)
     assert merged.runs.groupby(["setting", "method"]).ngroups == 3
@@ -308,14 +338,14 @@ def test_a_folder_without_results_is_named(tmp_path):
         load_results(tmp_path / "mien")
 
 
-def test_one_command_adds_a_method_to_a_recorded_leaderboard_and_trains_only_it(tmp_path, pulab):
+def test_one_key_adds_a_method_to_a_recorded_leaderboard_and_trains_only_it(tmp_path, pulab):
     config = BASE | {"datasets": ["wine", "breast_cancer"], "methods": ["nnpu_ss", "nnpu_cc", "pan_ss", "pan_cc"]}
     config |= {"seeds": 2, "sample_size": 300, "selection": {"trials": 2}, "wrong_forms": [], "record": "kept"}
-    snakemake(tmp_path, config, "record")
+    run_study(config, tmp_path)
+    add_to_record(Results.read(tmp_path / "results/t"), tmp_path / "kept")
     (tmp_path / "results").rename(tmp_path / "theirs")
     (tmp_path / "mine.py").write_text("from pulab.methods import NNPU\nMINE = NNPU._replace(name='mine')")
-    printed = snakemake(tmp_path, config, "--config", "add=mine.py")
-    assert "12 runs, of which 8 are stored" in printed
+    run_study(config | {"add": "mine.py"}, tmp_path).write_report()
     stored = [file.read_text() for file in (tmp_path / "results/_runs").rglob("*.json")]
     assert len(stored) == 4 * (1 + 2) and all('"method": "mine_ss"' in run for run in stored)
     out = tmp_path / "results/t"

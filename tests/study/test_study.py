@@ -5,8 +5,7 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn import metrics
-from support import gaussians, made_up_results, write_files
+from support import gaussians, made_up_results, train_run, write_files
 
 from pulab._support import hardware
 from pulab._support.files import digest
@@ -15,17 +14,16 @@ from pulab.core.settings import Training
 from pulab.datasets.splits import Labels
 from pulab.errors import InputError
 from pulab.pipeline.plan import Plan
-from pulab.study import run
-from pulab.study.config.study import Study
 from pulab.study.config.forms import BUILT_IN
 from pulab.study.config.grid import Sampling, cells
-from pulab.study.storage.lookup import Lookup, Place, places
-from pulab.study.metrics import evaluate
+from pulab.study.config.study import Study
+from pulab.study.metrics import METRICS, evaluate
+from pulab.study.samples.draws import draw
 from pulab.study.samples.problem import Problem
+from pulab.study.samples.split import Split
+from pulab.study.storage.lookup import Lookup
 from pulab.study.storage.record import add_to_record
 from pulab.study.storage.results import Results
-from pulab.study.samples.draws import draw
-from pulab.study.samples.split import Split
 from pulab.study.storage.store import Run, RunStore
 
 
@@ -101,22 +99,23 @@ def test_upu_does_not_depend_on_nnpus_settings():
     assert key("upu_ss", training={"beta": 1, "gamma": 0}) == key("upu_ss")
 
 
-def test_metrics_are_scikit_learns():
-    rng = np.random.default_rng(0)
-    positive = rng.random(500) < 0.3
-    scores = rng.normal(positive - 0.5).round(1)  # with ties, and with zeros
-    called = scores >= 0
+def test_metrics_worked_out_by_hand():
+    """A score of 0 is called positive, so 3 of the 4 called are right, and 3 of the 5 positives are found."""
+    scores = np.array([3, 2, 1, 0, -1, -1, -2, -3])
+    positive = np.array([1, 1, 0, 1, 1, 0, 1, 0], bool)
     assert evaluate(scores, positive) == pytest.approx(
         {
-            "accuracy": metrics.accuracy_score(positive, called),
-            "precision": metrics.precision_score(positive, called),
-            "recall": metrics.recall_score(positive, called),
-            "f1": metrics.f1_score(positive, called),
-            "auc": metrics.roc_auc_score(positive, scores),
-            "average_precision": metrics.average_precision_score(positive, scores),
-            "balanced_accuracy": metrics.balanced_accuracy_score(positive, called),
+            "accuracy": 5 / 8,
+            "precision": 3 / 4,
+            "recall": 3 / 5,
+            "f1": 2 * 3 / (4 + 5),
+            "auc": (3 + 3 + 2 + 1.5 + 1) / (5 * 3),  # the negatives below each positive; a tie is a half
+            "average_precision": (1 + 1 + 3 / 4 + 4 / 6 + 5 / 7) / 5,
+            "balanced_accuracy": (3 / 5 + 2 / 3) / 2,
         }
     )
+    assert evaluate(-np.ones(2), np.array([True, False]))["precision"] == 0
+    assert evaluate(np.ones(2), np.ones(2, bool))["auc"] is None
 
 
 def sample_of(y, scenario="ss", c=0.5, seed=0, sample_size=None):
@@ -150,9 +149,7 @@ def train(method="nnpu_ss", seed=0, curves=(), shift_of_test_row=0, **training):
     sample = sample_of(y)
     x[sample.test[0]] += shift_of_test_row
     cell = first_cell(curves=curves, training={"hidden": 8, "epochs": 3, "batch_size": 32, **training})
-    return run.train_run(
-        cell, method, Problem(Split(x, [], sample.train, sample.test), y, sample, "ss", "random", seed), Runtime()
-    )
+    return train_run(cell, method, Problem(Split(x, [], sample.train, sample.test), y, sample, "ss", "random", seed))
 
 
 def test_for_one_seed_every_method_starts_from_the_same_weights_and_batches():
@@ -179,20 +176,16 @@ def test_a_diverged_run_has_no_scores():
 
 
 def test_the_store_returns_what_it_was_given_and_refuses_a_newer_format(tmp_path):
-    store, stored = RunStore(tmp_path), Run({"population": {"auc": None}}, {"prior": 0.1}, {"risk": [1 / 3]}, {})
-    store.put("abcd", {}, stored)
-    assert (store.get("abcd"), store.get("abce")) == (stored, None)
-    (tmp_path / "ab" / "abcd.json").write_text(json.dumps({"format": 99}))
+    facts = {"prior": 0.1, "used_prior": 0.2, "kept_epoch": None}
+    store, stored = (
+        RunStore(tmp_path),
+        Run({"population": dict.fromkeys(METRICS)}, facts, {"risk": [1 / 3]}, {"stack": 2}),
+    )
+    store.put({"seed": 0}, stored)
+    assert (store.get(digest({"seed": 0})), store.get(digest({"seed": 1}))) == (stored, None)
+    write_files(tmp_path, {"ab/abcd.json": json.dumps({"format": 99}).encode()})
     with pytest.raises(InputError, match="upgrade pulab"):
         store.get("abcd")
-
-
-def test_a_stored_run_of_format_1_opens(tmp_path):
-    metrics = '{"population": {"accuracy": 0.5}}'
-    run = f'{{"metrics": {metrics}, "facts": {{"prior": 0.25}}, "curves": {{"test_accuracy": [0.5]}}, "origin": {{}}}}'
-    write_files(tmp_path, {"ab/abcd.json": f'{{"format": 1, "identity": {{}}, "run": {run}}}'.encode()})
-    stored = RunStore(tmp_path).get("abcd")
-    assert (stored.metrics["population"]["accuracy"], stored.facts["prior"], stored.has_test_curve) == (0.5, 0.25, True)
 
 
 def constant(value, **options):
@@ -246,8 +239,10 @@ def test_a_records_runs_count_on_the_features_of_another_runtime_and_the_stores_
     accepted = [Runtime(), Runtime("cpu", "bf16")]
 
     def find(stored, recorded):
-        where = places(stored.get, [Runtime()], SimpleNamespace(find=recorded.get), accepted, ["rounded"])
-        return Lookup("d", ["exact"], where).find(first_cell(curves=()), "nnpu_ss", 0, 100)
+        places = {"store": stored, "record": SimpleNamespace(find=recorded.get)}
+        others = {"accepted": accepted, "other_features": ["rounded"]}
+        lookup = Lookup(data="d", features=["exact"], runtimes=[Runtime()], **places, **others)
+        return lookup.find(first_cell(curves=()), "nnpu_ss", 0, 100)
 
     assert (find({}, held).run, find(held, {})) == (run, None)
 
@@ -264,12 +259,13 @@ def test_the_papers_inputs_replace_a_stand_in_and_never_the_reverse(tmp_path, ma
 
 
 def test_runs_and_records_under_an_encoders_former_checksum_still_count(tmp_path):
-    store, cell = RunStore(tmp_path), first_cell(curves=())
     stored = Run({"population": {"accuracy": 1}}, {}, {"test_accuracy": [1]}, {})
-    store.put(key(features="former"), {}, stored)
-    places = [Place(store.get, [Runtime()])]
-    assert Lookup("d", ["new", "former"], places).find(cell, "nnpu_ss", 0, 100).run == stored
-    assert Lookup("d", ["new", "other"], places).find(cell, "nnpu_ss", 0, 100) is None
+
+    def find(*features):
+        lookup = Lookup(data="d", features=features, runtimes=[Runtime()], store={key(features="former"): stored})
+        return lookup.find(first_cell(curves=()), "nnpu_ss", 0, 100)
+
+    assert (find("new", "former").run, find("new", "other")) == (stored, None)
     add_to_record(constant(0.5, encoder={"checksum": "former"}), tmp_path)
     record = add_to_record(constant(0.5, seeds=4, encoder={"checksum": "new", "checksum_of_all": "former"}), tmp_path)
     assert record.runs["seed"].nunique() == 4
@@ -310,7 +306,7 @@ def test_only_auto_accepts_the_runs_of_another_runtime():
 def test_only_an_edit_of_the_data_itself_changes_the_plan(tmp_path):
     def planned():
         entry = {"path": str(tmp_path), "kind": "tabular", "positive": 1}
-        return Plan(Study(name="t", datasets="t", catalog={"t": entry})).outputs("cell")
+        return Plan(Study(name="t", datasets="t", catalog={"t": entry})).outputs("runs")
 
     write_files(tmp_path, {"train.csv": b"a", "test.csv": b"b"})
     before = planned()

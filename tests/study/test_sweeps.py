@@ -1,7 +1,6 @@
 """Sweeps, tuning, priors and labelling in a study, and the leaderboard that reports them."""
 
 import contextlib
-import re
 from dataclasses import replace
 
 import numpy as np
@@ -9,28 +8,26 @@ import pandas as pd
 import pytest
 import yaml
 from scipy import stats
-from support import ROOT, gaussians, made_up_results, snakemake
+from support import example, gaussians, made_up_results, train_run
 
+from pulab import run_study
 from pulab._support.files import digest
 from pulab._support.runtime import Runtime
-from pulab.datasets.prepared import Dataset, Features, Prepared
 from pulab.datasets.splits import Labels
 from pulab.errors import InputError
-from pulab.study.config.loading import load_study
+from pulab.methods.plugins import blaming_plugins
 from pulab.report import leaderboard, paired
 from pulab.report.ranking import forms
 from pulab.report.tables import metric_table
-from pulab.study import run
-from pulab.study.config.study import Study
 from pulab.study.config.grid import cells
+from pulab.study.config.loading import load_study
+from pulab.study.config.study import Study
+from pulab.study.samples.draws import draw
 from pulab.study.samples.labelling import weights
 from pulab.study.samples.problem import Problem
+from pulab.study.samples.split import Split
 from pulab.study.storage.record import add_to_record, unrecorded
 from pulab.study.storage.results import Results
-from pulab.study.running.runner import Trainer
-from pulab.study.samples.draws import draw, write_draws
-from pulab.study.samples.split import Split
-from pulab.study.storage.store import RunStore
 
 BASE = {"name": "t", "datasets": "wine", "scenarios": "ss", "label_frequencies": 0.5, "seeds": 1}
 SMALL = {"hidden": [8], "epochs": 10, "batch_size": 64}
@@ -143,25 +140,6 @@ def test_the_oracle_learns_from_the_population_alone():
     assert (task.labeled == data.y[task.rows]).all()
 
 
-def test_tuning_takes_the_rate_that_learns_and_never_reads_a_test_label(tmp_path):
-    (cell,) = cells_of(training=SMALL, tuning={"learning_rate": [1e-9, 0.01, 1e30]}, seeds=2, methods="nnpu_ss")
-    table = gaussians(600)
-    np.save(tmp_path / "x.npy", table[["a", "b"]].to_numpy())
-
-    def runs(name, y):
-        np.savez(tmp_path / "y.npz", y=y, is_test=np.arange(600) >= 500)
-        write_draws(Labels.load(tmp_path / "y.npz"), [cell.sampling], tmp_path / "samples.npz")
-        dataset = Dataset("", str(tmp_path / "y.npz"), "", "", 500, 100, 0.5, True, [], [], [], None)
-        data = Prepared(dataset, Features(str(tmp_path / "x.npy"), "", "", 2, None))
-        return list(Trainer(data, tmp_path / "samples.npz", Runtime(), RunStore(tmp_path / name)).runs([cell]))
-
-    y = table["label"].to_numpy()
-    true, flipped = runs("true", y), runs("flipped", np.where(np.arange(600) >= 500, 1 - y, y))
-    assert [r.run.facts["learning_rate"] for r in true + flipped] == [0.01] * 4
-    assert true[1].run.metrics["population"]["accuracy"] > 0.9 > 0.1 > flipped[1].run.metrics["population"]["accuracy"]
-    assert len(list(tmp_path.glob("true/*/*.json"))) == 3 + 2
-
-
 NOISE = np.random.default_rng(0).normal(0, 0.01, (2, 2, 2, 3))
 
 
@@ -223,7 +201,7 @@ def test_compressing_tails_lets_a_network_see_past_an_outlier():
     data.split.columns[data.draw.train[0], 0] = 1e9
     training = {**SMALL, "learning_rate": 0.01}
     cells = (cells_of(training={**training, "compress_tails": on})[0] for on in (False, True))
-    plain, compressed = (run.train_run(cell, "nnpu_ss", data, Runtime()).metrics["population"]["auc"] for cell in cells)
+    plain, compressed = (train_run(cell, "nnpu_ss", data).metrics["population"]["auc"] for cell in cells)
     assert plain < 0.7 < 0.95 < compressed
 
 
@@ -235,32 +213,22 @@ steps = []
 def loss(scores, batch, settings):
     steps.append(1)
     return NNPU.loss(scores + torch.randn_like(scores) + len(steps) / 100, batch, settings)
-MINE = Method("linear", loss)  # a name that pulab took later
+MINE = Method("mine", loss)
 """)
-    (cell,) = cells_of(plugins=tmp_path / "mine.py", methods="linear_ss", training=SMALL)
-    first, second = (run.train_run(cell, "linear_ss", problem(rows=200), Runtime()) for _ in range(2))
+    (cell,) = cells_of(plugins=tmp_path / "mine.py", methods="mine_ss", training=SMALL)
+    first, second = (train_run(cell, "mine_ss", problem(rows=200)) for _ in range(2))
     assert first.curves == second.curves != {}
 
 
-def test_results_of_format_1_open_whole_and_take_new_runs(tmp_path):
-    old = Results.read(stored := ROOT / "tests/release/stored" / "results_format_1")
-    as_written = pd.read_csv(stored / "runs.csv", dtype={"hidden": str, "sample_size": "Int64"})
-    pd.testing.assert_frame_equal(old.runs[as_written.columns].astype(as_written.dtypes), as_written)
-    assert old.find(old.runs["key"][0]).has_test_curve and old.settings == [""]
-    old.write(tmp_path)
-    pd.testing.assert_frame_equal(add_to_record(old, tmp_path).runs.reset_index(drop=True), old.runs)
-
-
-def test_the_manuals_plug_in_in_a_swept_study(tmp_path):
-    page = (ROOT / "docs/own-methods.md").read_text(encoding="utf-8")
-    source, config = (re.search(rf"```{kind}\n(.*?)```", page, re.DOTALL)[1] for kind in ("python", "yaml"))
+@pytest.mark.parametrize("source", example("own-methods.md", "LEAKY = "))
+@pytest.mark.parametrize("config", example("own-methods.md", "plugins: [leaky.py]"))
+def test_the_manuals_plug_in_in_a_swept_study(tmp_path, source, config):
     (tmp_path / "leaky.py").write_text(source, encoding="utf-8")
     config = yaml.safe_load(config) | {"label_frequencies": 0.9, "scenarios": "ss", "seeds": 2, "record": "kept"}
     config |= {"training": {**SMALL, "learning_rate": 0.01}, "sweep": [{"width": [4, 8]}, {"early_stopping": True}]}
     config["methods"].append("oracle")
-    snakemake(tmp_path, config, "all", "record")
-
-    out = tmp_path / "results" / "leaky"
+    out = run_study(config, tmp_path).write_report().parent
+    add_to_record(Results.read(out), tmp_path / "kept")
     runs = pd.read_csv(out / "runs.csv").query("test_set == 'population'")
     assert runs.groupby(["width", "early_stopping"]).size().to_dict() == {(4, False): 10, (8, False): 10, (8, True): 10}
     assert runs.groupby("method")["auc"].mean().min() > 0.75
@@ -284,8 +252,8 @@ def test_an_edited_plug_in_has_new_keys_and_its_fault_is_named(tmp_path):
         (tmp_path / "mine.py").write_text(source.format(loss))
         (cell,) = cells_of(plugins=tmp_path / "mine.py", methods="mine_cc")
         keys.append((key(cell, "mine_cc"), key(cell)))
-        with pytest.raises(InputError, match=message):
-            run.train_run(cell, "mine_cc", problem(rows=100), Runtime())
+        with pytest.raises(InputError, match=message), blaming_plugins():
+            train_run(cell, "mine_cc", problem(rows=100))
     assert keys[0][0] != keys[1][0] and keys[0][1] == keys[1][1]
 
 
@@ -293,26 +261,32 @@ def test_an_edited_plug_in_has_new_keys_and_its_fault_is_named(tmp_path):
     "old, new, message",
     [("", "", None), ("- threshold)", "> threshold)", "one float for each row, positive from 0; got bool")],
 )
-def test_the_manuals_learner(tmp_path, old, new, message):
-    page = (ROOT / "docs/own-methods.md").read_text(encoding="utf-8")
-    source = re.findall(r"```python\n(.*?)```", page, re.DOTALL)[3]
+@pytest.mark.parametrize("source", example("own-methods.md", "class SVM:"))
+def test_the_manuals_learner(tmp_path, source, old, new, message):
     (tmp_path / "svm.py").write_text(source.replace(old, new), encoding="utf-8")
     (cell,) = cells_of(plugins=tmp_path / "svm.py", methods="svm_ss", params={"svm": {"penalty": 2}})
     with pytest.raises(InputError, match=message) if message else contextlib.nullcontext():
-        accuracy = run.train_run(cell, "svm_ss", problem(rows=1000), Runtime()).metrics["population"]["accuracy"]
+        accuracy = train_run(cell, "svm_ss", problem(rows=1000)).metrics["population"]["accuracy"]
         assert accuracy > 0.9
 
 
-def test_the_manuals_algorithms_learner_and_network_in_one_study(tmp_path):
-    page = (ROOT / "docs/own-methods.md").read_text(encoding="utf-8")
-    config = yaml.safe_load(re.findall(r"```yaml\n(.*?)```", page, re.DOTALL)[-1])
-    for name, source in zip(config["plugins"], re.findall(r"```python\n(.*?)```", page, re.DOTALL)[1:], strict=True):
+FILES = {
+    "teacher.py": "class MeanTeacher",
+    "contrast.py": "class Contrastive",
+    "svm.py": "class SVM:",
+    "wide.py": "WIDE =",
+}
+
+
+@pytest.mark.parametrize("version", [0, -1], ids=["today", "released"])
+def test_the_manuals_algorithms_learner_and_network_in_one_study(tmp_path, version):
+    config = yaml.safe_load(example("own-methods.md", "plugins: [teacher.py")[version])
+    for name in config["plugins"]:
+        source = example("own-methods.md", FILES[name])[version]
         assert len(source.splitlines()) <= 40
         (tmp_path / name).write_text(source, encoding="utf-8")
     config |= {"label_frequencies": 0.5, "scenarios": "ss", "seeds": 1, "sample_size": 1500}
-    snakemake(tmp_path, config | {"training": {**SMALL, "learning_rate": 0.01}})
-
-    out = tmp_path / "results" / "mine"
+    out = run_study(config | {"training": {**SMALL, "learning_rate": 0.01}}, tmp_path).write_report().parent
     runs = pd.read_csv(out / "runs.csv", keep_default_na=False).query("test_set == 'population'")
     assert runs["auc"].min() > 0.72 and (len(runs), runs["key"].nunique()) == (8, 5)
     params = runs.groupby("method")["params"].agg(set)

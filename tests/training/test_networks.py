@@ -10,13 +10,13 @@ from torch import nn
 from pulab.core.settings import Training
 from pulab.errors import InputError
 from pulab.methods import NNPU, Backbone, Context, PUData
-from pulab.training.networks.augmentation import augment
-from pulab.training.networks.building import build_network
-from pulab.training.networks.network import Network, Teacher
 from pulab.training import loop
 from pulab.training.engines.autograd import AutogradEngine
 from pulab.training.engines.fast import FastEngine
 from pulab.training.fitting import fit
+from pulab.training.networks.augmentation import augment
+from pulab.training.networks.building import build_network
+from pulab.training.networks.network import Network, Teacher
 
 
 def bars(rows=600, side=16, channels=1):
@@ -44,6 +44,10 @@ def test_a_convolutional_network_learns_what_a_linear_one_cannot(network, augmen
     assert accuracy(network=network, augmentation=augmentation) > 0.9 > 0.75 > accuracy(network="linear")
 
 
+def network_for(data, settings, seed):
+    return build_network(data.x.shape[1], data.image_shape, settings, seed)
+
+
 def test_a_users_network_gets_images_in_their_shape():
     def build(shape):
         return nn.Sequential(nn.Conv2d(shape[0], 8, 3), nn.BatchNorm2d(8), nn.AdaptiveMaxPool2d(1), nn.Flatten())
@@ -56,16 +60,16 @@ def test_a_users_network_gets_images_in_their_shape():
 
 
 def test_lenet_has_the_published_size_and_says_what_images_it_needs():
-    module = build_network(bars(10, 28)[0], Training(network="lenet"), seed=0)
+    module = network_for(bars(10, 28)[0], Training(network="lenet"), seed=0)
     assert sum(weight.numel() for weight in module.parameters()) == 260 + 5020 + (320 * 50 + 50) + 51
     with pytest.raises(InputError, match="needs 16 pixels a side, and these images have 8 × 8"):
-        build_network(bars(10, 8)[0], Training(network="lenet"), seed=0)
+        network_for(bars(10, 8)[0], Training(network="lenet"), seed=0)
 
 
 def test_the_mlps_variants_and_their_engines():
     def built(**settings):
         settings = Training(hidden=(4, 3), **settings)
-        module = build_network(bars(10)[0], settings, seed=0)
+        module = network_for(bars(10)[0], settings, seed=0)
         layers = [layer.p if isinstance(layer, nn.Dropout) else type(layer).__name__[0] for layer in module]
         return layers, type(loop.engine_for(module, settings, "fp32"))
 
@@ -79,7 +83,7 @@ def test_the_mlps_variants_and_their_engines():
 def test_the_fast_paths_sgd_is_torchs(momentum):
     settings = Training(hidden=(8, 8), optimizer="sgd", momentum=momentum, learning_rate=0.01)
     data, _ = bars(50, 6)
-    module = build_network(data, settings, seed=0)
+    module = network_for(data, settings, seed=0)
     twin, start = copy.deepcopy(module), module[0].weight.detach().clone()
     for engine in (FastEngine(module, settings, "fp32"), AutogradEngine(twin, settings, "fp32")):
         for step in range(20):
@@ -110,7 +114,7 @@ def test_a_strong_view_differs_more_than_a_weak_one(shape):
 
 
 def test_a_teacher_is_the_moving_average_and_never_trains():
-    student = Network(build_network(bars(10)[0], Training(hidden=(4,)), seed=0), "fp32")
+    student = Network(network_for(bars(10)[0], Training(hidden=(4,)), seed=0), "fp32")
     teacher = Teacher(student, decay=0.9).train()
     start = student.layers[0].weight.detach().clone()
     student.layers[0].weight.data += 1

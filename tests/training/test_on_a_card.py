@@ -9,7 +9,7 @@ import pytest
 import torch
 from pretend_card import WrongDevice, pretend_card
 from sklearn.metrics import roc_auc_score
-from support import png, pu_gaussians
+from support import fit_of, png, pu_gaussians
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from pulab import PUClassifier
@@ -20,14 +20,14 @@ from pulab.encoders.forward import forward
 from pulab.encoders.settings import ImageEncoder, TextEncoder
 from pulab.errors import InputError
 from pulab.methods.registry import LOSSES
-from pulab.study.config.study import Study
 from pulab.study.config.forms import BUILT_IN
 from pulab.study.config.grid import cells
-from pulab.study.samples.problem import Problem
-from pulab.study.running.fit import Attempt, Saving, train_together
+from pulab.study.config.study import Study
+from pulab.study.running.fit import train_together
 from pulab.study.samples.draws import draw
-from pulab.study.storage.saved_model import read_model
+from pulab.study.samples.problem import Problem
 from pulab.study.samples.split import Split
+from pulab.study.storage.saved_model import SavedModel
 from pulab.study.storage.store import saved_file
 from pulab.training.stack import check
 
@@ -43,7 +43,7 @@ def card():
         yield pretended
 
 
-def attempt(name, folder, seed=0, role="run", images=False, **training):
+def fit_on_the_card(name, folder, seed=0, rule="", images=False, **training):
     spec = BUILT_IN[name]
     method = f"{name}_cc" if spec.has_forms else name
     config = {"methods": method, "scenarios": "cc", "label_frequencies": 0.5, "save": ["scores", "models"]}
@@ -56,15 +56,15 @@ def attempt(name, folder, seed=0, role="run", images=False, **training):
     columns = (x.astype(np.float32) / 6, None) if images else (x, [])
     split = Split(*columns, sample.train, sample.test, SHAPE if images else None)
     problem = Problem(split, y, sample, "cc", "random", seed)
-    return Attempt(cell, method, problem, ON_THE_CARD, role, Saving(folder / str(seed), "pu_accuracy"))
+    return fit_of(cell, method, problem, ON_THE_CARD, folder / str(seed), rule)
 
 
-def assert_trains_and_saves(attempts):
-    for own, run in zip(attempts, train_together(attempts), strict=True):
+def assert_trains_and_saves(fits):
+    for fit, run in zip(fits, train_together(fits), strict=True):
         assert not run.diverged
-        scores = np.load(saved_file(own.saving.place, "scores"))
-        model = read_model(saved_file(own.saving.place, "models"))
-        again = model.score(own.problem.split.columns[scores["row"]])
+        scores = np.load(saved_file(fit.task.place, "scores"))
+        model = SavedModel.read(saved_file(fit.task.place, "models"))
+        again = model.score(fit.problem.split.columns[scores["row"]])
         assert again == pytest.approx(scores["score"], abs=1e-3)
 
 
@@ -86,16 +86,16 @@ def test_the_pretended_card_refuses_what_cuda_refuses(card, mistake):
         mistake(there)
 
 
-@pytest.mark.parametrize("role", ["run", "selection"])
+@pytest.mark.parametrize("rule", ["", "pu_accuracy"], ids=["run", "trial"])
 @pytest.mark.parametrize("name", BUILT_IN)
-def test_every_method_trains_scores_and_is_saved(card, tmp_path, name, role):
-    assert_trains_and_saves([attempt(name, tmp_path, role=role)])
+def test_every_method_trains_scores_and_is_saved(card, tmp_path, name, rule):
+    assert_trains_and_saves([fit_on_the_card(name, tmp_path, rule=rule)])
     assert (card.operations > 100) == ("runtime" in BUILT_IN[name].needs)
 
 
 @pytest.mark.parametrize("name", LOSSES)
 def test_every_loss_does_so_in_a_stack(card, tmp_path, name):
-    assert_trains_and_saves([attempt(name, tmp_path, seed) for seed in range(2)])
+    assert_trains_and_saves([fit_on_the_card(name, tmp_path, seed) for seed in range(2)])
     assert card.operations > 100
 
 
@@ -109,7 +109,7 @@ def test_every_loss_does_so_in_a_stack(card, tmp_path, name):
     ids=["table", "images"],
 )
 def test_so_it_is_under_other_settings(card, tmp_path, name, training):
-    assert_trains_and_saves([attempt(name, tmp_path, **training)])
+    assert_trains_and_saves([fit_on_the_card(name, tmp_path, **training)])
     assert card.operations > 100
 
 
@@ -129,9 +129,9 @@ class OuterProducts(TorchDispatchMode):
 
 
 def test_a_stack_has_no_product_that_torch_would_compile_with_triton(tmp_path):
-    attempts = [attempt("nnpu", tmp_path, seed, hidden=[8, 1, 8], epochs=1) for seed in range(2)]
+    fits = [fit_on_the_card("nnpu", tmp_path, seed, hidden=[8, 1, 8], epochs=1) for seed in range(2)]
     with pretend_card(), OuterProducts() as seen:
-        train_together(attempts)
+        train_together(fits)
     assert min(seen.inner_sizes) > 1
 
 

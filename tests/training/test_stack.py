@@ -69,11 +69,11 @@ def assert_each_is_as_alone(stack):
     for member, ours in zip(stack, together, strict=True):
         theirs = member.learner.fit(member.data, member.context)
         untrained = fitting.Fitting(member.data, member.learner.method, member.learner.settings, member.context)
-        assert (ours.module[0].weight - untrained.module[0].weight).abs().max() > 1e-3
         states = [
-            {name: value for name, value in trained.module.state_dict().items() if "num_batches" not in name}
+            {name: value for name, value in trained.export().networks[0].items() if "num_batches" not in name}
             for trained in (ours, theirs)
         ]
+        assert abs(states[0]["0.weight"] - untrained.module[0].weight.detach().numpy()).max() > 1e-3
         torch.testing.assert_close(*states, rtol=0, atol=1e-4)
         assert ours.score(member.data.x) == pytest.approx(theirs.score(member.data.x), abs=1e-3)
         assert ours.curves == {name: pytest.approx(curve, abs=1e-4) for name, curve in theirs.curves.items()}

@@ -13,11 +13,11 @@ from pulab._support.runtime import Runtime
 from pulab.core.settings import Training
 from pulab.errors import InputError
 from pulab.methods import Mixture
-from pulab.training.networks.mlp import build_mlp
 from pulab.training import loop
 from pulab.training.engines import kernels, matrix
 from pulab.training.engines.autograd import AutogradEngine
 from pulab.training.engines.fast import FastEngine
+from pulab.training.networks.mlp import build_mlp
 from pulab.training.sampler import Sampler
 
 

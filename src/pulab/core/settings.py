@@ -45,7 +45,7 @@ class Training(Documented):
     compress_tails: bool = False
     """Compress a table's outliers with asinh((x − median) / IQR) before it is standardised, as `PUClassifier` does."""
     network: str = "mlp"
-    """`mlp`, `linear`, `lenet`, `cnn` or a plug-in's; see [networks](../docs/methods.md#networks)."""
+    """`mlp`, `linear`, `lenet`, `cnn` or a plug-in's, as docs/methods.md describes them."""
     batch_norm: bool = True
     """Whether the MLP has BatchNorm."""
     dropout: Annotated[tuple[Annotated[Number, Field(ge=0, lt=1)], ...], OneOrMore] = Field(

@@ -88,5 +88,5 @@ class Encoding:
 def _is_the_same(files: ModelFiles, about: dict[str, Any]) -> bool:
     if about["checksum"] in (files.checksum, files.checksum_of_all):
         return True
-    # A model that pulab 0.1.0 saved has no signature.
+    # A model of format 1 has no signature.
     return "signature" in about and Signature(**about["signature"]).matches(Signature.of(files.folder, about["kind"]))

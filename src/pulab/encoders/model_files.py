@@ -29,7 +29,7 @@ REMEDY = "copy its files to a folder and "
 class ModelFiles:
     folder: str
     checksum: str  # of the weights and the settings
-    checksum_of_all: str  # with the files that no loader reads: pulab 0.1.0 stored runs and models under it
+    checksum_of_all: str  # with the files that no loader reads: stored runs and models may go by it
     revision: str | None  # the hub's commit
     size: int
 

@@ -44,7 +44,7 @@ class Progress:
         done = sum(share * work[job].seconds for job, share in shares.items())
         workers = max(1, min(self.workers, sum(part.seconds > 0 for part in work.values())))
         correction = (time.monotonic() - self.started + SETTLING_SECONDS) / (done / workers + SETTLING_SECONDS)
-        return (correction if self._counted else 1) * (self.forecast.seconds - done) / workers
+        return (correction if self.trained else 1) * (self.forecast.seconds - done) / workers
 
     def __str__(self) -> str:
         is_known = self.runs < self.forecast.runs and not self.forecast.unsized

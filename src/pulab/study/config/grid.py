@@ -16,13 +16,13 @@ from pulab.methods.plugins import Plugin
 from pulab.study.config.forms import Form, forms, networks, specs
 from pulab.study.config.selection import Candidate, Search, Selection
 from pulab.study.config.study import Plugins, Study, seed_list
-from pulab.study.config.sweep import ByMethod, Design, Labelling, Setting, is_estimated
+from pulab.study.config.sweep import ByMethod, Labelling, SampleDesign, Setting, is_estimated
 from pulab.study.metrics import Metric
 
 BY_COUNTS = 0.0  # in place of c, for a sample whose sizes are given
 
 
-class Sampling(Design):
+class Sampling(SampleDesign):
     """What decides the samples of one (dataset, scenario, c)."""
 
     dataset: str

@@ -33,7 +33,7 @@ def default_of(field: FieldInfo) -> str:
     if not is_plain or field.default in (None, ()) or "By default" in meaning_of(field):
         return ""
     in_a_list = yaml.safe_dump([to_jsonable_python(field.default)], default_flow_style=True)
-    return f"`{in_a_list.strip()[1:-1]}`"
+    return f"`{in_a_list.strip()[1:-1]}`".replace("'", "")
 
 
 def _keys() -> dict[str, dict[str, FieldInfo]]:

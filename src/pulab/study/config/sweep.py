@@ -52,7 +52,7 @@ def scaled_prior(prior: float, given: str) -> float:
     return prior if given == "true" else min(HIGHEST_PRIOR, prior * float(given.removeprefix("x")))
 
 
-class Design(Documented):
+class SampleDesign(Documented):
     """How a sample is drawn, where that is not as in the paper. A run's key leaves defaults out."""
 
     n_labeled: Rows | None = None
@@ -71,10 +71,10 @@ class Design(Documented):
 
     @property
     def changes(self) -> dict[str, Any]:
-        return self.model_dump(include=set(Design.model_fields), exclude_defaults=True)
+        return self.model_dump(include=set(SampleDesign.model_fields), exclude_defaults=True)
 
 
-class SampleConditions(Design):
+class SampleConditions(SampleDesign):
     """The keys that both a study and a sweep can set, beside those of training."""
 
     sample_size: TwoOrMore | None = None
