@@ -145,4 +145,4 @@ def test_the_leaderboards_page_has_the_numbers_of_biased_labels_and_of_priors():
         assert cells == [gains[f"labelling={labels}", scenario, method] for method in ("nnPUSB", "LBE", "SAR-EM")]
     errors = recorded("priors", "priors", "Absolute error")
     for estimator, *cells in rows_of("Estimator | Error"):
-        assert cells[:2] == [errors[f"given_prior={estimator}", c] for c in ("0.1", "0.7")]
+        assert cells[:2] == [errors[c, estimator] for c in ("0.1", "0.7")]

@@ -178,6 +178,19 @@ def test_an_error_is_the_users_own_with_their_frame_and_the_finished_runs_are_ke
     assert len(stored_runs(tmp_path)) == 1
 
 
+def test_a_stack_calls_a_notebooks_loss_run_by_run(tmp_path):
+    cell = run_cell(
+        "from pulab.methods import Method, class_risks\n"
+        "def loss(*given):\n"
+        "    positive, negative = class_risks(*given)\n"
+        "    return positive + negative if negative.item() > 0 else -negative\n"
+        "MINE = Method('mine', loss)"
+    )
+    results = run_study(STUDY | {"engine": "stacked", "precision": "fp32"}, tmp_path, add=[cell.MINE])
+    nnpu, mine, _ = results.runs.drop_duplicates("key")["auc"]
+    assert mine == pytest.approx(nnpu, abs=1e-3) and results.origins["stack"].max() == 2
+
+
 def classifier(method, **others):
     return PUClassifier(scenario="ss", prior=0.3, method=method, hidden=8, epochs=10, cv=2, random_state=0, **others)
 

@@ -128,8 +128,9 @@ class OuterProducts(TorchDispatchMode):
         return function(*arguments, **options or {})
 
 
-def test_a_stack_has_no_product_that_torch_would_compile_with_triton(tmp_path):
-    fits = [fit_on_the_card("nnpu", tmp_path, seed, hidden=[8, 1, 8], epochs=1) for seed in range(2)]
+@pytest.mark.parametrize("name", LOSSES)
+def test_a_stack_has_no_product_that_torch_would_compile_with_triton(tmp_path, name):
+    fits = [fit_on_the_card(name, tmp_path, seed, hidden=[8, 1, 8], epochs=1) for seed in range(2)]
     with pretend_card(), OuterProducts() as seen:
         train_together(fits)
     assert min(seen.inner_sizes) > 1

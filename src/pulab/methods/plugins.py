@@ -72,7 +72,7 @@ def blaming_plugins() -> Iterator[None]:
         yield
     except Exception as error:
         for frame, line in reversed(list(traceback.walk_tb(error.__traceback__))):
-            if frame.f_globals.get("__name__", "").startswith(MODULE_PREFIX):
+            if str(frame.f_globals.get("__name__")).startswith(MODULE_PREFIX):
                 raise _fault(os.path.relpath(frame.f_globals["__file__"]), line, error) from None
         raise
 

@@ -18,7 +18,7 @@ ENCODER_MB = 2000
 BYTES_A_WEIGHT = 20
 USUAL_BYTES_A_ROW = {"tabular": 240, "text": 1000, "image": 30_000}  # as it is read, for a dry run before that
 GPU_MB = 3000  # of the host, for CUDA's libraries
-SLOW_CORE = Pace(flop_a_second=20e9)
+SLOW_CORE = Pace(flop_a_second=25e9)
 # No GPU has been timed. This is a tenth of what an H100 should reach.
 OLD_CARD = Card(flop_a_second=5e12, seconds_a_weight_and_step=3e-10, stack=5)
 GPU_SHARE_OF_ENCODING = 0.15  # the host decodes the images

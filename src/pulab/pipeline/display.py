@@ -18,6 +18,7 @@ from tqdm import tqdm
 if TYPE_CHECKING:
     from pulab.pipeline.progress import Progress
 
+SIGNAL_DELAY = 0.5  # seconds: Ctrl-C can end a job before this process has woken to it
 TICK = 1  # seconds between two counts of the store
 
 
@@ -41,7 +42,7 @@ class Display(LogHandlerBase):
         self.shows_details = bool(asks_for_details or common.verbose or common.dryrun or common.quiet)
         self.stream = sys.stdout if common.stdout else sys.stderr
         self.progress: Progress | None = None  # the workflow sets it
-        self.is_interrupted = False
+        self.interrupted = threading.Event()  # the workflow sets it
         self._running: dict[int, Any] = {}  # by id, the record of each job's start
         self._jobs = 0  # in all, once they start
         self._finished = 0
@@ -55,7 +56,7 @@ class Display(LogHandlerBase):
                 self._write(record.getMessage(), sys.stdout if record.levelno == logging.INFO else self.stream)
             elif self.shows_details or (event is None and not self._jobs):
                 self._write(self.format(record))
-            elif not self.is_interrupted:
+            elif not self.interrupted.is_set():
                 self._follow(record, event)
         except Exception:  # it would end the thread that shows all later messages
             self.handleError(record)
@@ -75,11 +76,11 @@ class Display(LogHandlerBase):
             self._begin(record)
         elif event == LogEvent.JOB_FINISHED:
             self._finish(self._running.pop(record.job_id))
-        elif event == LogEvent.JOB_ERROR:
+        elif event == LogEvent.JOB_ERROR and not self.interrupted.wait(SIGNAL_DELAY):
             job = self._running.pop(record.jobid, record)
             self._write(self.format(record) if self.common_settings.show_failed_logs else _failure(job, record))
-        elif record.levelno >= logging.WARNING and getattr(record, "exception", "") != "RuleException":
-            self._write(self.format(record))  # that one is the echo of a job's exit status
+        elif record.levelno >= logging.WARNING and not _is_of_a_job(record):
+            self._write(self.format(record))
 
     def _begin(self, job: Any) -> None:
         self._running[job.jobid] = job
@@ -102,7 +103,7 @@ class Display(LogHandlerBase):
         while not self._has_ended.wait(TICK):
             with self.lock:
                 training = [job.output[0] for job in self._running.values() if job.rule_name == "train"]
-                if self.progress and training and not self.is_interrupted:
+                if self.progress and training and not self.interrupted.is_set():
                     self._draw(self.progress, training)
 
     def _draw(self, progress: "Progress", training: list[str]) -> None:
@@ -126,7 +127,12 @@ class Display(LogHandlerBase):
             self._bar = None
 
 
+def _is_of_a_job(record: Any) -> bool:
+    """Snakemake's account of a failed job, which adds only the exit status to the job's own words."""
+    return getattr(record, "event", None) == LogEvent.JOB_ERROR or getattr(record, "exception", "") == "RuleException"
+
+
 def _failure(job: Any, error: Any) -> str:
     """A cluster says why it ended a job. Any other job has said so itself."""
-    cause = f" {error.rule_msg}" if error.rule_msg != job.rule_msg else ""
+    cause = f" {error.rule_msg}" if error.rule_msg not in (None, job.rule_msg) else ""
     return f"Failed: {job.rule_msg or job.rule_name}. Its log is {', '.join(job.log)}.{cause}"

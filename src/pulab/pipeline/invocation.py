@@ -93,7 +93,13 @@ class Invocation:
 
     @property
     def _trains(self) -> bool:
-        return bool(self.workflow.dag) and any(job.rule.name == "train" for job in self.workflow.dag.needrun_jobs())
+        return any(job.rule.name == "train" for job in self._jobs)
+
+    @property
+    def _jobs(self) -> list[Any]:
+        """Those that this invocation has to run. There are none if Snakemake stopped before it knew."""
+        dag = self.workflow.dag
+        return [] if dag is None else list(dag.needrun_jobs(exclude_finished=False))
 
     @property
     def _keeps_going(self) -> bool:
@@ -116,7 +122,7 @@ class Invocation:
     def _end_dry_run(self, forecast: Forecast, outlook: str) -> None:
         if self._trains:
             is_for_a_cluster = self.workflow.resource_settings.nodes
-            requests = requests_text(self.workflow.dag.needrun_jobs(), forecast) if is_for_a_cluster else ""
+            requests = requests_text(self._jobs, forecast) if is_for_a_cluster else ""
             print(*filter(None, [requests, self.devices.note, outlook]), sep="\n")
 
     def _drop_idle_rate_limit(self) -> None:
@@ -146,7 +152,7 @@ class Invocation:
     def _interrupt(self, number: int, frame: FrameType | None) -> None:
         self.is_interrupted = True
         if self.display:
-            self.display.is_interrupted = True
+            self.display.interrupted.set()
         signal.default_int_handler(number, frame)
 
 

@@ -37,9 +37,9 @@ def score_gradients(method: Method, scores: Tensor, batch: Batch, settings: Trai
     """The same for several runs at once. The scores, weights, prior and mixture have an axis for the run."""
     mixture_axes: Any = batch.mixture and Mixture._make([0, 0, None])
     axes = Batch._make(0 for _ in Batch._fields)._replace(progress=None, mixture=mixture_axes)  # type: ignore[arg-type]
-    loss_of_each_run = torch.vmap(partial(_on_all_scores, method.loss, settings=settings), in_dims=(0, axes))
-    scores = scores.detach().requires_grad_()
-    return torch.autograd.grad(loss_of_each_run(scores, batch).sum(), scores)[0]
+    # Not the gradient of the runs' sum, in which each `dot` becomes an outer product that torch compiles with Triton.
+    of_one_run = torch.func.grad(partial(_on_all_scores, method.loss, settings=settings))
+    return torch.vmap(of_one_run, in_dims=(0, axes))(scores.detach(), batch)
 
 
 def _has_numpy_gradient(method: Method, batch: Batch, settings: Training) -> bool:

@@ -21,7 +21,7 @@ from pulab.training.mixup import Mixtures
 class Group(NamedTuple):
     """What neighbouring runs must share in a step for their losses to be computed at once."""
 
-    loss: int  # by id. A plug-in's is a new one in each run, so it is called run by run, as it expects.
+    loss: int  # by id. A plug-in's is called run by run, as it expects.
     size: int
     is_mixed: bool
 
@@ -32,7 +32,7 @@ class Stack:
         self.fittings = sorted(fittings, key=lambda fitting: len(fitting.data.rows))  # for large groups
         self.samplers = [fitting.sampler for fitting in self.fittings]
         self.methods = [fitting.method for fitting in self.fittings]
-        self.losses = [id(method.loss) for method in self.methods]
+        self.losses = [id(run.method.loss if _is_built_in(run.method.loss) else run) for run in self.fittings]
         self.settings = fittings[0].settings
         precision = fittings[0].context.runtime.precision
         self.features, self.offsets = _joined(self.fittings)
@@ -132,3 +132,7 @@ def _joined(fittings: Sequence[Fitting]) -> tuple[Tensor, Tensor]:
         return matrices[0], offsets
     width = max(matrix.shape[1] for matrix in matrices)
     return torch.cat([pad(matrix, (0, width - matrix.shape[1])) for matrix in matrices]), offsets
+
+
+def _is_built_in(loss: object) -> bool:
+    return str(getattr(loss, "func", loss).__module__).startswith("pulab.")
