@@ -81,7 +81,7 @@ def test_no_other_module_branches_on_the_scenario():
     branch = re.compile(r"""[=!]= ["'](ss|cc)["']""")
     files = [file for file in (ROOT / "src/pulab").rglob("*.py") if branch.search(file.read_text(encoding="utf-8"))]
     # The others choose which scenario to show, or check a config.
-    computing = {file.name for file in files if "report" not in file.parts and file.name != "config.py"}
+    computing = {file.name for file in files if not {"report", "config"} & {*file.parts}}
     assert computing == {"scenarios.py"}
 
 

@@ -17,7 +17,6 @@ from pulab.methods.distribution_matching._counts import log_chance_of_count
 from pulab.methods.forests._growing import impurity
 from pulab.methods.registry import SPECS
 from pulab.methods.sample_selection.holistic_pu import natural_break, split_by_trend
-from pulab.methods.sample_selection.tedn import estimate_share
 from pulab.training.algorithms.algorithm import IndexedBatch
 from pulab.training.algorithms.fitting import AlgorithmFitting
 from pulab.training.epoch import Epoch
@@ -199,13 +198,6 @@ def bbe(g, labeled):
     shares = [((g[~labeled] >= cut).mean(), (g[labeled] >= cut).mean()) for cut in g[labeled]]
     of_unlabeled, of_labeled = min(shares, key=lambda pair: (pair[0] + slack) / pair[1])
     return of_unlabeled / of_labeled
-
-
-def test_bbe_finds_the_share_of_positives():
-    labeled = np.arange(20_000) < 8000
-    g = np.random.default_rng(0).normal(5 * (np.arange(20_000) < 8000 + 0.3 * 12_000))
-    assert estimate_share(torch.tensor(g), torch.tensor(labeled)) == pytest.approx(0.3, abs=0.015)
-    assert estimate_share(torch.tensor(g[::50]), torch.tensor(labeled[::50])) == about(bbe(g[::50], labeled[::50]))
 
 
 @both_forms

@@ -61,7 +61,7 @@ def warnings_of(outcome: Outcome, options: Options) -> Iterator[str]:
 
 def _impossible_quality(outcome: Outcome) -> Iterator[str]:
     estimates = {NAMES[name]: Estimate(*values) for name, values in outcome.model.about["quality"].items()}
-    impossible = [f"{name} {own.value:.3f}" for name, own in estimates.items() if own.lower > 1 or own.upper < 0]
+    impossible = [f"{name} {value:.3f}" for name, (value, lower, upper) in estimates.items() if lower > 1 or upper < 0]
     if impossible:
         yield (
             f"the estimates of quality are impossible ({', '.join(impossible)}), by more than chance. The labels "

@@ -21,7 +21,7 @@ def column_importance(outcome: Outcome, x: np.ndarray) -> dict[str, float]:
     rng = np.random.default_rng(0)
     held = outcome.held
     rows = np.sort(np.concatenate([rng.permutation(held.rows[s])[:MOST_ROWS] for s in (held.labeled, ~held.labeled)]))
-    splits = [Fold(rows[:0], np.flatnonzero(np.isin(rows, own))) for _, own in outcome.folds.splits]
+    splits = [Fold(rows[:0], np.flatnonzero(np.isin(rows, held))) for _, held in outcome.folds.splits]
     data = replace(outcome.folds.data.take(rows), rows=np.arange(len(rows)))
     folds = replace(outcome.folds, data=data, blocks=data.groups, splits=splits)
 

@@ -62,8 +62,8 @@ def read_contents(name: str, entry: Entry, downloads: Path) -> Contents:
         check_memory(8 * len(table) * len(names), table)
         columns = tabular.read_columns(table, names, entry)
         for start, part in zip((0, len(train)), parts, strict=False):
-            own = [replace(column, values=column.values[start : start + len(part)]) for column in columns]
-            check_no_total(table.slice(start, len(part)), own)
+            of_part = [replace(column, values=column.values[start : start + len(part)]) for column in columns]
+            check_no_total(table.slice(start, len(part)), of_part)
         notes += tabular.describe(columns)
         warnings += map(str, audit.column_warnings(columns, labels.y == 1, np.flatnonzero(labels.y != DROPPED)))
         flat = [(column, values) for column, _, values in tabular.flatten(columns)]

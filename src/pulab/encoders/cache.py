@@ -35,9 +35,9 @@ class EmbeddingCache:
     def __enter__(self) -> Self:
         if self.folder != "off":
             with self._dispensably():
-                own = Path(self.folder, "embeddings").expanduser()
-                own.mkdir(mode=0o700, parents=True, exist_ok=True)  # an embedding tells much about its text
-                self.store = diskcache.Cache(own, size_limit=MOST_BYTES)
+                private = Path(self.folder, "embeddings").expanduser()
+                private.mkdir(mode=0o700, parents=True, exist_ok=True)  # an embedding tells much about its text
+                self.store = diskcache.Cache(private, size_limit=MOST_BYTES)
         return self
 
     def __exit__(self, *_: object) -> None:

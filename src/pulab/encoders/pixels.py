@@ -49,9 +49,9 @@ def _turn_of(image: Image.Image) -> Image.Transpose | None:
 def write_pixels(files: pa.ChunkedArray, size: int | None, path: Path) -> tuple[int, ...]:
     """Returns the images' shape. They have one channel if all are stored in grey, and else three."""
     kinds = {(image.size, Image.getmodebase(image.mode), image.mode) for image in _images(files)}
-    sizes = sorted({own for own, _, _ in kinds})
+    sizes = sorted({shape for shape, _, _ in kinds})
     if len(sizes) > 1 and not size:
-        first, second = (" × ".join(map(str, own)) for own in sizes[:2])
+        first, second = (" × ".join(map(str, shape)) for shape in sizes[:2])
         raise InputError(f"the images differ in size, such as {first} and {second}; ", Key("encoders.image.size", 32))
     width, height = (size, size) if size else sizes[0]
     is_grey = all(base == "L" and mode != "P" for _, base, mode in kinds)

@@ -94,13 +94,13 @@ def diagnose(folds: Folds, prior: float) -> Diagnosis:
     logits = labeled_logits(folds)
     thresholds = np.quantile(logits[data.labeled], 1 - np.array(TOP_SHARES), method="lower")
     evidence = tuple(_evidence(logits >= threshold, data, prior) for threshold in thresholds)
-    p_value = min(_chance_of_so_few(own, data, prior) for own in evidence)
+    p_value = min(_chance_of_so_few(part, data, prior) for part in evidence)
     share = data.labeled_share
     expected = {"ss": float(share_from_prior(prior, share, "ss")), "cc": prior}
     verdict, reason = judge(evidence, prior, share, len(data.rows), p_value)
     scenarios = SCENARIOS if verdict == "undecided" else [verdict]
-    possible = [own for own in scenarios if share <= most_labeled_share(prior, own)]
-    scar: dict[str, float] = {own: ScarTest(folds, logits, own).p_value(prior) for own in possible}
+    possible = [scenario for scenario in scenarios if share <= most_labeled_share(prior, scenario)]
+    scar: dict[str, float] = {scenario: ScarTest(folds, logits, scenario).p_value(prior) for scenario in possible}
     return Diagnosis(verdict, reason, share, expected, evidence, scar)
 
 

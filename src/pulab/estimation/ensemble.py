@@ -34,7 +34,7 @@ class Ensemble(NamedTuple):
         scores = np.stack([[score(model, inputs) for model in models] for models in self.members.values()], axis=-1)
         if self.averages == "scores":
             scores = scores.mean(axis=0, keepdims=True)
-        return np.array([self.calibration.logits(own) for own in scores])
+        return np.array([self.calibration.logits(of_fold) for of_fold in scores])
 
 
 def mean_logits(by_fold: np.ndarray) -> np.ndarray:
@@ -53,8 +53,8 @@ def held_out_scores(members: Members, folds: Folds, inputs: Inputs | None = None
     """A row for each held-out row, and a column for each kind of model. One that is held out again gets the mean."""
     sums = np.zeros((len(folds.blocks), len(members)))
     for fold, (_, held) in enumerate(folds.splits):
-        own = (inputs or folds.inputs).take(held)
-        sums[held] += np.column_stack([score(models[fold], own) for models in members.values()])
+        held_inputs = (inputs or folds.inputs).take(held)
+        sums[held] += np.column_stack([score(models[fold], held_inputs) for models in members.values()])
     return sums[folds.held.rows] / folds.times_held[folds.held.rows, None]
 
 

@@ -43,4 +43,4 @@ def expected_in_top(probabilities: np.ndarray, rows: int, factors: tuple[float, 
     found = scaled[:, :rows].sum(axis=1)
     precision = found / rows
     recall = found / np.fmax(scaled.sum(axis=1), 1e-300)
-    return Top(rows, *(Estimate(*map(float, [own[0], own.min(), own.max()])) for own in (precision, recall)))
+    return Top(rows, *(Estimate(*map(float, [ends[0], ends.min(), ends.max()])) for ends in (precision, recall)))

@@ -69,9 +69,9 @@ def check_scar(
     folds = Folds.read(X, s, random_state)
     check_labeled_share(highest, folds.data.labeled_share, scenario, labeled_share_noise(highest, len(folds.blocks)))
     test = ScarTest(folds, labeled_logits(folds), scenario)
-    given = {float(own): test.p_value(own) for own in np.unique(np.linspace(lowest, highest, 7))}
+    given = {float(value): test.p_value(value) for value in np.unique(np.linspace(lowest, highest, 7))}
     nearby = [factor * (lowest if factor < 1 else highest) for factor in NEARBY]
-    others = {own: test.p_value(own) for own in nearby if own < 1}
+    others = {value: test.p_value(value) for value in nearby if value < 1}
     return ScarCheck(max(given.values()), dict(sorted((given | others).items())))
 
 
@@ -102,8 +102,8 @@ class ScarTest:
     def _p_values(self, prior: float) -> Iterator[float]:
         """One for each guess at the positives. A sample's own share of them differs from the prior by chance."""
         error = np.sqrt(prior * (1 - prior) / len(self.data.rows))
-        for own, sharpness in product((prior, prior - error, prior + error), SHARPNESS):
-            yield self._p_value_at(own, sharpness * self.logits)
+        for value, sharpness in product((prior, prior - error, prior + error), SHARPNESS):
+            yield self._p_value_at(value, sharpness * self.logits)
 
     def _p_value_at(self, prior: float, logits: np.ndarray) -> float:
         rng = np.random.default_rng(self.seed)

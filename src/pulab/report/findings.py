@@ -88,8 +88,8 @@ def means(results: Results) -> Iterator[str]:
     """For a study of one method in one form, which has nothing to compare."""
     metric = results.metric
     runs = results.runs[results.runs["test_set"] == "population"].dropna(subset=metric)
-    for (scenario, method), own in runs.groupby(["scenario", "method"], sort=False):
-        by_c = (f"{100 * mean:.1f} at {at_frequency(c)}" for c, mean in own.groupby("c")[metric].mean().items())
+    for (scenario, method), part in runs.groupby(["scenario", "method"], sort=False):
+        by_c = (f"{100 * mean:.1f} at {at_frequency(c)}" for c, mean in part.groupby("c")[metric].mean().items())
         subject = f"the mean {in_a_sentence(metric)} of {method_title(results, method)}"
         yield f"On {SCENARIO_NAMES[scenario]} data, {subject} is {', '.join(by_c)}."
 
@@ -99,7 +99,7 @@ def write_summary(results: Results, file: Path) -> None:
 
 
 def summary(results: Results) -> str:
-    contests = [own for own in datasets.standings(results) if len(own.ranks) > MOST_METHODS]
+    contests = [contest for contest in datasets.standings(results) if len(contest.ranks) > MOST_METHODS]
     if contests:
         table = datasets.standings_table(results, contests)
         return "\n\n".join([f"{table.caption}\n{table.text()}", *cautions(results)])

@@ -85,15 +85,15 @@ def snapshot_of(repository: str, revision: str | None) -> Path | None:
     folder = Path(constants.HF_HUB_CACHE, f"datasets--{repository.replace('/', '--')}")
     ref = folder / "refs" / (revision or "main")
     commit = ref.read_text().strip() if ref.is_file() else revision or "main"
-    snapshots = [own for own in folder.glob("snapshots/*") if commit in ("main", own.name)]
+    snapshots = [snapshot for snapshot in folder.glob("snapshots/*") if commit in ("main", snapshot.name)]
     is_interrupted = any(folder.glob("blobs/*.incomplete"))
-    return None if is_interrupted else max(snapshots, key=lambda own: own.stat().st_mtime, default=None)
+    return None if is_interrupted else max(snapshots, key=lambda snapshot: snapshot.stat().st_mtime, default=None)
 
 
 def _check_shards(repository: str, files: dict[str, list[str]]) -> None:
     """A download that broke off leaves some of them."""
-    for split, own in files.items():
-        shards = [found for file in own if (found := SHARD.search(Path(file).name))]
+    for split, of_split in files.items():
+        shards = [found for file in of_split if (found := SHARD.search(Path(file).name))]
         if shards and len(shards) < int(shards[0][2]):
             raise InputError(
                 f"the cache has {len(shards)} of the {int(shards[0][2])} files of {repository} ({split}); "

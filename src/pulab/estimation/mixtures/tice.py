@@ -45,22 +45,24 @@ def _highest_bound(
     for _ in range(MOST_SPLITS):
         if not queue:
             break
-        *_, own, others, columns = heapq.heappop(queue)
-        column = columns[_best_split(parts[np.ix_(own, columns)], labeled[own])]
+        *_, for_tree, others, columns = heapq.heappop(queue)
+        column = columns[_best_split(parts[np.ix_(for_tree, columns)], labeled[for_tree])]
         for part in range(PARTS):
-            own_part, others_part = (rows[parts[rows, column] == part] for rows in (own, others))
+            tree_part, others_part = (rows[parts[rows, column] == part] for rows in (for_tree, others))
             highest = max(highest, bound(others_part))
-            is_mixed = 0 < labeled[own_part].sum() < len(own_part)
+            is_mixed = 0 < labeled[tree_part].sum() < len(tree_part)
             if is_mixed and len(others_part) > FEWEST_ROWS and len(columns) > 1:
                 count += 1
-                promise = -bound(own_part), -labeled[own_part].mean()
-                heapq.heappush(queue, (*promise, count, own_part, others_part, columns[columns != column]))
+                promise = -bound(tree_part), -labeled[tree_part].mean()
+                heapq.heappush(queue, (*promise, count, tree_part, others_part, columns[columns != column]))
     return highest
 
 
 def _best_split(parts: np.ndarray, labeled: np.ndarray) -> int:
     """The column with the part that is most labeled. One that leaves all rows together is the last resort."""
     cells = parts + PARTS * np.arange(parts.shape[1])
-    rows, found = (np.bincount(own.ravel(), minlength=PARTS * parts.shape[1]) for own in (cells, cells[labeled]))
+    rows, found = (
+        np.bincount(counted.ravel(), minlength=PARTS * parts.shape[1]) for counted in (cells, cells[labeled])
+    )
     merit = np.where(rows < len(parts), found / (rows + DAMPING), 0)
     return int(merit.argmax() // PARTS)

@@ -93,8 +93,8 @@ def _entropy_weight(batch: Batch, params: Distribution) -> float:
 
 def method(params: Distribution) -> Method:
     mix = partial(mixup, params=params)
-    own = Differentiated(partial(loss, params=params), partial(gradient, params=params), covers_mixture=True)
-    return Method("distpu", own, settings=(), mix=mix, pace=schedule)
+    with_gradient = Differentiated(partial(loss, params=params), partial(gradient, params=params), covers_mixture=True)
+    return Method("distpu", with_gradient, settings=(), mix=mix, pace=schedule)
 
 
 SPEC = loss_spec(

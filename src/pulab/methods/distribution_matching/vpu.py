@@ -94,8 +94,8 @@ def threshold(scores: Tensor, is_labeled: Tensor, assumed: Scenario) -> Tensor:
 
 def method(params: Variational) -> Method:
     mix = partial(mixup, params=params)
-    own = Differentiated(partial(loss, params=params), partial(gradient, params=params), covers_mixture=True)
-    return Method("vpu", own, settings=(), mix=mix, pace=schedule, threshold=threshold)
+    with_gradient = Differentiated(partial(loss, params=params), partial(gradient, params=params), covers_mixture=True)
+    return Method("vpu", with_gradient, settings=(), mix=mix, pace=schedule, threshold=threshold)
 
 
 SPEC = loss_spec(

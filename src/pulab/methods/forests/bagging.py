@@ -41,13 +41,13 @@ class Bagging:
         rng = np.random.default_rng(context.seeds.weights)
         grown = []
         scores = np.empty((self.params.trees, len(x)), np.float32)
-        for own in scores:
+        for of_tree in scores:
             drawn = rng.choice(unlabeled, math.ceil(self.params.unlabeled_ratio * len(labeled)))
             rows = np.concatenate([labeled, drawn])
             options = {"min_samples_leaf": self.params.smallest_leaf, "max_features": "sqrt"}
             model = DecisionTreeClassifier(**options, random_state=rng.integers(2**31)).fit(x[rows], data.labeled[rows])
             is_drawn = ~data.labeled & np.isin(data.groups, data.groups[drawn])
-            own[:] = np.where(is_drawn, np.nan, model.predict_proba(x)[:, 1])
+            of_tree[:] = np.where(is_drawn, np.nan, model.predict_proba(x)[:, 1])
             grown.append(nodes_of(model.tree_, model.tree_.value[:, 0, 1]))
 
         is_scored = population_rows(data.labeled, data.scenario) & ~np.isnan(scores).all(axis=0)

@@ -50,8 +50,8 @@ def gradient(scores: np.ndarray, batch: Batch, settings: Training, params: Imbal
 
 def method(params: Imbalanced) -> Method:
     surrogate = partial(takes_surrogate, params=params)
-    own = Differentiated(partial(loss, params=params), partial(gradient, params=params))
-    return Method("imbalanced_nnpu", own, takes_surrogate=surrogate)
+    with_gradient = Differentiated(partial(loss, params=params), partial(gradient, params=params))
+    return Method("imbalanced_nnpu", with_gradient, takes_surrogate=surrogate)
 
 
 SPEC = loss_spec(

@@ -19,16 +19,16 @@ ROW = 0.17  # inches
 
 
 def gains(results: Results, found: Sequence[Standings]) -> Figure:
-    figure, axes = panels(len(found), len(found), height=0.4 + ROW * max(len(own.means) for own in found))
-    for panel, own in zip(axes, found, strict=True):
-        table = own.gains.loc[own.order].sort_values("mean", ascending=False)
+    figure, axes = panels(len(found), len(found), height=0.4 + ROW * max(len(contest.means) for contest in found))
+    for panel, contest in zip(axes, found, strict=True):
+        table = contest.gains.loc[contest.order].sort_values("mean", ascending=False)
         panel.axvline(0, color="0.3", linewidth=0.8)
         for place, (method, gain) in enumerate(table.iterrows()):
             margin = np.nan_to_num(gain["upper"] - gain["mean"])
-            panel.errorbar(gain["mean"], place, xerr=margin, fmt="o", ms=3.5, color=_colour(own, method))
+            panel.errorbar(gain["mean"], place, xerr=margin, fmt="o", ms=3.5, color=_colour(contest, method))
         panel.set_yticks(range(len(table)), list(map(plain, table.index)))
-        above = f"Points of {in_a_sentence(results.metric)} above {plain(own.reference)}"
-        panel.set(title=_title(own), xlabel=above, ylim=(len(table) - 0.5, -0.5))
+        above = f"Points of {in_a_sentence(results.metric)} above {plain(contest.reference)}"
+        panel.set(title=_title(contest), xlabel=above, ylim=(len(table) - 0.5, -0.5))
     count = found[0].means.shape[1]
     figure.suptitle(f"Mean of {counted(count, 'dataset')}" + (", with 95% intervals over them" if count > 1 else ""))
     return figure
@@ -37,46 +37,47 @@ def gains(results: Results, found: Sequence[Standings]) -> Figure:
 def critical_differences(found: Sequence[Standings]) -> Figure:
     from scikit_posthocs import critical_difference_diagram  # slow to import
 
-    figure, axes = panels(len(found), 1, height=0.7 + ROW * max(len(own.ranks) for own in found), is_wide=True)
-    for panel, own in zip(axes, found, strict=True):
-        ranks = own.ranks.rename(index=plain)
-        is_near = np.abs(ranks.to_numpy()[:, None] - ranks.to_numpy()) <= own.critical_difference
+    figure, axes = panels(len(found), 1, height=0.7 + ROW * max(len(contest.ranks) for contest in found), is_wide=True)
+    for panel, contest in zip(axes, found, strict=True):
+        ranks = contest.ranks.rename(index=plain)
+        is_near = np.abs(ranks.to_numpy()[:, None] - ranks.to_numpy()) <= contest.critical_difference
         critical_difference_diagram(
             ranks,
             pd.DataFrame(is_near.astype(float), ranks.index, ranks.index),  # as p-values
             ax=panel,
             label_fmt_left="{label} ({rank:.1f}) ",
             label_fmt_right=" ({rank:.1f}) {label}",
-            color_palette={plain(method): _colour(own, method) for method in own.ranks.index},
+            color_palette={plain(method): _colour(contest, method) for method in contest.ranks.index},
             crossbar_props={"linewidth": 1.5},
             elbow_props={"linewidth": 0.7},
         )
         panel.grid(False)
         panel.set_title(
-            f"{_title(own)}: Friedman's p = {own.friedman[1]:.2g}, critical difference {own.critical_difference:.1f}"
+            f"{_title(contest)}: Friedman's p = {contest.friedman[1]:.2g}, "
+            f"critical difference {contest.critical_difference:.1f}"
         )
     figure.suptitle(f"Mean ranks. A bar joins methods that Nemenyi's test cannot tell apart at {LEVEL:.0%}")
     return figure
 
 
 def cost(results: Results, found: Sequence[Standings]) -> Figure:
-    figure, axes = panels(len(found), len(found), height=max(2.2, ROW * max(len(own.means) for own in found)))
-    for panel, own in zip(axes, found, strict=True):
-        means = own.means.mean(axis=1, skipna=False).dropna().sort_values()
-        seconds = own.seconds[means.index].clip(lower=0.01)
-        panel.scatter(seconds, means, s=12, color=[_colour(own, method) for method in means.index], zorder=3)
-        panel.set(title=_title(own), xlabel="Seconds of the median run")
+    figure, axes = panels(len(found), len(found), height=max(2.2, ROW * max(len(contest.means) for contest in found)))
+    for panel, contest in zip(axes, found, strict=True):
+        means = contest.means.mean(axis=1, skipna=False).dropna().sort_values()
+        seconds = contest.seconds[means.index].clip(lower=0.01)
+        panel.scatter(seconds, means, s=12, color=[_colour(contest, method) for method in means.index], zorder=3)
+        panel.set(title=_title(contest), xlabel="Seconds of the median run")
         if seconds.max() > 10 * seconds.min():
             panel.set_xscale("log")
             panel.xaxis.set(major_locator=LogLocator(subs=(1, 3)), major_formatter=StrMethodFormatter("{x:g}"))
             panel.xaxis.set_minor_formatter(NullFormatter())
-        _label_in_the_margin(panel, own, seconds, means)
+        _label_in_the_margin(panel, contest, seconds, means)
     figure.supylabel(f"Mean {in_a_sentence(results.metric)}, %")
     figure.suptitle(f"{METRIC_NAMES[results.metric]} against cost")
     return figure
 
 
-def _label_in_the_margin(panel: Axes, own: Standings, x: pd.Series, y: pd.Series) -> None:
+def _label_in_the_margin(panel: Axes, contest: Standings, x: pd.Series, y: pd.Series) -> None:
     """In the points' order and evenly spaced, so that no name covers another."""
     for place, method in enumerate(y.index):
         panel.annotate(
@@ -85,14 +86,14 @@ def _label_in_the_margin(panel: Axes, own: Standings, x: pd.Series, y: pd.Series
             (1.03, (place + 0.5) / len(y)),
             textcoords="axes fraction",
             va="center",
-            color=_colour(own, method),
+            color=_colour(contest, method),
             arrowprops={"arrowstyle": "-", "color": "0.75", "linewidth": 0.4, "relpos": (0, 0.5), "patchA": None},
         )
 
 
-def _colour(own: Standings, method: str) -> tuple[float, float, float]:
-    return COLOURS[7 if method in own.bounds else 3 if method == own.reference else 0]
+def _colour(contest: Standings, method: str) -> tuple[float, float, float]:
+    return COLOURS[7 if method in contest.bounds else 3 if method == contest.reference else 0]
 
 
-def _title(own: Standings) -> str:
-    return f"{SCENARIO_NAMES[own.scenario].capitalize()} data"
+def _title(contest: Standings) -> str:
+    return f"{SCENARIO_NAMES[contest.scenario].capitalize()} data"

@@ -85,13 +85,13 @@ class Standings:
 def standings(results: Results) -> Iterator[Standings]:
     times = results.origins.drop_duplicates("key").set_index("key")["seconds"]
     runs = on_common_samples(right_forms(results))
-    for (setting, scenario), own in runs.groupby(["setting", "scenario"], sort=False):
+    for (setting, scenario), part in runs.groupby(["setting", "scenario"], sort=False):
         yield Standings(
             setting=setting,
             scenario=scenario,
-            means=by_dataset(own, ["family"]),
-            bounds=list(own["family"][own["is_bound"]].unique()),
-            seconds=own["key"].map(times).groupby(own["family"]).median(),
+            means=by_dataset(part, ["family"]),
+            bounds=list(part["family"][part["is_bound"]].unique()),
+            seconds=part["key"].map(times).groupby(part["family"]).median(),
             reference=family_title(results, results.reference),
         )
 
@@ -113,16 +113,19 @@ def over_datasets(values: pd.DataFrame) -> pd.DataFrame:
 def standings_table(results: Results, found: list[Standings]) -> Table:
     rows = []
     tests = ""
-    for own in found:
-        for method in own.order:
-            gain = own.gains.loc[method]
-            cells = [number(own.ranks.get(method, np.nan), 1), number(own.means.loc[method].mean(skipna=False), 1)]
-            cells += ["" if method == own.reference else spelled(*gain[ENDS]), p_value(gain["p_holm"])]
-            rows.append([own.setting, own.scenario, method, *cells, f"{own.seconds[method]:.1f}"])
-        if own.can_be_tested and own.setting == found[0].setting:
-            statistic, p = own.friedman
-            tests += f" Friedman's test on {own.scenario} data: χ² = {statistic:.1f}, p = {p_value(p)};"
-            tests += f" the critical difference of two mean ranks is {own.critical_difference:.1f}."
+    for contest in found:
+        for method in contest.order:
+            gain = contest.gains.loc[method]
+            cells = [
+                number(contest.ranks.get(method, np.nan), 1),
+                number(contest.means.loc[method].mean(skipna=False), 1),
+            ]
+            cells += ["" if method == contest.reference else spelled(*gain[ENDS]), p_value(gain["p_holm"])]
+            rows.append([contest.setting, contest.scenario, method, *cells, f"{contest.seconds[method]:.1f}"])
+        if contest.can_be_tested and contest.setting == found[0].setting:
+            statistic, p = contest.friedman
+            tests += f" Friedman's test on {contest.scenario} data: χ² = {statistic:.1f}, p = {p_value(p)};"
+            tests += f" the critical difference of two mean ranks is {contest.critical_difference:.1f}."
     reference = found[0].reference
     caption = (
         f"Each method in the form for the data's scenario: its mean rank and mean {in_a_sentence(results.metric)} over "
@@ -134,12 +137,12 @@ def standings_table(results: Results, found: list[Standings]) -> Table:
 
 
 def wins_table(results: Results, found: list[Standings]) -> Table:
-    methods = list(dict.fromkeys(method for own in found for method in own.ranks.index))
+    methods = list(dict.fromkeys(method for contest in found for method in contest.ranks.index))
     rows = []
-    for own in found:
-        for method, wins in own.wins.iterrows():
+    for contest in found:
+        for method, wins in contest.wins.iterrows():
             counts = ["" if other == method or other not in wins else str(wins[other]) for other in methods]
-            rows.append([own.setting, own.scenario, method, str(wins.sum()), *counts])
+            rows.append([contest.setting, contest.scenario, method, str(wins.sum()), *counts])
     caption = (
         f"On how many of {counted(found[0].means.shape[1], 'dataset')} the row's method has a higher "
         f"{in_a_sentence(results.metric)} than the column's, averaged over c and seeds.{notes(results)}"
@@ -154,7 +157,7 @@ def scenario_gains(results: Results) -> pd.DataFrame:
     pairs = right.merge(wrong, on=[*SAMPLE, "family"], suffixes=("", "_wrong"))
     pairs["score"] -= pairs["score_wrong"]
     groups = pairs.groupby(["setting", "scenario", "c"], sort=False)
-    parts = [over_datasets(by_dataset(own, [*LINE, "c"])) for _, own in groups]
+    parts = [over_datasets(by_dataset(part, [*LINE, "c"])) for _, part in groups]
     return pd.concat(part.assign(p_holm=holm(part["p"])) for part in parts).reset_index() if parts else pd.DataFrame()
 
 
@@ -184,7 +187,7 @@ def setting_gains(results: Results) -> pd.DataFrame:
     first = runs[is_first].drop(columns="setting")
     pairs = runs[~is_first].merge(first, on=[*SAMPLE[1:], "family"], suffixes=("", "_first"))
     pairs["score"] -= pairs["score_first"]
-    parts = [over_datasets(by_dataset(own, LINE)) for _, own in pairs.groupby(["setting", "scenario"], sort=False)]
+    parts = [over_datasets(by_dataset(part, LINE)) for _, part in pairs.groupby(["setting", "scenario"], sort=False)]
     return pd.concat(parts).reset_index() if parts else pd.DataFrame()
 
 

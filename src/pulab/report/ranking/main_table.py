@@ -25,8 +25,8 @@ def main_tables(results: Results, metric: str) -> Iterator[tuple[str, Table]]:
         stubs = 1 + has_sweep
         rows: list[list[str]] = []
         bold = []
-        for setting, own in runs.groupby("setting", sort=False):
-            for cells, best in _lines(own, datasets, family_title(results, results.reference)):
+        for setting, at_setting in runs.groupby("setting", sort=False):
+            for cells, best in _lines(at_setting, datasets, family_title(results, results.reference)):
                 bold += [(len(rows), stubs + column) for column in best]
                 rows.append([setting, *cells] if has_sweep else cells)
         header = ["Setting", "Method"][-stubs:] + [dataset_title(results, name) for name in datasets] + ["Mean rank"]
@@ -64,8 +64,8 @@ def _lines(runs: pd.DataFrame, datasets: list[str], reference: str) -> Iterator[
     best = strict_mean(ranked, keys).round(9).groupby("dataset").max()
     ranks = mean_ranks(strict_mean(on_common_samples(ranked), keys).unstack()).reindex(ranked["family"].unique())
     for family in [*ranks.sort_values(kind="stable").index, *runs["family"][runs["is_bound"]].unique()]:
-        own = [np.round(means.get((family, name), np.nan), 9) for name in datasets]
-        is_best = [family in ranks and mean == best.get(name) for name, mean in zip(datasets, own, strict=True)]
+        of_family = [np.round(means.get((family, name), np.nan), 9) for name in datasets]
+        is_best = [family in ranks and mean == best.get(name) for name, mean in zip(datasets, of_family, strict=True)]
         cells = [family, *(cell((family, name)) for name in datasets), number(ranks.get(family, np.nan), 1)]
         yield cells, np.flatnonzero(is_best).tolist()
 

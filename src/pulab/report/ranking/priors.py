@@ -25,10 +25,10 @@ def errors(results: Results) -> pd.DataFrame:
 def priors_table(results: Results) -> Table:
     runs = errors(results)
     rows = []
-    for c, own in runs.groupby("c"):
-        error = by_dataset(own, ["estimator"], "error")
+    for c, at_c in runs.groupby("c"):
+        error = by_dataset(at_c, ["estimator"], "error")
         sizes = over_datasets(error)
-        biases = over_datasets(by_dataset(own, ["estimator"], "bias"))
+        biases = over_datasets(by_dataset(at_c, ["estimator"], "bias"))
         ranks = mean_ranks(-error)
         for name in sizes["mean"].sort_values(kind="stable").index:
             cells = spelled(*sizes.loc[name, ENDS]), spelled(*biases.loc[name, ENDS]), number(ranks[name], 1)

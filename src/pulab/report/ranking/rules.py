@@ -32,10 +32,10 @@ def rules_table(results: Results) -> Table:
     losses = [rule for rule in RULES if rule != "oracle"]
     runs = runs.assign(**{f"{rule}_loss": runs["oracle"] - runs[rule] for rule in losses})
     rows = []
-    for (setting, c), own in runs.groupby(["setting", "c"], sort=False):
-        own = pd.concat([own.assign(family=ALL), own]) if own["family"].nunique() > 1 else own
-        oracle = over_datasets(by_dataset(own, ["family"], "oracle"))["mean"]
-        lost = [over_datasets(by_dataset(own, ["family"], f"{rule}_loss")) for rule in losses]
+    for (setting, c), part in runs.groupby(["setting", "c"], sort=False):
+        part = pd.concat([part.assign(family=ALL), part]) if part["family"].nunique() > 1 else part
+        oracle = over_datasets(by_dataset(part, ["family"], "oracle"))["mean"]
+        lost = [over_datasets(by_dataset(part, ["family"], f"{rule}_loss")) for rule in losses]
         for family, accuracy in oracle.items():
             cells = (spelled(*table.loc[family, ENDS]) for table in lost)
             rows.append([setting, frequency(c), family, number(accuracy, 1), *cells])

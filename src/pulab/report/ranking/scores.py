@@ -18,9 +18,9 @@ def scored_runs(results: Results, metric: str | None = None) -> pd.DataFrame:
     """
     runs = results.runs[results.runs["test_set"] == "population"]
     ids = {method: split_id(method) for method in runs["method"].unique()}
-    assumed = runs["method"].map({method: own.assumed for method, own in ids.items()})
+    assumed = runs["method"].map({method: form.assumed for method, form in ids.items()})
     return runs.assign(
-        family=runs["method"].map({method: family_title(results, own.name) for method, own in ids.items()}),
+        family=runs["method"].map({method: family_title(results, form.name) for method, form in ids.items()}),
         score=100 * runs[metric or results.metric],
         form=np.where(assumed.isna() | (assumed == runs["scenario"]), "right", "wrong"),
         is_bound=assumed.isna(),

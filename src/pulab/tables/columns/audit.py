@@ -83,9 +83,11 @@ def _acts_like_codes(values: np.ndarray, is_positive: np.ndarray) -> bool:
     excess = is_positive - is_positive.mean()
     counts = np.bincount(codes)
     first, second = (np.bincount(codes, excess * side) / np.sqrt(counts) for side in (half, ~half))
-    own, beside = (products.sum() for products in (first * second, first[1:] * second[:-1] + first[:-1] * second[1:]))
+    same_row, beside = (
+        products.sum() for products in (first * second, first[1:] * second[:-1] + first[:-1] * second[1:])
+    )
     error = np.sqrt(np.square(first * second).sum())
-    return bool(own > CODE_ERRORS * error and beside < own / 2)
+    return bool(same_row > CODE_ERRORS * error and beside < same_row / 2)
 
 
 def _word_among_numbers(levels: Sequence[str]) -> str | None:

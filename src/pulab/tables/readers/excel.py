@@ -65,7 +65,9 @@ def _read_sheets(path: Path, wanted: str | None) -> dict[str, Sheet]:
             f"{path} has no sheet {wanted!r}; {suggest(wanted, book.sheet_names)}", key="sheet", value=wanted
         )
     found = map(book.get_sheet_by_name, names)
-    sheets = {own.name: Sheet(own.to_python(skip_empty_area=False), own.merged_cell_ranges or []) for own in found}
+    sheets = {
+        sheet.name: Sheet(sheet.to_python(skip_empty_area=False), sheet.merged_cell_ranges or []) for sheet in found
+    }
     return {name: sheet for name, sheet in sheets.items() if sheet.rows}
 
 

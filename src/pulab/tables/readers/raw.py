@@ -119,7 +119,7 @@ class RawTable:
     def _position(self, name: str) -> int:
         if not self.has(name):
             problem = f"{self} has no column {name!r}; {suggest(name, self.names)}"
-            if any(re.fullmatch(r"-?[\d.,]+", own) for own in self.names) and self.names[0] != "1":
+            if any(re.fullmatch(r"-?[\d.,]+", known) for known in self.names) and self.names[0] != "1":
                 raise InputError(f"{problem.removesuffix('?')}. If its first row is data, ", Key("header", "false"))
             raise InputError(problem)
         alike = self._positions[fold(name)]

@@ -121,14 +121,16 @@ class FastEngine:
         )
 
     def forward(self, features: Tensor, rows: Tensor, mixture: Mixture | None = None) -> Tensor:
-        own = rows.numpy()
+        positions = rows.numpy()
         if not mixture:
-            kernels.gather(features.numpy(), own, self._inputs(len(own)).array)
+            kernels.gather(features.numpy(), positions, self._inputs(len(positions)).array)
         elif isinstance(mixture.share, float) and mixture.partner.shape == rows.shape:
-            partners = own[mixture.partner.numpy()]
-            kernels.gather_and_mix(features.numpy(), own, partners, mixture.share, self._inputs(2 * len(own)).array)
+            partners = positions[mixture.partner.numpy()]
+            kernels.gather_and_mix(
+                features.numpy(), positions, partners, mixture.share, self._inputs(2 * len(positions)).array
+            )
         else:  # whatever else torch can make of a plug-in's mixture
-            self._inputs(2 * len(own)).tensor.copy_(with_made_up(features[rows], mixture))
+            self._inputs(2 * len(positions)).tensor.copy_(with_made_up(features[rows], mixture))
         return self._score(training=True)
 
     def backward(self, score_gradient: Tensor) -> None:

@@ -67,7 +67,7 @@ class Teacher(Network):
         """teacher ← decay · teacher + (1 − decay) · student. BatchNorm's statistics are copied."""
         (student,) = self._student
         kept = self.decay if decay is None else decay
-        for own, theirs in zip(self.parameters(), student.parameters(), strict=True):
-            own.lerp_(theirs, 1 - kept)
+        for ours, theirs in zip(self.parameters(), student.parameters(), strict=True):
+            ours.lerp_(theirs, 1 - kept)
         for own_buffer, their_buffer in zip(self.buffers(), student.buffers(), strict=True):
             own_buffer.copy_(their_buffer)

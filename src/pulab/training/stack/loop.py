@@ -107,8 +107,8 @@ class Stack:
                 batch = batch._replace(mixture=mixtures.of(step, runs, group.size))
             place = runs, slice(2 if group.is_mixed else 1), slice(group.size)
             arguments = self.methods[first], scores[place].flatten(-2), batch, self.settings
-            own = score_gradient(*arguments, checks=step == 0) if runs == first else score_gradients(*arguments)
-            gradient[place] = own.unflatten(-1, (-1, group.size))
+            of_group = score_gradient(*arguments, checks=step == 0) if runs == first else score_gradients(*arguments)
+            gradient[place] = of_group.unflatten(-1, (-1, group.size))
         return gradient
 
     def _groups(self, epoch: Epoch, mixtures: Mixtures | None, step: int) -> Iterator[tuple[Group, int, int]]:

@@ -29,7 +29,9 @@ def compare(results: Results) -> pd.DataFrame:
 
     `variant` says how ours was run, and `counts` whether it enters the agreement figures.
     """
-    datasets = in_papers_order(name for name, own in results.datasets.items() if is_comparable(own["departures"]))
+    datasets = in_papers_order(
+        name for name, dataset in results.datasets.items() if is_comparable(dataset["departures"])
+    )
     runs = results.runs[results.runs["dataset"].isin(datasets) & (results.runs["setting"] == "")]
     runs = runs.assign(place=runs["dataset"].map(datasets.index), is_cc=runs["scenario"] == "cc")
     runs = runs.sort_values(["place", "is_cc", "c"])
