@@ -14,7 +14,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import yaml
 from rivals import base
 from scipy.special import expit
 from sklearn.metrics import roc_auc_score
@@ -136,7 +135,7 @@ def main() -> None:
     parser.add_argument("config", nargs="*", help="config keys, such as data_dir=DIR")
     parser.add_argument("--cores", type=int, default=2)
     arguments = parser.parse_args()
-    study = load_study({**yaml.safe_load(CONFIG.read_text()), **parse_config(arguments.config)}, [CONFIG])
+    study = load_study(parse_config(arguments.config), [CONFIG])
     prepared = {name: read_as(Prepared, job.output) for name, job in Plan(study).jobs["features"].items()}
     grid = product(cells(study), seed_list(study.seeds))
     cases = [(prepared[cell.sampling.dataset], cell.sampling, seed) for cell, seed in grid]

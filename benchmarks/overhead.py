@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 
 import pandas as pd
 
-STUDY = "{name: three, datasets: [wine, digits, breast_cancer], seeds: 3}"  # 180 runs
+STUDY = "{name: three, protocol: paper, datasets: [wine, digits, breast_cancer], seeds: 3}"  # 180 runs
 
 
 def children_seconds() -> float:

@@ -12,6 +12,7 @@ from pulab import sample_pu
 from pulab._support import hardware
 from pulab._support.files import read_as
 from pulab.datasets.prepared import Prepared
+from pulab.datasets.splits import Labels
 from pulab.study.config.grid import cells
 from pulab.study.config.study import Study, built_in
 from pulab.study.running.fit import Fit
@@ -27,7 +28,7 @@ def main() -> None:
     study = Study(**built_in("stand_in_pets") | {"label_frequencies": C, "curves": []})
     data = read_as(Prepared, next(Path("results", study.name, "work/features").glob("*.json")))
     x = np.load(data.features.path)
-    labels = data.dataset.read_labels(with_copies=False)
+    labels = Labels.load(data.dataset.labels)
     runtime = hardware.resolve("auto", "auto")
     rows = []
     for cell in cells(study):

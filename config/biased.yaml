@@ -1,6 +1,7 @@
 # yaml-language-server: $schema=../workflow/schemas/config.schema.json
 # Do the methods for biased labels repair what these cost nnPU? Otherwise as the leaderboard. See docs/leaderboard.md.
 name: biased
+protocol: paper
 datasets: [california, credit, electricity, adult, spambase, letter]
 split: copies
 sample_size: 4000

@@ -1,6 +1,7 @@
 # yaml-language-server: $schema=../workflow/schemas/config.schema.json
 # How does nnPU's loss from the wrong scenario depend on the model and its training? See docs/findings.md.
 name: capacity
+protocol: paper
 datasets: [20news, sms_spam, california, credit]
 label_frequencies: [0.9]
 seeds: 5

@@ -1,6 +1,7 @@
 # yaml-language-server: $schema=../workflow/schemas/config.schema.json
 # Digits 1 against 7, as in Garg et al. (2021). See docs/published-methods.md.
 name: garg
+protocol: paper
 datasets: [mnist]
 catalog:
   mnist: {title: MNIST 1 v 7, positive: [1], drop: [0, 2, 3, 4, 5, 6, 8, 9], expect: null}

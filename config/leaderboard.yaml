@@ -1,6 +1,7 @@
 # yaml-language-server: $schema=../workflow/schemas/config.schema.json
 # Which PU method should one use? Every method, with the same number of trials. See docs/leaderboard.md.
 name: leaderboard
+protocol: paper
 datasets: [california, credit, electricity, adult, bank, spambase, letter, waveform, sms_spam, hate_speech,
            snacks, chest_xray]
 encoders:

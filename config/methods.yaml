@@ -1,6 +1,7 @@
 # yaml-language-server: $schema=../workflow/schemas/config.schema.json
 # Do other methods need the right scenario too? See docs/findings.md.
 name: methods
+protocol: paper
 datasets: [20news, sms_spam, california, credit]
 label_frequencies: [0.1, 0.5, 0.9]
 methods: [nnpu_ss, nnpu_cc, upu_ss, upu_cc, abspu_ss, abspu_cc, imbalanced_nnpu_ss, imbalanced_nnpu_cc,

@@ -1,6 +1,7 @@
 # yaml-language-server: $schema=../workflow/schemas/config.schema.json
 # Which costs nnPU most: the wrong scenario, a wrong prior, or labels that depend on the features? See docs/findings.md.
 name: mistakes
+protocol: paper
 datasets: [20news, sms_spam, california, credit]
 label_frequencies: [0.1, 0.5, 0.9]
 seeds: 5

@@ -1,6 +1,7 @@
 # yaml-language-server: $schema=../workflow/schemas/config.schema.json
 # Are the small networks of docs/findings.md large enough? The oracle in them, and in a full-width one trained longer.
 name: oracle
+protocol: paper
 datasets: [20news, sms_spam, california, credit]
 label_frequencies: [0.5]
 methods: [oracle]

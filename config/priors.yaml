@@ -1,6 +1,7 @@
 # yaml-language-server: $schema=../workflow/schemas/config.schema.json
 # Which estimator of the prior errs least, on the leaderboard's samples? See docs/leaderboard.md.
 name: priors
+protocol: paper
 datasets: [california, credit, electricity, adult, bank, spambase, letter, waveform, sms_spam, hate_speech,
            snacks, chest_xray]
 encoders:

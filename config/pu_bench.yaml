@@ -1,6 +1,7 @@
 # yaml-language-server: $schema=../workflow/schemas/config.schema.json
 # The protocol of PU-Bench's first release, with an epoch chosen without true labels. See docs/published-methods.md.
 name: pu_bench
+protocol: paper
 datasets: [spambase, mushroom, mnist]
 catalog:
   spambase:

@@ -1,6 +1,7 @@
 # yaml-language-server: $schema=../workflow/schemas/config.schema.json
 # The paper's four datasets of small images, at a laptop's cost. The encoder is not the paper's, so every table marks them.
 name: stand_in
+protocol: paper
 datasets: [eurosat, cifar10, mnist, fashion_mnist]
 seeds: 3
 encoders:

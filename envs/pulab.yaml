@@ -23,7 +23,6 @@ dependencies:
       - pydantic==2.14.4
       - python-calamine==0.11.0
       - pyyaml==6.0.5
-      - ruamel-yaml==0.19.1
       - scikit-learn==1.9.1
       - scikit-posthocs==0.19.0
       - scipy==1.17.1

@@ -52,7 +52,7 @@ def write_files(folder, files):
 def gaussians(rows=200, seed=0):
     rng = np.random.default_rng(seed)
     label = np.arange(rows) % 2
-    return pd.DataFrame({"a": rng.normal(4 * label), "b": rng.normal(size=rows) * 1000, "label": label})
+    return pd.DataFrame({"a": rng.normal(3 * label), "b": rng.normal(size=rows) * 1000, "label": label})
 
 
 def pu_gaussians(scenario, rows=2000, prior=0.3, c=0.5, distance=2.5, scales=(1, 1, 1), seed=0, test_rows=10_000):
@@ -143,6 +143,7 @@ def made_up_results(score, datasets=("wine",), frequencies=(0.1, 0.9), seeds=3, 
     origin["stack"] = 1
     origins = [{"dataset": name["dataset"], "key": key, **origin} for name, key in zip(names, keys, strict=True)]
     common = {"kind": "tabular", "rows": 100, "features": 2, "prior": 0.5, "checksum": "c0ffee", "encoder": None}
+    common |= {"test_rows": 25, "has_test_split": True, "protocol": "paper"}
     return Results(
         pd.DataFrame(runs).assign(**LATER_COLUMNS, used_prior=0.5, kept_epoch=2).astype(COLUMNS),
         pd.DataFrame(curves).assign(setting=""),

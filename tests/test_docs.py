@@ -92,13 +92,15 @@ def test_the_examples_of_own_data_as_one_study(tmp_path, text_model, image_model
     assert len(runs) == 3 * 2 * 2 * 2
     assert runs[runs["method"] == "nnpu_" + runs["scenario"]].groupby("dataset")["auc"].mean().min() > 0.9
     sizes = pd.read_csv(out / "tables/table1.csv")[["Samples", "Features"]]
-    assert sizes.values.tolist() == [[240, 4], [240, 32], [240, 220]]
+    assert sizes.values.tolist() == [[240, 3], [240, 32], [240, 220]]  # without the id and the notes
     tables = [f"tables/{m}_cc_resampled.{s}" for m in ("f1", "precision", "recall") for s in ("csv", "md", "tex")]
     figures = [f"figures/figure{n}.{suffix}" for n in (1, 2, 3, 4) for suffix in ("png", "pdf")]
     assert [name for name in [*tables, *figures, "report.html"] if not (out / name).stat().st_size] == []
     assert not (out / "comparison").exists()
     assert "Accuracy in percent on single-sample data" in printed
-    assert "Warning: customers: column 'Notes' looks like an id" in (out / "summary.txt").read_text(encoding="utf-8")
+    assert "Warning: customers: left out as ids or free text: 'Customer ID', 'Notes'" in (
+        out / "summary.txt"
+    ).read_text(encoding="utf-8")
     assert "column 'Joined': date" in next(out.glob("logs/download_dataset/customers.*")).read_text(encoding="utf-8")
     for name in ("runs.csv", "origins.csv", "study.json", "report.html"):
         assert str(tmp_path.parent) not in (out / name).read_text(encoding="utf-8")

@@ -10,12 +10,12 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 # Today's formats.
-RESULTS = 3
+RESULTS = 4
 STORED_RUN = 1
-CLASSIFIER_MODEL = 2
+CLASSIFIER_MODEL = 3
 RUN_MODEL = 1
 
-# The columns of runs.csv that formats 2 and 3 added, with what held in every run before them.
+# The columns of runs.csv that later formats added, with what held in every run before them.
 LATER_COLUMNS: dict[str, Any] = {
     "validation_accuracy": None,
     "loss": "sigmoid",
@@ -40,21 +40,32 @@ LATER_COLUMNS: dict[str, Any] = {
     "selection": "",
     "average_precision": None,
     "balanced_accuracy": None,
+    "protocol": "paper",
+    "failure": "",
 }
 LATER_CURVES = {"setting": "", "risk_nonnegative": math.nan, "objective": math.nan}
 EPOCHS_LEFT_OUT_OF_A_KEY = 50
 
 
-def results(study: dict[str, Any], tables: "dict[str, DataFrame]", file: Path) -> None:
-    """Complete the content of study.json, and the tables beside it by name."""
-    _check_format(study["format"], RESULTS, file)
+def study(content: dict[str, Any], file: Path) -> None:
+    """Complete the content of study.json."""
+    _check_format(content["format"], RESULTS, file)
+    for cell in content["missing"]:
+        cell.setdefault("setting", "")
+    for dataset in content["datasets"].values():
+        dataset.setdefault("protocol", "paper")
+        if "has_test_split" not in dataset:  # one that the seeds cut has a fifth of the rows, less any dropped classes
+            share = dataset["test_rows"] / (dataset["rows"] + dataset["test_rows"])
+            dataset["has_test_split"] = abs(share - 0.2) > 0.01
+
+
+def tables(tables: "dict[str, DataFrame]") -> None:
+    """Complete the tables beside study.json, by name."""
     runs = tables["runs"]
     facts = {"used_prior": runs["prior"].round(5), "kept_epoch": runs["epochs"]}
     for name, later in {"runs": facts | LATER_COLUMNS, "curves": LATER_CURVES, "origins": {"stack": 1}}.items():
         table = tables[name]
         tables[name] = table.assign(**{column: value for column, value in later.items() if column not in table})
-    for cell in study["missing"]:
-        cell.setdefault("setting", "")
 
 
 def stored_run(stored: dict[str, Any], file: Path) -> None:
@@ -73,6 +84,7 @@ def model(header: dict[str, Any], file: Path) -> None:
     """Complete the header of a classifier's or a run's model."""
     header.setdefault("width", None)
     header.setdefault("columns", None)
+    header.setdefault("usual", None)
     if header.setdefault("kind", "classifier") != "classifier":
         _check_format(header["format"], RUN_MODEL, file)
         return

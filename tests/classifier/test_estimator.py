@@ -134,7 +134,7 @@ def test_held_out_scores_do_not_know_the_copies_of_a_row():
     x, s = np.repeat(rng.normal(size=(300, 10)), 6, axis=0), np.repeat(np.arange(300) < 100, 6)
     with pytest.warns(UserWarning, match="predicts one class for every row: negative. Likely causes: the prior"):
         clf = PUClassifier(scenario="cc", prior=0.1, method="trees", random_state=0).fit(x, s)
-    assert clf.quality_["auc"].value < 0.6
+    assert clf.model_.about["quality"]["auc"].value < 0.6 and clf.quality_ == {}
     for train, test in PUKFold(3).split(pd.DataFrame(x), s):
         assert set(x[train, 0]).isdisjoint(x[test, 0])
         assert s[test].mean() == pytest.approx(1 / 3, abs=0.01)
@@ -196,7 +196,7 @@ def test_predictions_come_in_the_coding_of_the_labels(coding):
 )
 def test_bad_input(parameters, s, message):
     with pytest.raises(InputError, match=message):
-        PUClassifier(**{"scenario": "ss", "prior": 0.6, **parameters}).fit(np.arange(40.0).reshape(20, 2), s)
+        PUClassifier(**{"scenario": "ss", "prior": 0.6, **parameters}).fit(np.arange(40).reshape(20, 2) / 3, s)
 
 
 def customers(rows=600):
@@ -223,7 +223,7 @@ def test_a_data_frame_is_read_at_prediction_as_at_fitting(fitted):
     only_pro = table["plan"] == "pro"  # alone, it would be the first category and not the last
     assert fitted.predict_proba(table[only_pro]) == pytest.approx(fitted.predict_proba(table)[only_pro])
     with pytest.warns(UserWarning, match="'plan' has a category that the model never saw in 600 rows"):
-        fitted.predict(table.assign(plan="gold"))
+        fitted.predict(table.assign(plan="gold"), force=True)
     with pytest.raises(ValueError, match="seen at fit time, yet now missing:\n- calls"):
         fitted.predict(table.drop(columns="calls"))
     with pytest.raises(InputError, match="column 'calls', row 0: 'many' is not a number"):
@@ -266,7 +266,7 @@ def test_a_damaged_or_newer_model_is_refused_and_a_failed_save_keeps_the_old_one
         (tmp_path / "damaged").write_bytes(damaged)
         with pytest.raises(InputError, match="not a model of pulab, or is damaged"):
             PUClassifier.load(tmp_path / "damaged")
-    np.savez(tmp_path / "newer.npz", header=b'{"format": 3}')
+    np.savez(tmp_path / "newer.npz", header=b'{"format": 99}')
     with pytest.raises(InputError, match="upgrade pulab"):
         PUClassifier.load(tmp_path / "newer.npz")
 
@@ -308,7 +308,7 @@ def test_python_gives_the_warnings_of_the_command():
     with pytest.warns(UserWarning) as caught:
         PUClassifier(scenario="cc", prior=0.3, method="linear").fit(table, data.s)
     said = "\n".join(str(warning.message) for warning in caught)
-    assert "'id' looks like an id or free text, as nearly every row has its own value; to leave it out, drop it" in said
+    assert "left out as ids or free text: 'id'. To use one, name it under 'features'" in said
     assert f"with {data.s.sum()} labeled rows, the model and its figures are rough" in said
     x = np.random.default_rng(0).normal(size=(300, 2))
     with pytest.warns(UserWarning, match="100% of the positives are in the pool too"):

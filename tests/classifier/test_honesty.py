@@ -92,10 +92,10 @@ def test_noise_is_no_signal():
     assert estimate.is_open and estimate.interval == pytest.approx((0, 1), abs=0.011)
 
 
-def test_an_impossible_estimate_is_shown_and_explained():
+def test_an_impossible_estimate_is_withheld_and_explained():
     data = pu_gaussians("ss", rows=4000, distance=1.5, c=1)
     clf, said = fitted(data.x, data.s & (data.x[:, 0] > 1.5), prior=0.3)
-    assert clf.quality_["auc"].lower > 1
+    assert clf.model_.about["quality"]["auc"].lower > 1 and clf.quality_ == {}
     assert "impossible" in said[0] and "favour the obvious positives" in said[0] and "sar_em" in said[1]
 
 

@@ -67,7 +67,7 @@ def test_a_pipeline_gets_the_users_own_columns_and_can_be_searched():
 )
 def test_bad_input(parameters, arguments, message):
     with pytest.raises(InputError, match=message):
-        classifier(**parameters).fit(np.arange(200.0).reshape(100, 2), [1, 0, 0, 0] * 25, **arguments)
+        classifier(**parameters).fit(np.arange(200).reshape(100, 2) / 3, [1, 0, 0, 0] * 25, **arguments)
 
 
 @pytest.mark.parametrize(
@@ -122,7 +122,8 @@ def test_groups_stop_a_model_from_knowing_its_held_out_rows():
     s = (sites < 18) & (rng.random(1200) < 0.5)
     assert classifier(method="trees").fit(x, s).quality_["auc"].value > 0.9
     for cv in ("auto", GroupKFold(3), PUKFold(3)):
-        assert classifier(method="trees", cv=cv).fit(x, s, groups=[f"site {n}" for n in sites]).quality_["auc"][0] < 0.7
+        about = classifier(method="trees", cv=cv).fit(x, s, groups=[f"site {n}" for n in sites]).model_.about
+        assert about["quality"]["auc"].value < 0.7 and not about["has_signal"]
 
 
 def test_folds_by_time_show_a_drift_and_repeated_folds_score_every_row():
@@ -130,7 +131,7 @@ def test_folds_by_time_show_a_drift_and_repeated_folds_score_every_row():
     period = np.arange(3000) // 750
     x = np.column_stack([data.x[:, 0] * (-1) ** period, period])
     shuffled, by_time = (classifier(method="trees", cv=cv).fit(x, data.s) for cv in (3, TimeSeriesSplit(3)))
-    assert by_time.quality_["auc"].value < 0.7 < 0.9 < shuffled.quality_["auc"].value
+    assert by_time.model_.about["quality"]["auc"].value < 0.7 < 0.9 < shuffled.quality_["auc"].value
     assert (np.isnan(by_time.training_proba_) == ((period == 0) & (data.s == 0))).all()
     repeated = classifier(method="linear", cv=RepeatedKFold(n_splits=2, n_repeats=2)).fit(data.x, data.s)
     assert repeated.training_proba_[data.s == 0].sum() == pytest.approx(data.y[data.s == 0].sum(), rel=0.1)

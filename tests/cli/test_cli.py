@@ -122,7 +122,9 @@ CONFIG_FAULTS = {
     "not UTF-8": "seeds: 1".encode("utf-16"),
     "nested deeper than the limit of 20": b"a: " + b"[" * 5000,
     "more values than the limit": BOMB.encode(),
-    "study.yaml: more values than the limit": b"a: &a [*a]",
+    "study.yaml, line 1: nested deeper": b"a: &a [*a]",
+    "study.yaml: more values than the limit": b"a0: &a0 {k: 1}\n"
+    + "".join(f"a{n + 1}: &a{n + 1} {{<<: [{f'*a{n},' * 10}]}}\n" for n in range(9)).encode(),
     "larger than the limit": b"#" * 1_000_001,
 }
 
@@ -132,3 +134,7 @@ def test_run_checks_the_file_before_snakemake_loads_it(pulab, tmp_path, message)
     if CONFIG_FAULTS[message] is not None:
         (tmp_path / "study.yaml").write_bytes(CONFIG_FAULTS[message])
     assert message in pulab("run --cores 1 study.yaml")
+
+
+def test_a_dotted_key_gets_the_form_that_works(pulab):
+    assert "write 'training={epochs: 2}'" in pulab("run -n --config seeds=1 training.epochs=2")

@@ -34,7 +34,7 @@ def test_fit_reports_and_ranks_the_unlabeled_rows(pulab):
 def test_predict_keeps_rows_and_cells_and_says_which_probability_it_gives(pulab, model, monkeypatch):
     monkeypatch.setattr(delimited, "CELLS_PER_CHUNK", 1500)
     table = leads()[0].assign(note=["=1+1", "-1,5", 'a "b"\nc', "+44 20"] * 150).iloc[:, ::-1]
-    table.to_csv("new.csv", index=False)
+    table.drop(columns="bought").to_csv("new.csv", index=False)
     assert "that a new row is positive" in pulab("predict model new.csv --out out.csv")
     given, out = (pd.read_csv(file, dtype=str) for file in ("new.csv", "out.csv"))
     assert out["note"][:4].tolist() == ["'=1+1", "-1,5", 'a "b"\nc', "'+44 20"]
@@ -59,7 +59,7 @@ def test_predict_keeps_rows_and_cells_and_says_which_probability_it_gives(pulab,
 )
 def test_another_format_gives_the_same_scores(pulab, model, name, write):
     write(leads()[0], name)
-    pulab(f"predict model {name} --out out.jsonl")
+    pulab(f"predict model {name} --rows new --out out.jsonl")
     out = pd.read_json("out.jsonl", lines=True).rename(columns=str.lower)
     assert (out["id"].tolist(), out["score"].tolist()) == (list(range(600)), pytest.approx(model))
 
@@ -201,8 +201,10 @@ def test_texts_and_an_encoder_that_moves_or_changes(pulab, text_model, tmp_path,
     pulab("predict model mail.csv --out out.csv --encoder moved")
     assert (pd.read_csv("out.csv")["prediction"] == y).mean() > 0.95
     (tmp_path / "encoder").symlink_to("moved")
-    in_python = PUClassifier.load("model").predict_proba(table["body"].tolist())[:, 1]
-    assert in_python == pytest.approx(pd.read_csv("out.csv")["score"].to_numpy())
+    in_python = PUClassifier.load("model").predict_proba(table["body"].tolist(), rows="unlabeled")[:, 1]
+    assert np.fmax(in_python, table["bought"].notna()).tolist() == pytest.approx(
+        pd.read_csv("out.csv")["score"].tolist()
+    )
     encoder = SentenceTransformer("moved", device="cpu")
     encoder.save("saved")
     pulab("predict model mail.csv --out again.csv --encoder saved")
@@ -248,13 +250,13 @@ def test_noise_gets_no_table_of_quality(pulab):
 
 def test_a_budget(pulab, model, monkeypatch):
     monkeypatch.setattr(delimited, "CELLS_PER_CHUNK", 500)
-    printed = pulab("predict model leads.csv --top 250 --out top.csv")
+    printed = pulab("predict model leads.csv --rows new --top 250 --out top.csv")
     top, best = pd.read_csv("top.csv"), np.argsort(-model, kind="stable")[:250]
     assert top["id"].tolist() == best.tolist() and top["prediction"].all()
     assert f"Expect {model[best].mean():.0%} of these 250 rows" in printed
     assert f"hold {model[best].sum() / model.sum():.0%} of all" in printed
     assert f"{(model > 0.9).sum()} are predicted positive" in pulab(
-        "predict model leads.csv --threshold 0.9 --out o.csv"
+        "predict model leads.csv --rows new --threshold 0.9 --out o.csv"
     )
     assert (pd.read_csv("o.csv")["prediction"] == (model > 0.9)).all()
     assert "of these 7 rows" in pulab(f"fit leads.csv {LABEL} {FIT} --scores few.csv --top 7")
@@ -269,7 +271,9 @@ def test_groups_times_and_weights_are_no_features_and_act_as_in_python(pulab):
     clf = PUClassifier(scenario="ss", prior=0.333, method="linear", random_state=0)
     expected = clf.fit(x, s, table["size"], table["shop"]).predict_proba(x)
     assert PUClassifier.load("model").predict_proba(x) == pytest.approx(expected)
-    assert "no fold holds out 99 of" in pulab(f"fit t.csv {LABEL} {FIT} --time joined --out model --scores ranked.csv")
+    assert "those of the newest period" in pulab(
+        f"fit t.csv {LABEL} {FIT} --time joined --out model --scores ranked.csv"
+    )
     assert "joined" not in PUClassifier.load("model").feature_names_in_
     assert pd.read_csv("ranked.csv")["score"].notna().sum() == (~s).sum()
     table.assign(size=table["size"].where(table.index != 3, -1)).to_csv("t.csv", index=False)

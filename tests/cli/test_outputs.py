@@ -30,8 +30,11 @@ def files():
         (f"fit data {LABEL} {FIT} --scores data/test.parquet", "would become part of the data"),
         (f"fit leads.csv {LABEL} {FIT} --out same.csv --scores same.csv", "would overwrite same.csv"),
         (f"fit leads.csv {LABEL} {FIT} --out book.xlsx", "book.xlsx, which is not a model"),
-        (f"fit leads.csv {LABEL} {FIT} --out leads.csv/model", "cannot write in"),
+        (f"fit leads.csv {LABEL} {FIT} --out leads.csv/model", "cannot write leads.csv/model (Not a directory)"),
         (f"fit leads.csv {LABEL} {FIT} --scores kept.csv", "kept.csv is read-only"),
+        (f"fit leads.csv {LABEL} {FIT} --out o --scores o/s.csv", "one of o and o/s.csv lies within the other"),
+        (f"fit leads.csv {LABEL} {FIT} --out {'n' * 256}", "(File name too long)"),
+        (f"fit leads.csv {LABEL} {FIT} --out loop", "cannot write loop (Too many levels of symbolic links)"),
         (f"fit leads.csv {LABEL} {FIT} --out data", "data is a folder"),
         ("test data --label bought --out data/test.csv", "would overwrite data/test.csv"),
         ("test leads.csv --label bought --out book.xlsx", "book.xlsx, which is not text"),
@@ -48,6 +51,7 @@ def test_a_harmful_output_is_refused_before_the_work(pulab, model, monkeypatch, 
         Path(name).write_bytes(Path("leads.csv").read_bytes())
     Path("kept.csv").chmod(0o444)
     Path("link.csv").symlink_to("data/test.csv")
+    Path("loop").symlink_to("loop")
     leads(5)[0].to_excel("book.xlsx")
     Path("book.csv").write_bytes(Path("book.xlsx").read_bytes())
     before = files()
@@ -59,7 +63,7 @@ def test_a_harmful_output_is_refused_before_the_work(pulab, model, monkeypatch, 
 def test_a_replaced_file_keeps_its_permissions_and_a_link_its_target(pulab, model):
     Path("private.csv").touch(0o600)
     Path("link.csv").symlink_to("private.csv")
-    pulab("predict model leads.csv --out link.csv")
+    pulab("predict model leads.csv --rows new --out link.csv")
     assert Path("link.csv").is_symlink() and Path("private.csv").stat().st_mode & 0o777 == 0o600
     assert pd.read_csv("private.csv")["score"].tolist() == pytest.approx(model)
 
@@ -89,14 +93,14 @@ def test_a_terminated_command_leaves_no_part_of_the_users_rows(pulab, model):
     assert process.returncode == 128 + signal.SIGTERM and set(files()) == before
 
 
-def test_predict_warns_of_an_empty_column_and_a_total(pulab, model):
+def test_predict_refuses_an_empty_column_and_a_total(pulab, model):
     table = leads()[0]
     table.assign(spend="=A1").to_excel("formulas.xlsx", index=False)
-    assert "scored without 'spend', which has no value" in pulab("predict model formulas.xlsx --out out.csv")
+    assert "column 'spend' is empty in 100%" in pulab("predict model formulas.xlsx --out out.csv", succeeds=False)
     table.loc[600, ["plan", "spend"]] = "Total", table["spend"].sum()
     table.to_csv("total.csv", index=False)
     message = "total.csv, column 'spend', row 602: this row is the total of the others"
-    assert message in pulab("predict model total.csv --out out.csv")
+    assert message in pulab("predict model total.csv --out out.csv", succeeds=False)
     assert message in pulab(f"fit total.csv {LABEL} {FIT}", succeeds=False)
     assert message in pulab(f"test total.csv {LABEL}", succeeds=False)
 
@@ -113,7 +117,7 @@ def test_a_file_without_a_header(pulab, model):
     leads()[0].to_csv("bare.csv", index=False, header=False)
     assert "If its first row is data, add --no-header" in pulab(f"fit bare.csv {LABEL} {FIT}", succeeds=False)
     assert "Read 600 rows" in pulab(f"fit bare.csv --no-header --label 5 {FIT} --out bare")
-    pulab("predict bare bare.csv --no-header --out out.csv")
+    pulab("predict bare bare.csv --no-header --rows new --out out.csv")
     assert pd.read_csv("out.csv")["score"].tolist() == pytest.approx(model)
 
 

@@ -26,11 +26,11 @@ from pulab.datasets.entry import Entry
 from pulab.datasets.features import embed
 from pulab.encoders import stream
 from pulab.encoders.model_files import fetch_model
-from pulab.encoders.pixels import open_upright
 from pulab.encoders.settings import ImageEncoder, TextEncoder
 from pulab.encoders.signature import Signature
 from pulab.errors import InputError
 from pulab.study.storage.results import Results
+from pulab.tables.columns.images import open_upright
 
 TEXTS = ["", "NA", *(("the quick brown fox " * 20)[: (7 * i) % 300] for i in range(1, 150))]
 

@@ -100,7 +100,10 @@ def test_the_docstring_examples_run(module):
 )
 def test_the_statistic_is_scipys(form):
     x, s = section_5(300, 0.3, np.random.default_rng(0), prior=0.05)  # with empty cells
-    ours, theirs = g_test(form(x), s), stats.chi2_contingency(pd.crosstab(x, s), False, "log-likelihood")
+    ours, theirs = (
+        g_test(form(x), s, permutations=0),
+        stats.chi2_contingency(pd.crosstab(x, s), False, "log-likelihood"),
+    )
     assert (ours.statistic, ours.df, ours.p_value) == pytest.approx((theirs.statistic, theirs.dof, theirs.pvalue))
     assert ours.information_xs == pytest.approx(mutual_info_score(x, s))
     assert ours.smallest_expected == pytest.approx(theirs.expected_freq.min())
@@ -145,10 +148,10 @@ def test_the_permutation_p_value_is_the_exact_one():
 def test_only_a_rough_answer_is_warned_of():
     x = np.arange(2000) % 10
     g_test(x, np.arange(2000) < 200)
-    g_test(x, np.arange(2000) < 199, permutations=99)
+    g_test(x, np.arange(2000) < 199)
     power(w=0.1, n=4000, labeled_share=0.05, **SS)
     with pytest.warns(ApproximationWarning, match="19.9"):
-        g_test(x, np.arange(2000) < 199)
+        g_test(x, np.arange(2000) < 199, permutations=0)
     for call in (
         lambda: power(w=0.1, n=1000, labeled_share=0.05, **SS),
         lambda: sample_size(w=0.3, labeled_share=0.05, **SS),
@@ -298,3 +301,12 @@ def test_scikit_learns_selectors_take_the_scores(form):
 def test_a_score_is_minus_log_p_where_p_underflows():
     # With df = 4, p = (1 + G/2) · exp(−G/2).
     assert screening._surprise(screening.Finding("x", 4000, 4)) == pytest.approx(2000 - math.log(2001))
+
+
+def test_the_g_test_holds_its_level_at_small_counts():
+    rng = np.random.default_rng(0)
+    samples = [(rng.integers(10, size=100), rng.permutation(100) < 20) for _ in range(300)]
+    by_default, by_chi_square = (
+        np.mean([g_test(x, s, permutations=count).p_value <= 0.2 for x, s in samples]) for count in (None, 0)
+    )
+    assert by_default < 0.2 + 2 * 0.023 < by_chi_square

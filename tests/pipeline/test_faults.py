@@ -125,7 +125,7 @@ def test_a_broken_dataset_and_diverged_runs_are_marked_beside_the_others(tmp_pat
     config = {"catalog": catalog, "datasets": list(catalog), "record": "kept", **grid}
     assert "'partial'" in snakemake(tmp_path, config, "--keep-going", succeeds=False)
     printed = snakemake(tmp_path, config, "partial", "record_partial")
-    assert "4 of 8 runs diverged" in printed
+    assert "4 of 8 runs are in no mean" in printed
     assert "1 cells of 'bad' failed" in printed
     table = pd.read_csv(tmp_path / "results/study/partial/tables/accuracy_ss_population.csv")
     assert (table["good"].dtype, set(table["wild"]), set(table["bad"])) == (float, {"failed"}, {"missing"})

@@ -36,7 +36,9 @@ def test_an_installed_pulab_runs_in_an_empty_folder(tmp_path, source):
         command = [python.with_name("pulab"), "run", *arguments]
         return subprocess.check_output(command, cwd=folder, stderr=subprocess.STDOUT, text=True)
 
-    folder = small_study.prepare(tmp_path / "empty", "datasets: [wine]\nlabel_frequencies: [0.9]")  # a published cell
+    folder = small_study.prepare(
+        tmp_path / "empty", "protocol: paper\ndatasets: [wine]\nlabel_frequencies: [0.9]"
+    )  # a published cell
     planned = pulab("--dry-run")
     assert str(packages / "pulab" / "Snakefile") in planned
     assert "results/quick/report.html" in planned

@@ -58,11 +58,21 @@ def test_the_papers_cells_are_each_in_one_job_and_a_gpu_gets_far_fewer_jobs():
     assert 4 * len(on_gpus) < len(on_cpus)
 
 
-def test_a_plug_ins_fault_is_one_line_with_its_place(folder):
-    (folder / "mine.py").write_text("from pulab.methods import Method\nM = Method('mine', lambda *_: scors.sum())")
-    printed = snakemake(folder, {**SMALL, "add": "mine.py"}, succeeds=False)
-    assert printed.count("mine.py, line 2: NameError: name 'scors' is not defined") == 1
-    assert "Traceback" not in printed and "CalledProcessError" not in printed
+def test_a_plug_ins_fault_is_one_line_that_stops_no_other_run_and_no_users_file_is_lost(folder):
+    loss = "lambda scores, *_: scores.sum() * float(open('weight').read())"
+    (folder / "mine.py").write_text(f"from pulab.methods import Method\nM = Method('mine', {loss})")
+    config = {**SMALL, "add": "mine.py"}
+    summary = "results/small/summary.txt"
+    assert "Traceback" not in snakemake(folder, config, summary)
+    assert (folder / summary).read_text("utf-8").count("mine.py, line 2: FileNotFoundError") == 1
+    assert len(stored_runs(folder)) == 2
+
+    theirs = folder / "results/small/tables/notes.txt"
+    for file in (theirs, folder / "weight"):
+        file.write_text("1")
+    snakemake(folder, config, summary)
+    assert "Failed" not in (folder / summary).read_text("utf-8") and len(stored_runs(folder)) == 4
+    assert theirs.exists()
 
 
 def test_a_bad_config_stops_before_any_job(folder):

@@ -1,3 +1,4 @@
+protocol: paper
 datasets: [breast_cancer]
 label_frequencies: [0.5]
 seeds: 1

@@ -50,7 +50,7 @@ def answers_of(classifier):
         *classifier.predict_proba(x[::60], rows="unlabeled")[:, 1],
         classifier.prior_,
         classifier.score(x, s),
-        *(number for estimate in classifier.quality_.values() for number in estimate),
+        *(number for estimate in classifier.model_.about["quality"].values() for number in estimate),
     ]
     return list(map(float, answers))
 

@@ -55,7 +55,8 @@ def test_a_saved_classifier_gives_its_answers_also_once_it_is_saved_again(tmp_pa
 
 @pytest.mark.parametrize("name", ["linear", "tedn", "lbe", "sar_em"])  # other trees depend on scikit-learn's version
 def test_a_new_fit_gives_the_releases_answers(name):
-    assert pin.answers_of(pin.fit_classifier(name)) == pytest.approx(answers(LATEST, name), abs=0.01)
+    scores = slice(24)  # the quality follows them, and is cross-fitted now
+    assert pin.answers_of(pin.fit_classifier(name))[scores] == pytest.approx(answers(LATEST, name)[scores], abs=0.01)
 
 
 @pytest.mark.parametrize("study", pin.STUDIES)
@@ -85,7 +86,7 @@ def test_the_releases_run_store_is_used_whole(tmp_path, study):
 def test_the_first_releases_run_store_is_used_whole(tmp_path):
     store = shutil.copytree(STORED / "0.1.0/runs", tmp_path / "results" / "_runs")
     files = contents(store)
-    config = yaml.safe_load((STORED / "0.1.0/study.yaml").read_text())
+    config = yaml.safe_load((STORED / "0.1.0/study.yaml").read_text()) | {"protocol": "paper"}
     now = run_study(config, tmp_path)
     before = load_results(STORED / "0.1.0/release").runs.query("method in @config['methods']").reset_index(drop=True)
     assert contents(store) == files

@@ -12,12 +12,16 @@ import scikit_posthocs
 from scipy import stats
 from support import made_up_results
 
+from pulab._support.text_tables import FORMULAS, Table
 from pulab.report import leaderboard, page
 from pulab.report.figures import accuracy, risks, standings
 from pulab.report.figures.style import paper_style, save
+from pulab.report.paired import overlaps
 from pulab.report.papers.two_scenarios import comparison
 from pulab.report.ranking import datasets, priors, rules
-from pulab.report.ranking.main_table import main_tables
+from pulab.report.ranking.main_table import against, main_tables
+from pulab.report.ranking.scores import right_forms
+from pulab.report.tables import tables
 from pulab.study.config.forms import BUILT_IN
 from pulab.study.storage.results import trials_table
 from pulab.study.storage.row import RUN
@@ -92,11 +96,17 @@ def test_a_diverged_run_costs_its_method_the_mean_and_the_bold_and_ranks_it_last
     assert ss.order[-1] == "uPU" and ss.wins.loc["uPU"].sum() == 0 and ss.gains.loc["uPU"].isna().all()
 
 
-def test_a_method_that_skips_the_hard_datasets_gains_nothing():
+def test_a_method_that_skips_the_hard_datasets_is_marked_and_shrinks_no_other():
     results = study(SCORES - 20 * (np.arange(6) < 2)[:, None])
     results = replace(results, runs=results.runs.query("not (method.str.startswith('pan') and dataset < '2')"))
     ss, _ = datasets.standings(results)
-    assert list(ss.means) == ["2", "3", "4", "5"] and ss.order[-1] == "PAN"
+    assert list(ss.means) == list("012345") and ss.order[-1] == "PAN (incomplete)" and "PAN" not in ss.ranks
+    table = dict(leaderboard.tables(results))["leaderboard"]
+    shown = {row[1]: row[3] for row in table.rows if row[0] == "ss"}
+    assert "over 6 datasets" in table.caption and shown["PAN (incomplete)"] == ""
+    assert float(shown["nnPU"]) == pytest.approx(SCORES[0].mean() - 20 / 3, abs=0.005)
+    for draw in leaderboard.figures(results).values():
+        draw()
     assert main_table(results).rows[-1][:3] == ["PAN", "", ""]
 
 
@@ -256,3 +266,46 @@ def test_the_page_leads_with_the_winner_and_its_tables_sort_and_filter(tmp_path,
     assert column(5) == gains
     table.get_by_label("Filter rows").fill("ss count")
     assert (column(1), column(2)) == (["ss"], ["Count loss"]) and events == [shown.url]
+
+
+def test_splits_of_the_same_rows_get_nadeau_and_bengios_variance():
+    results = study(SCORES)
+    recut = {name: dataset | {"has_test_split": False} for name, dataset in results.datasets.items()}
+    runs = right_forms(results).query("scenario == 'ss'")
+    runs = runs[runs["c"] == runs["c"].max()]
+    p = against(runs, "nnPU", overlaps(replace(results, datasets=recut))).loc[("uPU", "0"), "p"]
+    differences = SCORES[1, 0] - SCORES[0, 0]
+    t = differences.mean() / np.sqrt((1 / len(differences) + 25 / 100) * differences.var(ddof=1))
+    assert p == pytest.approx(2 * stats.t.sf(abs(t), len(differences) - 1))
+
+
+def test_seconds_from_other_hardware_are_marked():
+    results = study(SCORES)
+    is_pan = results.origins["key"].isin(results.runs.query("method.str.startswith('pan')")["key"])
+    origins = results.origins.assign(hardware=np.where(is_pan, "Another CPU", "A CPU"))
+    table = dict(leaderboard.tables(replace(results, origins=origins)))["standings"]
+    assert {row[1] for row in table.rows if "‡" in row[-1]} == {"PAN"} and "‡ Timed" in table.caption
+
+
+def test_every_table_names_its_protocol():
+    results = study(SCORES)
+    made = [*(make() for make in tables(results).values()), *(table for _, table in leaderboard.all_tables(results))]
+    assert all("Protocol: paper." in table.caption for table in made)
+
+
+def test_a_settings_effect_is_measured_against_its_baseline():
+    parts = {
+        name: made_up_results(lambda s=score, **_: s) for name, score in {"a=0": 0.5, "a=1": 0.8, "b=2": 0.7}.items()
+    }
+    runs = pd.concat(part.runs.assign(setting=name) for name, part in parts.items())
+    results = replace(parts["a=0"], runs=runs, configs={"t": {"baselines": dict.fromkeys(parts, "a=1")}})
+    gains = datasets.setting_gains(results).groupby("setting")["mean"].first()
+    assert gains.to_dict() == pytest.approx({"a=0": -30, "b=2": -10})
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs LaTeX")
+def test_every_symbol_compiles(tmp_path):
+    table = Table("β ≤ ½ × µ, é", ["Dataset"], [[symbol] for symbol in FORMULAS]).latex()
+    preamble = r"\documentclass{article}\usepackage{booktabs,graphicx}"
+    (tmp_path / "all.tex").write_text(rf"{preamble}\begin{{document}}{table}\end{{document}}", encoding="utf-8")
+    subprocess.run(["pdflatex", "-halt-on-error", "all.tex"], cwd=tmp_path, check=True, stdin=subprocess.DEVNULL)

@@ -31,7 +31,7 @@ def test_the_page_needs_nothing_but_itself(opened):
 def test_findings_come_first_and_provenance_last(opened):
     page, _ = opened
     assert page.locator("h2").all_inner_texts() == ["Findings", "Figures", "Tables", "Provenance"]
-    assert all(text in page.inner_text("body") for text in ("c0ffee", "A CPU", "torch 2", "0123", "between seeds only"))
+    assert all(text in page.inner_text("body") for text in ("c0ffee", "A CPU", "torch 2", "0123", "between seeds"))
 
 
 @pytest.mark.parametrize(

@@ -222,7 +222,7 @@ def test_a_study_in_which_every_run_diverged_is_still_reported(tmp_path):
     assert [text.get_text() for text in agreement.ours_against_paper(cells).texts] == [
         "No finished run has a counterpart in the paper."
     ]
-    assert "24 of 24 runs diverged" in page.render(results, "mine", {})
+    assert "24 of 24 runs are in no mean" in page.render(results, "mine", {})
     assert {row[2] for row in tables.metric_table(results, "f1", "ss", "population").rows} == {"failed"}
 
 

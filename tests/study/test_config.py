@@ -8,12 +8,13 @@ from support import ROOT, write_files
 
 from pulab.core.settings import Training
 from pulab.datasets.entry import Entry
-from pulab.encoders.settings import ImageEncoder
+from pulab.encoders.settings import ImageEncoder, TextEncoder
 from pulab.errors import InputError
-from pulab.study.config.grid import cells
-from pulab.study.config.loading import load_study
+from pulab.study.config.grid import baselines, cells
+from pulab.study.config.loading import checked_study, load_study
 from pulab.study.config.manual import with_tables
 from pulab.study.config.study import Study
+from pulab.study.config.sweep import SampleDesign
 
 
 def from_text(folder, text):
@@ -51,10 +52,10 @@ def from_text(folder, text):
         ("training: {hidden: [100000, 100000]}", "training.hidden: these widths make"),
         ("catalog: {wine: {label: no}}", "catalog.wine.label: YAML reads this name as False; put it in quotes"),
         ("catalog: {wine: {positive: [null]}}", "catalog.wine.positive: YAML reads this class as nothing"),
-        ("seeds: 2\nname: a\nseeds: 3", 'line 3: found duplicate key "seeds"'),
+        ("seeds: 2\nname: a\nseeds: 3", "line 3: found duplicate key 'seeds'"),
         (
             "training:\n  epochs: 2\n  epochs: 3",
-            'line 3: found duplicate key "epochs" with value "3" (original value: "2")',
+            "line 3: found duplicate key 'epochs'; keep one",
         ),
         ("params: {vup: {}}", "params: unknown method 'vup'; did you mean 'vpu'?"),
         ("params: {vpu: {mixup_alfa: 1}}", "params.vpu.mixup_alfa: unknown key; did you mean 'mixup_alpha'?"),
@@ -77,7 +78,9 @@ def test_the_quick_study_does_not_leak_into_a_config_file(tmp_path):
 
 def test_the_studys_training_overrides_the_entrys_which_overrides_the_defaults(tmp_path):
     study = from_text(tmp_path, "training: {epochs: 50, learning_rate: 1e-3}\ncatalog: {wine: {training: {beta: 1}}}")
-    assert study.training_for("wine") == Training(epochs=50, learning_rate=0.001, batch_size=64, beta=1)
+    assert study.training_for("wine") == Training(
+        epochs=50, learning_rate=0.001, batch_size=64, beta=1, compress_tails=True
+    )
 
 
 def test_an_entrys_own_path_wins_over_data_dir(tmp_path):
@@ -127,3 +130,41 @@ def test_planning_and_reporting_import_no_torch():
     names = ["pipeline.invocation", "study.config.loading", "study.running.runner", "report.outputs", "methods"]
     modules = ", ".join(f"pulab.{name}" for name in names)
     subprocess.run([sys.executable, "-c", f"import sys, {modules}; assert 'torch' not in sys.modules"], check=True)
+
+
+def test_limits_count_what_there_is():
+    assert load_study({"training": {"hidden": [15000]}}).training.hidden == (15000,)
+    with pytest.raises(InputError, match=r"seeds: the study has \d+ runs, above the limit"):
+        load_study({"seeds": 10**20})
+
+
+def test_the_defaults_that_keys_leave_out_never_change():
+    assert Training().model_dump(mode="json") == {
+        **{"hidden": [300] * 4, "epochs": 50, "batch_size": 512, "learning_rate": 1e-5, "weight_decay": 0.005},
+        **{"beta": 0, "gamma": 1, "loss": "sigmoid", "early_stopping": False, "patience": 10, "momentum": 0.9},
+        **{"labeled_per_batch": None, "compress_tails": False, "network": "mlp", "batch_norm": True},
+        **{"dropout": [0], "augmentation": "none", "optimizer": "adam"},
+    }
+    assert (SampleDesign().split, TextEncoder().long_texts) == ("rows", "cut")
+
+
+def test_the_safe_protocol_yields_to_what_a_config_sets():
+    def settings(**config):
+        given = checked_study({"datasets": "wine", **config}).conditions_for("wine")
+        return given.split, given.training.compress_tails
+
+    assert (settings(), settings(protocol="paper")) == (("copies", True), ("rows", False))
+    assert settings(split="rows", catalog={"wine": {"training": {"compress_tails": False}}}) == ("rows", False)
+
+
+@pytest.mark.parametrize(
+    "sweep, expected",
+    [
+        ([{"vpu.mixup_alpha": [1, 0.3]}, {"given_prior": "x0.6"}], ["vpu.mixup_alpha=0.3"] * 3),
+        ([{"width": [10, 30]}, {"given_prior": "x0.6"}], ["width=10", "width=10", "given_prior=x0.6"]),
+    ],
+)
+def test_a_settings_baseline_is_the_one_that_changes_nothing(sweep, expected):
+    assert (
+        list(baselines(checked_study({"datasets": "wine", "methods": "vpu_ss", "sweep": sweep})).values()) == expected
+    )

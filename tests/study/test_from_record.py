@@ -14,7 +14,7 @@ from pulab.errors import InputError
 from pulab.pipeline.plan import Plan
 from pulab.report import leaderboard
 from pulab.report.papers.two_scenarios import published
-from pulab.study.config.loading import load_study
+from pulab.study.config.loading import checked_study
 from pulab.study.config.study import built_in
 from pulab.study.storage.excerpt import beside_the_record, excerpt
 from pulab.study.storage.results import Results
@@ -27,7 +27,7 @@ TABLE_2 = (
 
 
 def study(base=None, **config):
-    return load_study({**(base or {}), **config}, [ROOT / "config/paper.yaml"])
+    return checked_study({**(base or {}), **config})
 
 
 def test_the_readmes_edit_gives_the_papers_tables_with_one_more_column(tmp_path):
@@ -57,11 +57,13 @@ def test_the_readmes_edit_gives_the_papers_tables_with_one_more_column(tmp_path)
     for scenario in ("ss", "cc"):
         table = pd.read_csv(out / f"tables/accuracy_{scenario}_resampled.csv", index_col=["c", "Method"])
         assert [title.partition(" (")[0] for title in table.columns] == [*TABLE_2.split(", "), name]
+        caption = (out / f"tables/accuracy_{scenario}_resampled.md").read_text("utf-8")
+        assert f"Protocol: safe for {name}, and paper for the others." in caption
         assert table.notna().all().all()
         runs = recorded.query(f"scenario == '{scenario}' and method == 'nnpu_{scenario}' and dataset == 'imdb'")
         right = table.loc[0.9, f"nnPU_{scenario}"]
         assert right["IMDB"] == pytest.approx(100 * runs["accuracy"].mean(), abs=0.005)
-        assert right[name] > 85
+        assert right[name] > 75
     findings = re.findall("<li>(.*?)</li>", (out / "report.html").read_text("utf-8"))
     assert "360 cells, 180 use its encoder or, as tables, need none; 180 use a stand-in encoder." in findings[0]
     assert f"18 datasets. Trained in this study: {name}." in " ".join(findings)

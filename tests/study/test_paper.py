@@ -45,7 +45,7 @@ def test_a_dataset_added_to_the_papers_config_is_planned_with_all_others_and_is_
     plan = Plan(study)
     assert len(plan.jobs["dataset"]) == 19
     assert reports(plan, with_records=False)["results/paper"].has_comparison
-    assert "add from_record: paper" in " ".join(Forecast(plan).sentences(cores=1))
+    assert "add from_record: paper" in " ".join(Forecast(plan, cores=1).sentences())
     assert departures(study, "mine", rows=1) == []
     assert len(Study(name="t").datasets) == 18
 
@@ -56,16 +56,18 @@ def test_a_dataset_added_to_the_papers_config_is_planned_with_all_others_and_is_
 )
 def test_an_edited_catalog_departs_from_the_paper(edit, change, departure):
     edit("catalog", built_in("catalog") | {"wine": built_in("catalog")["wine"] | change})
-    assert departures(Study(name="t"), "wine", rows=1) == [departure]
+    assert departures(Study(name="t", protocol="paper"), "wine", rows=1) == [departure]
 
 
 @pytest.mark.parametrize("folder", ["swiftformer-xs", "MBZUAI/swiftformer-xs"])
 def test_a_folder_is_not_the_papers_encoder_by_its_name(tmp_path, monkeypatch, folder):
     monkeypatch.chdir(tmp_path)
     (tmp_path / folder).mkdir(parents=True)
-    assert departures(Study(name="t", encoders={"image": folder}), "beans", 1, model_checksum="other") == [STAND_IN]
+    assert departures(
+        Study(name="t", protocol="paper", encoders={"image": folder}), "beans", 1, model_checksum="other"
+    ) == [STAND_IN]
 
 
 def test_a_folder_is_the_papers_encoder_by_its_checksum(tmp_path):
-    study = Study(name="t", encoders={"text": str(tmp_path)})
+    study = Study(name="t", protocol="paper", encoders={"text": str(tmp_path)})
     assert [departures(study, "imdb", 1, model_checksum=own) for own in (MINILM, "other")] == [[], [STAND_IN]]

@@ -100,7 +100,8 @@ def test_labelling_by_the_posterior_and_by_attributes():
 
 def test_each_protocol_and_parameter_is_in_the_key_of_the_runs_that_read_it():
     changes = [{}, {"n_labeled": 5}, {"n_labeled": 5, "n_unlabeled": 9}, {"train_prior": 0.2}, {"test_prior": 0.2}]
-    changes += [{"split": "copies"}, {"labelling": "posterior"}, {"labelling": "attributes"}]
+    changes += [{"split": "rows"}, {"protocol": "paper"}, {"protocol": "paper", "split": "copies"}]
+    changes += [{"labelling": "posterior"}, {"labelling": "attributes"}]
     changes += [{"training": {k: v}} for k, v in {"network": "linear", "dropout": 0.1, "optimizer": "sgd"}.items()]
     own = [{"params": {"vpu": {"mixup_alpha": 1}}}, {"tuning": {"vpu.mixup_alpha": [1, 2]}}]
     own += [{"sweep": {"vpu.mixup_alpha": 2}}, {"training_by_method": {"vpu": {"epochs": 3}}}]

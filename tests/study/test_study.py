@@ -28,7 +28,9 @@ from pulab.study.storage.store import Run, RunStore
 
 
 def first_cell(**config):
-    return next(cells(Study(**{"name": "t", "datasets": "imdb", "label_frequencies": 0.5, **config})))
+    return next(
+        cells(Study(**{"name": "t", "protocol": "paper", "datasets": "imdb", "label_frequencies": 0.5, **config}))
+    )
 
 
 def key(method="nnpu_ss", seed=0, data="d", features="f", precision="fp32", **config):

@@ -299,7 +299,7 @@ def test_a_file_past_the_memory_limit_is_refused(tmp_path, monkeypatch, name):
         read(tmp_path, FORMS[name], name)
 
 
-def test_ids_and_leaks_are_warned_of_and_honest_columns_are_not(tmp_path):
+def test_ids_are_left_out_and_leaks_refused_unless_they_are_named(tmp_path):
     rng = np.random.default_rng(0)
     y = rng.random(400) < 0.3
     frame = pd.DataFrame(
@@ -316,18 +316,24 @@ def test_ids_and_leaks_are_warned_of_and_honest_columns_are_not(tmp_path):
             "label": y,
         }
     )
-    warnings = read(tmp_path, frame.to_csv(index=False)).warnings
-    found = [re.match(r"column '(\w+)' (looks like an id|gives the label away)", text).groups() for text in warnings]
-    assert found == [
-        *((name, "looks like an id") for name in ("row", "customer_id", "email")),
-        *((name, "gives the label away") for name in ("refund", "score", "status")),
-    ]
-    assert read(tmp_path, frame.to_csv(index=False), ignore=[name for name, _ in found]).warnings == []
+    content = frame.to_csv(index=False)
+    leaks = ["refund", "score", "status"]
+    for leak in leaks:
+        with pytest.raises(InputError, match=f"column '{leak}' gives the label away.*under 'features'"):
+            read(tmp_path, content, ignore=[other for other in leaks if other != leak])
+    honest = read(tmp_path, content, ignore=leaks)
+    assert honest.inputs.column_names == ["strong", "income", "town"]
+    assert "left out as ids or free text: 'row', 'customer_id', 'email'" in honest.warnings[0]
+    assert read(tmp_path, content, features=["row", "score"]).inputs.column_names == ["row", "score"]
 
 
-def test_a_stray_label_is_warned_of(tmp_path):
+def test_a_missing_class_is_refused_and_a_stray_one_warned_of(tmp_path):
     content = "x,label\n" + "1,yes\n1,no\n" * 30 + "1,yse\n1,N/A\n1,N/A\n"
-    assert [text.split("'")[1] for text in read(tmp_path, content).warnings] == ["N/A", "yse"]
+    with pytest.raises(InputError, match="row 63: 'N/A' may mean that the class is missing, in 2 rows"):
+        read(tmp_path, content)
+    assert [text.split("'")[1] for text in read(tmp_path, content, drop="N/A").warnings] == ["yse"]
+    assert read(tmp_path, content, classes=["yes", "no", "yse", "N/A"], positive="yes").labels.y[-2:].tolist() == [0, 0]
+    assert read(tmp_path, "x,label\n" + "1,+\n1,-\n" * 30, positive="+").labels.y.sum() == 30
 
 
 @pytest.mark.parametrize("twin", ["OSLO", "Oslo.", "Ｏｓｌｏ"])

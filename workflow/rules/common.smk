@@ -13,10 +13,13 @@ from pulab.pipeline.plan import Plan
 from pulab.pipeline.reports import PAPER, reports
 from pulab.study.config.loading import load_study
 from pulab.study.storage.folders import RESULT_FILES, RESULTS
+from pulab.study.storage.outputs import check_study_outputs
 
 try:
     with blaming_plugins():
-        STUDY = load_study(config, workflow.config_settings.configfiles)
+        STUDY = load_study(workflow.config_settings.config, workflow.config_settings.configfiles)
+    if workflow.is_main_process:
+        check_study_outputs(STUDY, workflow.config_settings.configfiles)
     if workflow.is_main_process and STUDY.recorded_datasets:
         from pulab.study.storage.excerpt import excerpt  # pandas is slow to import
 
@@ -138,7 +141,7 @@ def comparison_of(wildcards):
 
 
 def overview_of(wildcards):
-    return [f"{wildcards.folder}/figures/overview.png"] if REPORTS[wildcards.folder].has_leaderboard else []
+    return [f"{wildcards.folder}/figures/overview.png", f"{wildcards.folder}/work/leaderboard"] if REPORTS[wildcards.folder].has_leaderboard else []
 
 
 def announcement(wildcards):

@@ -1,8 +1,8 @@
 rule hypothesis_testing:
     """Recompute the tables and figures of the paper on G-tests for PU data. Needs no data and trains nothing."""
     output:
-        tables=directory(RESULTS / "_hypothesis_testing" / "tables"),
-        figures=directory(RESULTS / "_hypothesis_testing" / "figures"),
+        table=RESULTS / "_hypothesis_testing" / "tables" / "table2.csv",
+        figure=RESULTS / "_hypothesis_testing" / "figures" / "figure1.png",
     log:
         RESULTS / "_hypothesis_testing" / "hypothesis_testing.log",
     conda:

@@ -1,9 +1,13 @@
+# Snakemake empties a folder that is an output. So tables are made under work/, and copied to where users keep theirs.
+
+
 rule tables:
     """Reads the results that collect wrote, or a committed record."""
     input:
         results=results_of,
     output:
-        tables=report(directory("{folder}/tables"), patterns=["{name}.csv"], category="Tables", subcategory="{folder}"),
+        written="{folder}/tables/table1.csv",
+        tables=report(directory("{folder}/work/tables"), patterns=["{name}.csv"], category="Tables", subcategory="{folder}"),
         summary="{folder}/summary.txt",
     log:
         "{folder}/logs/tables.log",
@@ -47,7 +51,8 @@ rule comparison:
     input:
         results=results_of,
     output:
-        tables=report(directory("{folder}/comparison"), patterns=["{name}.csv"], category="Comparison", subcategory="{folder}"),
+        written="{folder}/comparison/agreement_accuracy.csv",
+        tables=report(directory("{folder}/work/comparison"), patterns=["{name}.csv"], category="Comparison", subcategory="{folder}"),
         png=report("{folder}/figures/comparison.png", category="Comparison", subcategory="{folder}"),
         pdf="{folder}/figures/comparison.pdf",
     log:
@@ -70,7 +75,8 @@ rule leaderboard:
     input:
         results=results_of,
     output:
-        tables=report(directory("{folder}/leaderboard"), patterns=["{name}.csv"], category="Leaderboard", subcategory="{folder}"),
+        written="{folder}/leaderboard/overview.csv",
+        tables=report(directory("{folder}/work/leaderboard"), patterns=["{name}.csv"], category="Leaderboard", subcategory="{folder}"),
         png=report("{folder}/figures/overview.png", category="Leaderboard", subcategory="{folder}"),
         pdf="{folder}/figures/overview.pdf",
     log:

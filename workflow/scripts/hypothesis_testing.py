@@ -10,5 +10,6 @@ if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
 with job(snakemake.log[0]) as log:
-    write_all(Path(snakemake.output.tables), Path(snakemake.output.figures))
-    log.warning(f"The tables are in {snakemake.output.tables}/ and the figures in {snakemake.output.figures}/.")
+    tables, figures = (Path(file).parent for file in snakemake.output)
+    write_all(tables, figures)
+    log.warning(f"The tables are in {tables}/ and the figures in {figures}/.")

@@ -12,10 +12,10 @@ if TYPE_CHECKING:
 
 with job(snakemake.log[0]) as log:
     results = Results.read(Path(snakemake.input.results[0]).parent)
-    files = [*snakemake.input.figures, *snakemake.input.comparison, *snakemake.input.overview]
+    files = [*snakemake.input.figures, *snakemake.input.comparison, *snakemake.input.overview[:1]]
     page = Path(snakemake.output[0])
     if snakemake.input.overview:
-        files += page.parent.glob("leaderboard/*.png")
+        files += Path(snakemake.input.overview[1]).glob("*.png")
     pictures = {Path(file).stem: Path(file) for file in files}
     page.write_text(render(results, page.parent.name, pictures), encoding="utf-8")
     if snakemake.params.announcement:

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from pulab._support.files import read_as
 from pulab.datasets.prepared import Dataset
+from pulab.datasets.splits import Labels
 from pulab.pipeline.job import job
 from pulab.study.config.grid import Sampling
 from pulab.study.samples.draws import write_draws
@@ -14,5 +15,4 @@ if TYPE_CHECKING:
 samplings = [Sampling(**sampling) for sampling in snakemake.params.settings]
 with job(snakemake.log[0], f"dataset {samplings[0].dataset}"):
     dataset = read_as(Dataset, snakemake.input.dataset)
-    labels = dataset.read_labels(with_copies=any(sampling.split == "copies" for sampling in samplings))
-    write_draws(labels, samplings, snakemake.output[0])
+    write_draws(Labels.load(dataset.labels), samplings, snakemake.output[0])

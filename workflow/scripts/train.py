@@ -17,7 +17,7 @@ from pulab.study.storage.lookup import read_record
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-with job(snakemake.log[0], snakemake.wildcards.item), blaming_plugins(), taking_a_card():
+with job(snakemake.log[0], snakemake.wildcards.item) as log, blaming_plugins(), taking_a_card():
     finished = run_cells(
         [Cell(**cell) for cell in snakemake.params.settings],
         read_as(Prepared, snakemake.input.features),
@@ -26,5 +26,6 @@ with job(snakemake.log[0], snakemake.wildcards.item), blaming_plugins(), taking_
         accepted=[Runtime(**runtime) for runtime in snakemake.params.accepted],
         engine=snakemake.params.engine,
         record=read_record(snakemake.params.record),
+        on_failure=lambda error: log.info("A method raised an error", exc_info=error),
     )
     write_as(finished, snakemake.output[0])

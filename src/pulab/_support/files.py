@@ -3,6 +3,7 @@
 import errno
 import hashlib
 import json
+import shutil
 import stat
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -13,6 +14,7 @@ from uuid import uuid4
 
 DIGEST_LENGTH = 20
 TEMPORARY = ".writing."
+WRITTEN = ".written.json"  # the files that `publish` has put into a folder, with their checksums
 Value = TypeVar("Value")
 
 
@@ -29,7 +31,7 @@ def replacing(path: Path) -> Iterator[Path]:
     """
     path = path.resolve() if path.is_symlink() else path
     path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = path.with_name(f"{TEMPORARY}{uuid4().hex}.{path.name}")
+    temporary = path.with_name(f"{TEMPORARY}{uuid4().hex}{path.suffix[:20]}")
     mode = stat.S_IMODE(path.stat().st_mode) if path.is_file() else None
     try:
         if mode is not None:
@@ -38,8 +40,30 @@ def replacing(path: Path) -> Iterator[Path]:
         if mode is not None:
             temporary.chmod(mode)
         temporary.replace(path)
+    except OSError as error:
+        if is_disk_full(error) and error.errno:
+            error.filename = str(path)
+        raise
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def publish(made: Path, folder: Path) -> None:
+    """Copy the files of `made` into a folder that may hold a user's too. Only what was put there before is deleted."""
+    listed = folder / WRITTEN
+    before = read_json(listed) if listed.exists() else {}
+    now = {file.relative_to(made).as_posix(): _checksum(file) for file in sorted(made.rglob("*")) if file.is_file()}
+    for name in before.keys() - now.keys():
+        if (folder / name).is_file() and _checksum(folder / name) == before[name]:
+            (folder / name).unlink()
+    for name in now:
+        with replacing(folder / name) as temporary:
+            shutil.copyfile(made / name, temporary)
+    write_json(listed, now)
+
+
+def _checksum(file: Path) -> str:
+    return hashlib.sha256(file.read_bytes()).hexdigest()[:DIGEST_LENGTH]
 
 
 def is_disk_full(error: BaseException) -> bool:

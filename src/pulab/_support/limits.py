@@ -17,6 +17,8 @@ CONFIG_VALUES = 100_000  # with YAML's aliases written out
 CELLS = 10_000
 RUNS = 200_000
 RUNS_IN_A_STACK = 100  # a kill loses them all
+CHARACTERS = 1_000_000  # of a text that is read whole
+JSON_KEYS = 1000  # beyond twice those of the fullest row
 WEIGHTS = 200_000_000
 # Reading and preprocessing hold a few copies of a table at once.
 COPIES = 4

@@ -9,6 +9,25 @@ from dataclasses import dataclass
 from pathlib import Path
 
 LATEX_COLUMNS = 9  # as many as fit across a page
+# The symbols that LaTeX has without a package. Latin letters need no help, and other scripts another engine.
+COMMANDS = """
+    α alpha β beta γ gamma δ delta ε varepsilon ϵ epsilon ζ zeta η eta θ theta ϑ vartheta ι iota κ kappa λ lambda μ mu
+    ν nu ξ xi π pi ρ rho σ sigma ς varsigma τ tau υ upsilon φ varphi ϕ phi χ chi ψ psi ω omega
+    Γ Gamma Δ Delta ∆ Delta Θ Theta Λ Lambda Ξ Xi Π Pi Σ Sigma Υ Upsilon Φ Phi Ψ Psi Ω Omega ℓ ell
+    ≤ leq ≥ geq ≠ neq ≈ approx ∼ sim ≃ simeq ≡ equiv ≪ ll ≫ gg ∝ propto ± pm ∓ mp · cdot ⋅ cdot ∗ ast ∘ circ √ surd
+    ∞ infty ∂ partial ∇ nabla ∑ sum ∏ prod ∫ int ∈ in ∉ notin ⊂ subset ⊆ subseteq ⊃ supset ∪ cup ∩ cap ∅ emptyset
+    ∀ forall ∃ exists ∧ wedge ∨ vee ⊕ oplus ⊗ otimes ⊥ perp ∥ parallel ⋆ star ′ prime
+    ← leftarrow → rightarrow ↑ uparrow ↓ downarrow ↔ leftrightarrow ⇒ Rightarrow ⇔ Leftrightarrow
+""".split()  # noqa: SIM905
+FORMULAS = {
+    **{symbol: f"\\{name}" for symbol, name in zip(COMMANDS[::2], COMMANDS[1::2], strict=True)},
+    **{greek: rf"\mathrm{{{latin}}}" for greek, latin in zip("ΑΒΕΖΗΙΚΜΝΟΡΤΧο", "ABEZHIKMNOPTXo", strict=True)},
+    **{raised: f"^{plain}" for raised, plain in zip("⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻", "0123456789+-", strict=True)},
+    **{lowered: f"_{plain}" for lowered, plain in zip("₀₁₂₃₄₅₆₇₈₉₊₋", "0123456789+-", strict=True)},
+    "†": r"^\dagger",
+    "‡": r"^\ddagger",
+    "−": "-",
+}
 LATEX_WORDS = {
     **{character: "\\" + character for character in "&%$#_{}"},
     "\\": r"\textbackslash{}",
@@ -19,20 +38,8 @@ LATEX_WORDS = {
     "|": r"\textbar{}",
     "[": "{[}",
     "*": "{*}",
-    "†": r"$^\dagger$",
-    "α": r"$\alpha$",
-    "Δ": r"$\Delta$",
-    "π": r"$\pi$",
     "–": "--",
-    "≥": r"$\geq$",
-    "√": r"$\surd$",
-    "·": r"$\cdot$",
-    "±": r"$\pm$",
-    "↑": r"$\uparrow$",
-    "↓": r"$\downarrow$",
-    "χ": r"$\chi$",
-    "²": r"$^2$",
-    "−": "$-$",
+    **{symbol: f"${formula}$" for symbol, formula in FORMULAS.items()},
 }
 CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")  # a terminal would obey these
 NUMBER = re.compile(r"[+-]?\d+(\.\d+)?(e[+-]\d+)?")

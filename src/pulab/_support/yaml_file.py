@@ -1,53 +1,72 @@
-"""Faults of a config file that are gone once it is loaded: its size, its syntax, a key given twice."""
+"""A config file, with its values as they were typed."""
 
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml import YAML
-from ruamel.yaml.composer import MaxDepthExceededError
-from ruamel.yaml.constructor import DuplicateKeyError
-from ruamel.yaml.error import MarkedYAMLError, YAMLError
+import yaml
+from yaml import MappingNode, Node, ScalarNode, SequenceNode
 
 from pulab._support import limits
 from pulab.errors import InputError
 
+TAG = "tag:yaml.org,2002:"
+OF_NUMBERS = ("params", "sweep", "tuning")  # their values have no type that would turn a text back into a number
+TOO_DEEP = f"nested deeper than the limit of {limits.CONFIG_DEPTH}"
 
-def check_yaml(file: Path) -> None:
-    yaml = YAML(typ="safe", pure=True)
-    yaml.max_depth = limits.CONFIG_DEPTH + 1  # a value is a level too
+
+def read_yaml(file: Path) -> dict[str, Any]:
     try:
         if file.stat().st_size > limits.CONFIG_BYTES:
             raise InputError(f"{file} is larger than the limit of {limits.CONFIG_BYTES} bytes; is it the config?")
-        config = yaml.load(file.read_text(encoding="utf-8"))
+        loader = yaml.SafeLoader(file.read_text(encoding="utf-8"))
+        root = loader.get_single_node()
+        if not isinstance(root, MappingNode):
+            raise InputError(f"{file} holds no keys; write lines such as 'datasets: [wine]'")
+        _inspect(root, loader, file)
+        return loader.construct_document(root)
     except OSError as error:
         raise InputError(f"cannot read {file}: {error.strerror}") from None
     except UnicodeDecodeError:
         raise InputError(f"{file} is not UTF-8 text; save it as UTF-8") from None
-    except MarkedYAMLError as error:
-        raise InputError(_explain(error, file)) from None
+    except RecursionError:
+        raise InputError(f"{file}: {TOO_DEEP}") from None
+    except yaml.MarkedYAMLError as error:
+        place = f"{file}, line {error.problem_mark.line + 1}" if error.problem_mark else file
+        raise InputError(f"{place}: not valid YAML ({error.problem}); check indents, quotes and brackets") from None
     except InputError:
         raise
-    except (YAMLError, ValueError) as error:
+    except (yaml.YAMLError, ValueError) as error:
         raise InputError(f"{file}: not valid YAML ({' '.join(str(error).split())})") from None
-    if not isinstance(config, dict):
-        raise InputError(f"{file} holds no keys; write lines such as 'datasets: [wine]'")
-    _check_size(config, file)
 
 
-def _explain(error: Any, file: Path) -> str:
-    place = f"{file}, line {error.problem_mark.line + 1}" if error.problem_mark else file
-    if isinstance(error, MaxDepthExceededError):
-        return f"{place}: nested deeper than the limit of {limits.CONFIG_DEPTH}"
-    if isinstance(error, DuplicateKeyError):
-        return f"{place}: {' '.join(error.problem.split())}; keep one"
-    return f"{place}: not valid YAML ({error.problem}); check indents, quotes and brackets"
-
-
-def _check_size(config: dict[Any, Any], file: Path) -> None:
-    """A few lines of aliases can stand for endlessly many values."""
-    values: list[Any] = [config]
-    for value in values:
-        if isinstance(value, dict | list):
-            values += [*value, *value.values()] if isinstance(value, dict) else value
-        if len(values) > limits.CONFIG_VALUES:
+def _inspect(root: MappingNode, loader: yaml.SafeLoader, file: Path) -> None:
+    """Before any value is built: a few lines of aliases can stand for endlessly many."""
+    nodes: list[tuple[Node, int, str]] = [(root, 0, "")]  # each with its depth, and the key of its section
+    for node, depth, section in nodes:
+        if depth > limits.CONFIG_DEPTH:
+            raise InputError(f"{file}, line {node.start_mark.line + 1}: {TOO_DEEP}")
+        if isinstance(node, MappingNode):
+            _check_keys(node, file)
+            nodes += [(part, depth + 1, section or str(pair[0].value)) for pair in node.value for part in pair]
+        elif isinstance(node, SequenceNode):
+            nodes += [(part, depth + 1, section) for part in node.value]
+        elif isinstance(node, ScalarNode) and _would_be_respelled(node, loader, section):
+            node.tag = TAG + "str"
+        if len(nodes) > limits.CONFIG_VALUES:
             raise InputError(f"{file}: more values than the limit of {limits.CONFIG_VALUES}")
+
+
+def _check_keys(mapping: MappingNode, file: Path) -> None:
+    seen = set()
+    for key, _ in mapping.value:
+        if isinstance(key, ScalarNode) and key.value in seen:
+            raise InputError(f"{file}, line {key.start_mark.line + 1}: found duplicate key {key.value!r}; keep one")
+        seen.add(key.value if isinstance(key, ScalarNode) else None)
+
+
+def _would_be_respelled(node: ScalarNode, loader: yaml.SafeLoader, section: str) -> bool:
+    """YAML reads 010 as 8, 12:30 as 750 and 1.10 as 1.1. As texts they serve both as names and as numbers."""
+    if node.tag == TAG + "int":
+        return str(loader.construct_yaml_int(node)) != node.value
+    is_float = node.tag == TAG + "float" and section not in OF_NUMBERS and node.value[-1:].isdigit()
+    return is_float and str(loader.construct_yaml_float(node)) != node.value

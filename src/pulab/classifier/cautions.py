@@ -10,7 +10,7 @@ from pulab.core.data import PUData
 from pulab.core.scenarios import is_one_sample
 from pulab.estimation import ensemble, scar
 from pulab.estimation.calibration import Calibration
-from pulab.estimation.quality import Estimate
+from pulab.estimation.quality import impossible
 
 FEW_LABELED = 50
 SHARED_ROWS = 0.5
@@ -53,20 +53,24 @@ def warnings_of(outcome: Outcome, options: Options) -> Iterator[str]:
             f"({outcome.model.prior:.3g}) is too {bias}, the scenario is the other one, the features say little about "
             f"the class, or {data.labeled.sum()} labeled rows are too few.{ranks}"
         )
-    if data.labeled.sum() < FEW_LABELED:
-        yield f"with {data.labeled.sum()} labeled rows, the model and its figures are rough"
+    labeled = round(outcome.held.effective_sizes[0] * data.labeled.sum() / outcome.held.labeled.sum())
+    if labeled < FEW_LABELED:
+        worth = f", which are worth {labeled} independent ones" if labeled < 0.9 * data.labeled.sum() else ""
+        yield f"with {data.labeled.sum()} labeled rows{worth}, the model and its figures are rough"
     if is_one_sample(options.scenario):
         yield from _shared_rows(data)
 
 
 def _impossible_quality(outcome: Outcome) -> Iterator[str]:
-    estimates = {NAMES[name]: Estimate(*values) for name, values in outcome.model.about["quality"].items()}
-    impossible = [f"{name} {value:.3f}" for name, (value, lower, upper) in estimates.items() if lower > 1 or upper < 0]
-    if impossible:
+    quality = outcome.model.about["quality"]
+    if impossible(quality):
         yield (
-            f"the estimates of quality are impossible ({', '.join(impossible)}), by more than chance. The labels "
-            "favour the obvious positives, the prior is too high, or the scenario is wrong. Do not trust any of them"
+            f"the estimates of quality are impossible ({', '.join(map(NAMES.__getitem__, impossible(quality)))}), by "
+            "more than chance, so none is given. The labels favour the obvious positives, the prior is too high, or "
+            "the scenario is wrong"
         )
+    if not quality:
+        yield "the newest period has too few labeled or unlabeled rows to estimate the quality on"
 
 
 def _biased_labels(outcome: Outcome) -> Iterator[str]:

@@ -30,6 +30,9 @@ from pulab.estimation.quality import Estimate
 from pulab.methods import Method, Spec
 from pulab.tables import frames
 from pulab.tables.columns.layout import LayoutReader
+from pulab.tables.ranges import Drift
+
+ADOPTED = ("model_", "prior_", "prior_interval_", "hidden_positives_", "quality_")  # what follows from the model
 
 
 class PUClassifier(ClassifierMixin, BaseEstimator):
@@ -53,6 +56,9 @@ class PUClassifier(ClassifierMixin, BaseEstimator):
         The method's own parameters, such as `{"propensity_columns": [0]}` for "sar_em".
     estimator : scikit-learn classifier or pipeline, optional
         In place of `method`. It gets X as it is, and learns labeled against unlabeled rows in each fold.
+    features : list of names or positions, optional
+        The columns to use, whatever they hold. By default all but ids, free text and empty ones, and a column of a
+        data frame that gives the label away is refused.
     hidden : sequence of int
         The widths of the network's hidden layers.
     epochs : int
@@ -89,7 +95,8 @@ class PUClassifier(ClassifierMixin, BaseEstimator):
         The number of positives among the unlabeled training rows, or with weights the sum of theirs.
     quality_ : dict
         Accuracy, precision, recall, F1 and AUC by name, as `(value, lower, upper)`, estimated on held-out rows.
-        It is empty for a method for biased labels.
+        It is empty for a method for biased labels, for a model that is no better than chance, and where the estimates
+        are impossible.
     training_proba_ : array
         Each training row's probability of being positive, given that it is labeled or not, from models that never saw
         it. NaN for an unlabeled row that no fold holds out. It is not saved.
@@ -113,6 +120,7 @@ class PUClassifier(ClassifierMixin, BaseEstimator):
         method: str | Spec | Method = "auto",
         method_params: dict[str, Any] | None = None,
         estimator: Any = None,
+        features: Sequence[str | int] | None = None,
         hidden: Sequence[int] = (100, 100),
         epochs: int = 40,
         batch_size: int | Literal["auto"] = "auto",
@@ -130,6 +138,7 @@ class PUClassifier(ClassifierMixin, BaseEstimator):
         self.method = method
         self.method_params = method_params
         self.estimator = estimator
+        self.features = features
         self.hidden = hidden
         self.epochs = epochs
         self.batch_size = batch_size
@@ -142,7 +151,7 @@ class PUClassifier(ClassifierMixin, BaseEstimator):
         self.random_state = random_state
         self.verbose = verbose
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, times: Any = None) -> Self:
         """Fit the models, the prior if it is "auto", and the calibration.
 
         Parameters
@@ -154,6 +163,8 @@ class PUClassifier(ClassifierMixin, BaseEstimator):
             How many rows of the population each stands for.
         groups : array of shape (rows,), optional
             Rows of one group, such as a customer or a site, are never parted by the folds.
+        times : array of shape (rows,), optional
+            Dates or numbers. The folds are then five periods, and the quality is that of the newest.
         """
         has_splitter = not isinstance(self.cv, str | Real)
         parameters = {name: getattr(self, name) for name in Options.model_fields}
@@ -162,7 +173,8 @@ class PUClassifier(ClassifierMixin, BaseEstimator):
         seed = None if self.random_state is None else as_seed(self.random_state)
         with frames.in_python_terms():
             is_own = options.estimator is not None
-            given = Observations.read(X, y, name="y", is_own=is_own, sample_weight=sample_weight, groups=groups)
+            of_rows = {"sample_weight": sample_weight, "groups": groups, "times": times}
+            given = Observations.read(X, y, name="y", is_own=is_own, features=options.features, **of_rows)
             if has_splitter:
                 given = given.split_by(self.cv, X, groups)
             check_prior(options, given)
@@ -174,28 +186,30 @@ class PUClassifier(ClassifierMixin, BaseEstimator):
         self._is_labeled = given.labeled
         return self._adopt(outcome.model, np.unique(y))
 
-    def decision_function(self, X: Any, *, rows: Rows = "new") -> np.ndarray:
+    def decision_function(self, X: Any, *, rows: Rows = "new", force: bool = False) -> np.ndarray:
         """The logit of the positive class's probability."""
         check_is_fitted(self)
-        return self.model_.logits(self._read(X), rows)
+        return self.model_.logits(self._read(X, force), rows)
 
-    def predict_proba(self, X: Any, *, rows: Rows = "new") -> np.ndarray:
+    def predict_proba(self, X: Any, *, rows: Rows = "new", force: bool = False) -> np.ndarray:
         """The probabilities of the negative and the positive class, shape (rows, 2).
 
         With `rows="new"` they are p, for rows drawn from the population. With `rows="unlabeled"` they are for rows
         that could have been labeled and were not: (1 − c)p / (1 − cp) in ss, and p in cc.
+
+        Rows that are far from the fitted ones as a whole, such as in other units, are refused unless `force` is set.
         """
-        logits = self.decision_function(X, rows=rows)
+        logits = self.decision_function(X, rows=rows, force=force)
         return expit(np.column_stack([-logits, logits]))
 
-    def predict(self, X: Any, *, rows: Rows = "new") -> np.ndarray:
+    def predict(self, X: Any, *, rows: Rows = "new", force: bool = False) -> np.ndarray:
         """Positive where that probability is above 0.5."""
-        is_positive = self.decision_function(X, rows=rows) > 0
+        is_positive = self.decision_function(X, rows=rows, force=force) > 0
         return self.classes_[is_positive.astype(int)]
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The PU estimate of accuracy against the true classes. `y` marks the labeled rows, as in `fit`."""
-        predicted = self.predict(X)
+        predicted = self.predict(X, force=True)  # the score itself shows what a shift costs
         if self.prior == "auto" and (self.estimator is not None or not self.model_.about["prior_estimate"]):
             warnings.warn("this model's prior is its own estimate; give one to compare it with others", stacklevel=2)
         terms = {"scenario": self.model_.scenario, "prior": self.prior_, "sample_weight": sample_weight}
@@ -222,6 +236,8 @@ class PUClassifier(ClassifierMixin, BaseEstimator):
         names = getattr(self, "feature_names_in_", None)
         about: About = {**self.model_.about, "classes": self.classes_.tolist(), "has_names": names is not None}
         about["width"] = getattr(self, "n_features_in_", 0)
+        if names is not None and "kept" in about:
+            about["names"] = names.tolist()
         replace(self.model_, about=about).save(Path(path))
 
     @classmethod
@@ -233,9 +249,21 @@ class PUClassifier(ClassifierMixin, BaseEstimator):
         preprocessor = model.featurizer.preprocessor
         width = len(preprocessor.numeric) if preprocessor else model.about["width"]
         loaded.n_features_in_ = len(model.layout.fields) if model.layout else width
+        if "kept" in model.about:
+            loaded.n_features_in_ = model.about["width"]
         if model.layout and model.about.get("has_names", True):
-            loaded.feature_names_in_ = np.array(model.layout.names, object)
+            loaded.feature_names_in_ = np.array(model.about.get("names", model.layout.names), object)
         return loaded._adopt(model, np.array(model.about.get("classes", [0, 1])))
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = {name: value for name, value in vars(self).items() if name not in ADOPTED}
+        return state | ({"pickled": self.model_.for_pickle()} if hasattr(self, "model_") else {})
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        defaults = vars(PUClassifier(scenario=state["scenario"]))  # of the parameters that came later
+        self.__dict__ = {name: value for name, value in (defaults | state).items() if name != "pickled"}
+        if "pickled" in state:
+            self._adopt(Fitted.from_pickle(state["pickled"]), self.classes_)
 
     def _adopt(self, model: Fitted, classes: np.ndarray) -> Self:
         self.model_ = model
@@ -249,27 +277,42 @@ class PUClassifier(ClassifierMixin, BaseEstimator):
         else:
             self.prior_interval_ = (model.prior, model.prior)
         self.hidden_positives_ = Estimate(*model.about["hidden_positives"])
-        self.quality_ = {name: Estimate(*values) for name, values in model.about["quality"].items()}
+        self.quality_ = model.quality
         return self
 
-    def _read(self, X: Any) -> Any:
+    def _read(self, X: Any, force: bool) -> Any:
         """X as the model's featurizer takes it."""
         if self.model_.featurizer.is_own:
             return X
         if "encoder" in self.model_.about:
             return self._embed(X)
         layout = self.model_.layout
-        if not layout or (layout.is_numeric and frames.is_numeric(X)):
-            columns = frames.as_numbers(X)
-            validate_data(self, X, reset=False, skip_check_array=True)
-            return columns
-        if frames.is_frame(X):
-            validate_data(self, X, reset=False, skip_check_array=True)
-        reader = LayoutReader(layout)
-        columns = frames.read_as_fitted(X, reader)
-        for warning in reader.warnings():
+        X = self._fitted_columns(X)
+        reader = LayoutReader(layout) if layout and not (layout.is_numeric and frames.is_numeric(X)) else None
+        columns = frames.read_as_fitted(X, reader) if reader else frames.as_numbers(X)
+        if not force and isinstance(columns, np.ndarray):
+            drift = Drift(self.model_.about.get("usual"))
+            drift.add(columns)
+            with frames.in_python_terms():
+                drift.check("X")
+        if reader and not force:
+            reader.check_no_total()
+        for warning in reader.warnings() if reader else ():
             warnings.warn(warning, stacklevel=3)
         return columns
+
+    def _fitted_columns(self, X: Any) -> Any:
+        """X has the columns of the fit, or only those that were used."""
+        layout = self.model_.layout
+        kept = self.model_.about.get("kept")
+        if not frames.is_frame(X):
+            if layout and not layout.is_numeric:
+                return X  # it is refused
+            X = frames.as_numbers(X)
+        elif kept and layout and frames.column_names(X) == layout.names:
+            return X
+        validate_data(self, X, reset=False, skip_check_array=True)
+        return frames.take_columns(X, kept) if kept else X
 
     def _embed(self, X: Any) -> np.ndarray:
         from pulab.encoders.encoding import Encoding  # torch takes seconds to import

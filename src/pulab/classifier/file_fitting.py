@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import expit
 
+from pulab._support.outputs import Output, check_outputs
 from pulab.classifier import cautions, scored_files
 from pulab.classifier.learning import Outcome, check_prior, learn
 from pulab.classifier.options import Options
@@ -20,8 +21,8 @@ from pulab.estimation.crossfit import Dealt, Folds, as_seed
 from pulab.estimation.hidden import expected_in_top
 from pulab.estimation.observations import Observations
 from pulab.estimation.priors import as_outside_prior
+from pulab.tables.columns.classes import Classes
 from pulab.tables.columns.layout import Layout, as_matrix
-from pulab.tables.outputs import Output, check_outputs
 from pulab.tables.pu_file import PUFile, PUTable
 
 log = logging.getLogger(__name__)
@@ -65,17 +66,17 @@ def fit_file(file: PUFile, embedding: Embedding, options: Options, seed: int, ou
     outcome = learn(given, options, as_seed(seed), log.info)
     if encoder:
         outcome.model.about["encoder"] = encoder
+    if file.label:
+        positive = Classes.read(table.pool, file.label).counts(table.labeled)
+        outcome.model.about["label"] = {"column": table.pool.find(file.label), "positive": list(positive)}
     if outputs.model:
         outcome.model.save(outputs.model)
     ranking = None
     if outputs.scores:
         probabilities = outcome.probabilities.copy()
-        seen = np.flatnonzero(np.isnan(probabilities))
-        if len(seen):
-            log.warning(
-                "no fold holds out %d of the unlabeled rows; models that saw them score them, too low", len(seen)
-            )
-            probabilities[seen] = expit(outcome.model.logits(given.x[seen], "unlabeled"))
+        unseen = np.flatnonzero(np.isnan(probabilities))  # of weight 0, so no model saw them
+        if len(unseen):
+            probabilities[unseen] = expit(outcome.model.logits(given.x[unseen], "unlabeled"))
         factors = outcome.model.prior_factors("unlabeled")
         top = expected_in_top(probabilities[~given.labeled], outputs.top or len(probabilities), factors)
         ranking = scored_files.write_ranking(table, probabilities, top, outputs.scores, outputs.prefix)
@@ -100,13 +101,13 @@ def _labels(table: PUTable) -> Observations:
         raise InputError("folds go by ", Key("group"), " or by ", Key("time"), "; leave one of them out")
     groups = table.role("group", ["category"])
     times = table.role("time", ["date", "number"])
-    given = Observations(
+    return Observations(
         x=None,
         labeled=table.labeled,
         weight=as_weights(table.role("weight", ["number"]), table.labeled),
         groups=None if groups is None else number_groups(groups),
+        times=times,
     )
-    return given if times is None else given.split_by_time(times)
 
 
 def _read(file: PUFile, embedding: Embedding) -> PUTable:
@@ -132,8 +133,8 @@ def _with_features(
     from pulab.encoders.encoding import Encoding  # torch takes seconds to import
 
     settings: dict[str, Any] = {"model": embedding.encoder} if embedding.encoder else {}
-    if table.kind == "image":
-        settings |= {"size": embedding.image_size, "pooling": "mean"}
+    is_image = table.kind == "image"
+    settings |= {"size": embedding.image_size, "pooling": "mean"} if is_image else {"long_texts": "windows"}
     values = table.values()
     encoding = Encoding.for_fitting(table.kind, table.names[0], settings, values)
     return replace(given, x=encoding.embed(values)), encoding.about

@@ -1,7 +1,8 @@
 """A whole fitted model, from a user's columns to probabilities, and its file."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from io import BytesIO
 from pathlib import Path
 from typing import Any, Literal, NotRequired, Self, TypedDict
 
@@ -16,12 +17,15 @@ from pulab.estimation.calibration import Calibration
 from pulab.estimation.ensemble import Ensemble, Model, mean_logits, score
 from pulab.estimation.inputs import Featurizer, Wide
 from pulab.estimation.linear import Linear
+from pulab.estimation.own import LiveModel, OwnModel
+from pulab.estimation.quality import Estimate, impossible
 from pulab.tables.columns.layout import Field, Layout
 from pulab.tables.preprocessing import Preprocessor
 from pulab.training.networks.frozen import FrozenMLP
 from pulab.training.networks.trees import Trees
 
 KINDS: dict[str, Any] = {"linear": Linear, "trees": Trees, "network": FrozenMLP, "propensity": FrozenMLP}
+OWN_KINDS: dict[str, Any] = {"own": OwnModel, "live": LiveModel}
 Rows = Literal["new", "unlabeled"]
 
 
@@ -37,6 +41,10 @@ class About(TypedDict):
     encoder: NotRequired[dict[str, Any]]  # for texts and images
     classes: NotRequired[list[Any]]  # these two from PUClassifier
     has_names: NotRequired[bool]
+    kept: NotRequired[list[int]]  # the places of X's columns that it reads, unless it reads all
+    names: NotRequired[list[str]]  # then those of all X's columns
+    usual: NotRequired[Sequence[Sequence[Any]]]  # for a table, each column's `Usual`
+    label: NotRequired[dict[str, Any]]  # a file's label `column`, and its `positive` values
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,6 +71,13 @@ class Fitted:
             return mean_logits(logits) + unlabeled_shift(self.labeled_share, self.prior, self.scenario)
         return mean_logits(logits)
 
+    @property
+    def quality(self) -> dict[str, Estimate]:
+        """Empty where the estimates would mean nothing."""
+        quality = self.about["quality"]
+        is_sound = self.about["has_signal"] and not impossible(quality)
+        return {name: Estimate(*values) for name, values in quality.items()} if is_sound else {}
+
     def prior_factors(self, rows: Rows) -> tuple[float, float]:
         """The ends of an estimated prior's interval, as factors on these rows' probabilities."""
         estimate = self.about["prior_estimate"] or {}
@@ -83,7 +98,8 @@ class Fitted:
         if members.keys() - KINDS.keys():
             raise InputError(
                 "a model with your own estimator or scoring function could only be saved with pickle, which runs code "
-                "when it is opened, and pulab's files never do; use joblib, skops or cloudpickle, or a built-in method"
+                "when it is opened, and pulab's files never do; use pickle, joblib or cloudpickle yourself. That file "
+                "needs your versions of your own libraries, and pulab's part of it opens in every later release"
             )
         groups = {
             **(self.featurizer.preprocessor.parts if self.featurizer.preprocessor else {}),
@@ -116,6 +132,25 @@ class Fitted:
             layout=header["layout"] and Layout(tuple(Field(**field) for field in header["layout"])),
             **{name: header[name] for name in ("scenario", "prior", "labeled_share", "about")},
         )
+
+    def for_pickle(self) -> dict[str, Any]:
+        """pulab's part as a model's file, which names none of its classes, and the user's own objects beside it."""
+        members = self.ensemble.members
+        ours = {kind: models for kind, models in members.items() if kind in KINDS}
+        return {
+            "file": replace(self, ensemble=self.ensemble._replace(members=ours)).archive().as_bytes(),
+            "kinds": list(members),
+            "own": {kind: list(map(tuple, models)) for kind, models in members.items() if kind not in KINDS},
+        }
+
+    @classmethod
+    def from_pickle(cls, pickled: dict[str, Any]) -> Self:
+        archive = Archive.read(BytesIO(pickled["file"]))
+        migrations.model(archive.header, Path("the pickle"))
+        model = cls.from_archive(archive)
+        own = {kind: [OWN_KINDS[kind](*parts) for parts in models] for kind, models in pickled["own"].items()}
+        members = {kind: {**model.ensemble.members, **own}[kind] for kind in pickled["kinds"]}
+        return replace(model, ensemble=model.ensemble._replace(members=members))
 
     def save(self, path: Path) -> None:
         self.archive().write(path)

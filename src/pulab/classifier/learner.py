@@ -31,7 +31,7 @@ class ClassifierLearner:
         terms = {"scenario": data.scenario, "prior": data.prior, "method": self.method}
         options = Options.checked(**terms, **self.parameters, **context.runtime._asdict())
         seed = as_seed(context.seeds.run)
-        given = Observations(x=data.x[data.rows], labeled=data.labeled, categorical=data.categorical)
+        given = Observations.of_sample(data)
         load_threaded_libraries()
         try:
             with threadpool_limits(1):

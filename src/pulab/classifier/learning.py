@@ -14,7 +14,7 @@ from pulab.classifier.options import Options
 from pulab.core.checks import check_labeled_share
 from pulab.core.data import PUData
 from pulab.core.folds import FOLDS
-from pulab.core.scenarios import population_logit, population_rows, prior_of_part, unlabeled_shift
+from pulab.core.scenarios import is_one_sample, population_logit, population_rows, prior_of_part, unlabeled_shift
 from pulab.estimation import ensemble
 from pulab.estimation.calibration import Calibration
 from pulab.estimation.crossfit import Dealt, Folds, as_seed
@@ -22,7 +22,10 @@ from pulab.estimation.ensemble import Ensemble, Members, Model
 from pulab.estimation.hidden import hidden_positives
 from pulab.estimation.observations import Observations
 from pulab.estimation.priors import PriorEstimate, estimate_from_folds
-from pulab.estimation.quality import estimate_quality, has_signal
+from pulab.estimation.quality import Estimate, estimate_quality, has_signal
+from pulab.tables.columns.layout import Field, Layout
+
+FEWEST_FOR_QUALITY = 10  # rows of each kind
 
 
 class Outcome(NamedTuple):
@@ -61,6 +64,8 @@ def learn(given: Observations, options: Options, seed: int | None, progress: Pro
         scores = ensemble.held_out_scores(members, folds)
         calibration = Calibration.unchanged() if options.models_bias else Calibration.fit(scores, held)
     logits, if_unlabeled = _held_out_logits(calibration.logits(scores), propensities, folds, held)
+    held = held.scored(logits)
+    data = replace(data, likeness=held.likeness)
     if options.has_own_prior:
         prior = held.mean(expit(logits), population_rows(held.labeled, held.scenario))
         data, held = replace(data, prior=prior), replace(held, prior=prior)
@@ -72,8 +77,16 @@ def learn(given: Observations, options: Options, seed: int | None, progress: Pro
         prior=data.prior,
         labeled_share=data.labeled_share,
         layout=given.layout,
-        about=_about(options, data, folds, held, logits, estimate),
+        about=_about(options, data, held, logits, estimate),
     )
+    if given.kept is not None:
+        model.about["kept"] = given.kept
+    if folds.is_table and isinstance(given.x, np.ndarray):
+        names = map(str, given.kept or range(given.x.shape[1]))
+        model.about["usual"] = (given.layout or Layout(tuple(map(Field, names)))).usual_values(given.x)
+    if not options.models_bias:
+        with ensemble.limited_threads(folds):
+            model.about["quality"] = _quality(scores, data, folds, held, estimate)
     probabilities = np.full(len(data.rows), np.nan)
     probabilities[held.rows] = expit(if_unlabeled)
     probabilities[data.labeled] = 1
@@ -97,7 +110,7 @@ def _estimate_prior(given: Observations, folds: Folds, members: Members, options
     usual = folds
     if folds.featurizer.preprocessor and not isinstance(given.x, np.ndarray):  # a sparse matrix was made dense
         usual = Folds.of(given, Dealt(seed))
-    elif not given.splits and (folds.seed, options.folds) != (seed, FOLDS):
+    elif not (given.splits or folds.is_by_time) and (folds.seed, options.folds) != (seed, FOLDS):
         usual = folds.dealt_again(Dealt(seed))
     has_usual_models = usual is folds and list(members) == ensemble.rankers_for(folds)
     return estimate_from_folds(usual, options.scenario, members=members if has_usual_models else None)
@@ -107,17 +120,35 @@ def _among_held(prior: Any, data: PUData, folds: Folds) -> Any:
     return prior_of_part(prior, data.labeled_share, folds.held.labeled_share, data.scenario)
 
 
-def _about(
-    options: Options, data: PUData, folds: Folds, held: PUData, logits: np.ndarray, estimate: PriorEstimate | None
-) -> About:
-    interval = tuple(_among_held(np.array(estimate.interval), data, folds)) if estimate else None
+def _quality(
+    scores: np.ndarray, data: PUData, folds: Folds, held: PUData, estimate: PriorEstimate | None
+) -> dict[str, Estimate]:
+    """By time, only the newest period is scored as future rows will be: by a model of earlier ones."""
+    interval = _among_held(np.array(estimate.interval), data, folds) if estimate else None
+    if not folds.is_by_time:
+        logits = Calibration.cross_fitted(scores, held, folds.blocks[held.rows], folds.seed)
+        return estimate_quality(logits, held, None if interval is None else tuple(interval))
+    is_newest = np.isin(held.rows, folds.splits[-1].held)
+    newest = held.take(is_newest)
+    if min(newest.labeled.sum(), (~newest.labeled).sum()) < FEWEST_FOR_QUALITY:
+        return {}
+    earlier = held.take(~is_newest).with_labeled_share(held.labeled_share)
+    logits = Calibration.fit(scores[~is_newest], earlier).logits(scores[is_newest])
+    # Both the prior and the rate of labelling may have moved. The scores tell which.
+    prior = newest.mean(expit(logits), population_rows(newest.labeled, newest.scenario))
+    prior = max(prior, newest.labeled_share) if is_one_sample(newest.scenario) else prior
+    ends = None if interval is None else tuple(interval * prior / held.prior)
+    return estimate_quality(logits, replace(newest, prior=prior), ends)
+
+
+def _about(options: Options, data: PUData, held: PUData, logits: np.ndarray, estimate: PriorEstimate | None) -> About:
     hidden = hidden_positives(data, estimate)
     if options.has_own_prior:  # only the product of the class and the chance of a label is observed
         hidden = hidden._replace(lower=0.0, upper=float(data.weights[~data.labeled].sum()))
     return About(
         parameters=options.as_saved(),
         prior_estimate=asdict(replace(estimate, histogram=None)) if estimate else None,
-        quality={} if options.models_bias else estimate_quality(logits, held, interval),
+        quality={},
         has_signal=has_signal(logits, held),
         hidden_positives=hidden,
     )

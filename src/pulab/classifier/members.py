@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -49,7 +50,8 @@ def fit_method(data: PUData, folds: Folds, options: Options, progress: Progress)
         weights, batches = np.random.default_rng([folds.seed, *rows[:50]]).integers(2**32, size=2).tolist()
         context = Context(seeds=Seeds(folds.seed, weights, batches), runtime=runtime)
         learner = options.learner(len(data.rows))
-        trained = learner.fit(data.take(rows).unweighted(batches), context)
+        sample = replace(folds.part(rows), assumed=data.assumed, prior=data.prior, groups=folds.blocks[rows])
+        trained = learner.fit(sample.unweighted(batches), context)
         check_trained(trained, options.spec.name)
         # Folds stop after different epochs, and so on different scales. One calibration must serve them all.
         probe = rows[:: 1 + len(rows) // PROBE_ROWS]

@@ -71,6 +71,7 @@ class Options(NetworkParams):
     method: Any = "auto"
     method_params: dict[str, Any] | None = None
     estimator: Any = None
+    features: Annotated[tuple[str | int, ...], OneOrMore] | None = None
     precision: Literal["auto", "fp32", "bf16"] = "auto"
     device: Literal["auto", "cpu", "cuda"] = "auto"
 
@@ -128,6 +129,13 @@ class Options(NetworkParams):
         if info.data.get("method", "auto") != "auto":
             raise ValueError("it takes the place of 'method'; leave one of them out")
         return estimator
+
+    @field_validator("features")
+    @classmethod
+    def _check_features(cls, features: Any, info: ValidationInfo) -> Any:
+        if features is not None and info.data.get("estimator") is not None:
+            raise ValueError("your estimator gets X as it is; choose the columns in a pipeline")
+        return features
 
     @property
     def spec(self) -> Spec | None:

@@ -11,12 +11,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.special import expit
 
+from pulab._support.outputs import Output, check_outputs
 from pulab.classifier.fitted import Fitted, Rows
+from pulab.core.scenarios import is_one_sample
 from pulab.errors import InputError, Key
 from pulab.estimation.hidden import Top, expected_in_top
+from pulab.tables.columns.classes import Classes, class_key
 from pulab.tables.columns.layout import LayoutReader
-from pulab.tables.outputs import Output, check_outputs
 from pulab.tables.pu_file import PUTable
+from pulab.tables.ranges import Drift
 from pulab.tables.readers import RawTable, Reading
 from pulab.tables.readers.chunks import read_chunks
 from pulab.tables.readers.raw import Dialect
@@ -44,6 +47,8 @@ class Scored(NamedTuple):
     model: Fitted
     rows: int
     predicted: Top | None  # those that are predicted positive, if any is
+    kind: Rows  # what the rows were taken for
+    label: str | None  # the column that decided that
 
 
 def score_file(
@@ -52,10 +57,11 @@ def score_file(
     out: Path,
     *,
     reading: Reading,
-    rows: Rows,
+    rows: Rows | None,
     prefix: str,
     encoder: str | None,
     budget: Budget,
+    force: bool = False,
 ) -> Scored:
     """A chunk at a time. `encoder` is the place of the model's encoder, if it has moved."""
     check_outputs([Output("out", out, "rows")], [file, model_file])
@@ -69,13 +75,24 @@ def score_file(
         raise InputError(f"{file} has no rows")
     check_names(first, prefix)
     reader = _reader_for(model, reading, encoder)
+    label = None if rows else _label_in(first, model)
+    kind: Rows = rows or ("unlabeled" if label else "new")
+    drift = Drift(model.about.get("usual"))
     scores = []
     threshold = -1 if budget.top else budget.threshold
 
     def scored_chunks() -> Iterator[pa.Table]:
         for chunk in chain([first], chunks):
-            scores.append(expit(model.logits(reader.read(chunk), rows)))
-            yield _with_scores(chunk.cells, scores[-1], prefix, threshold)
+            x = reader.read(chunk)
+            drift.add(x)
+            is_labeled = _labeled(chunk, model) if label else np.zeros(len(chunk), bool)
+            probabilities = np.where(is_labeled, 1, expit(model.logits(x, kind)))
+            is_listed = ~is_labeled if budget.top else np.ones(len(chunk), bool)
+            scores.append(probabilities[is_listed])
+            yield _with_scores(chunk.cells, probabilities, prefix, threshold).filter(is_listed)
+        if model.layout and not force:  # before the output takes its place
+            reader.check_no_total()
+            drift.check(file)
 
     kept = [_highest(scored_chunks(), budget.top)] if budget.top else scored_chunks()
     written = _write(kept, out, first.dialect)
@@ -90,8 +107,21 @@ def score_file(
             "every row has the same prediction. Likely causes: a wrong prior or scenario at the fit, features that "
             "say little, or rows that are unlike the fitted ones"
         )
-    predicted = expected_in_top(probabilities, positives, model.prior_factors(rows)) if positives else None
-    return Scored(model, written, predicted)
+    predicted = expected_in_top(probabilities, positives, model.prior_factors(kind)) if positives else None
+    return Scored(model, written, predicted, kind, label)
+
+
+def _label_in(table: RawTable, model: Fitted) -> str | None:
+    """The fit's label column, where it makes a difference."""
+    column = model.about.get("label", {}).get("column")
+    return table.find(column) if column and table.has(column) and is_one_sample(model.scenario) else None
+
+
+def _labeled(table: RawTable, model: Fitted) -> np.ndarray:
+    label = model.about["label"]
+    classes = Classes.read(table, label["column"])
+    positive = set(map(class_key, label["positive"]))
+    return np.array([class_key(name) in positive for name in classes.names])[classes.codes]
 
 
 def _highest(chunks: Iterator[pa.Table], count: int) -> pa.Table:

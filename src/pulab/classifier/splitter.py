@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 from sklearn.model_selection import BaseCrossValidator
 
-from pulab.core.folds import assign_folds, copy_groups, joined_groups, number_groups
+from pulab.core.folds import assign_folds, joined_groups, number_groups
 from pulab.core.indicators import as_labeled
 from pulab.errors import InputError
 from pulab.estimation.crossfit import as_seed
+from pulab.tables.frames import copies_in
 
 
 class PUKFold(BaseCrossValidator):
@@ -28,7 +29,7 @@ class PUKFold(BaseCrossValidator):
     def _iter_test_masks(self, X: Any = None, y: Any = None, groups: Any = None) -> Iterator[np.ndarray]:
         if not isinstance(self.n_splits, int | np.integer) or self.n_splits < 2:
             raise InputError(f"n_splits must be a whole number of 2 or more, got {self.n_splits!r}")
-        blocks = copy_groups(X) if groups is None else joined_groups(copy_groups(X), number_groups(groups))
+        blocks = copies_in(X) if groups is None else joined_groups(copies_in(X), number_groups(groups))
         rng = np.random.default_rng(as_seed(self.random_state))
         folds = assign_folds(blocks, as_labeled(y, "y"), self.n_splits, rng)
         return (folds == fold for fold in range(self.n_splits))

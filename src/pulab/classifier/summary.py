@@ -32,15 +32,17 @@ def facts(outcome: Outcome) -> Iterator[str]:
 
 def quality_table(outcome: Outcome) -> Table | None:
     """None where the estimates would mean nothing."""
-    about = outcome.model.about
-    if not (about["has_signal"] and about["quality"]):
+    quality = outcome.model.quality
+    if not quality:
         return None
-    rows = [[NAMES[name], *(number(value, 3) for value in values)] for name, values in about["quality"].items()]
+    rows = [[NAMES[name], *(number(value, 3) for value in values)] for name, values in quality.items()]
     condition = "the scenario is right" if outcome.estimate else "the prior and the scenario are right"
     caption = f"These hold if {condition}, and the labeled rows are a random choice of the positives."
+    if outcome.folds.is_by_time:
+        caption += " They are those of the newest period, from models of the earlier ones."
     if outcome.estimate:
         caption += " The intervals include that of the prior."
-    if any(lower <= 1 < value for value, lower, _ in about["quality"].values()):
+    if any(lower <= 1 < value for value, lower, _ in quality.values()):
         caption += " Chance, or a prior that is a little too high, can put an estimate above 1."
     return Table(caption, ["", "Estimate", "From", "To"], rows)
 

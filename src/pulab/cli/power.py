@@ -57,7 +57,7 @@ def add_parser(commands: Any) -> None:
 
 def run(options: Namespace) -> None:
     if options.plot:
-        from pulab.tables.outputs import Output, check_outputs
+        from pulab._support.outputs import Output, check_outputs
 
         check_outputs([Output("plot", options.plot, "figure")], [])
     terms = {key: getattr(options, key) for key in ("w", "information", "df", "alpha", "scenario")}

@@ -24,10 +24,10 @@ def add_parser(commands: Any) -> None:
     parser.add_argument(
         "--rows",
         choices=["new", "unlabeled"],
-        default="new",
-        help="new: drawn from the population (the default). unlabeled: rows that could have been labeled and were "
-        "not, which in ss data makes them less likely to be positive",
+        help="new: drawn from the population. unlabeled: rows that could have been labeled and were not, which in ss "
+        "data makes them less likely to be positive. By default the fit's label column decides, and without it: new",
     )
+    parser.add_argument("--force", action="store_true", help="score a file that is far from the fitted rows")
     budget = parser.add_mutually_exclusive_group()
     budget.add_argument("--top", type=flags.at_least(1), metavar="K", help="write only the K highest rows, best first")
     budget.add_argument(
@@ -54,12 +54,16 @@ def run(options: Namespace) -> None:
         prefix=options.prefix,
         encoder=options.encoder,
         budget=Budget(options.threshold, options.top),
+        force=options.force,
     )
     positives = scored.predicted.rows if scored.predicted else 0
     print(f"Wrote {scored.rows} rows to {options.out}; {positives} are predicted positive.")
     if scored.predicted and scored.model.about["has_signal"]:
         print(top_sentence(scored.predicted))
-    print(f"The score is {meaning(scored.model.scenario, options.rows)}.")
+    if scored.label:
+        known = "are left out" if options.top else "score 1"
+        print(f"The column {scored.label!r} marks the labeled rows, which {known}. To ignore it, add --rows new.")
+    print(f"The score is {meaning(scored.model.scenario, scored.kind)}.")
 
 
 def _probability(text: str) -> float:

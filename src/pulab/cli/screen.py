@@ -32,7 +32,7 @@ def add_parser(commands: Any) -> None:
 
 
 def run(options: Namespace) -> None:
-    from pulab.tables.outputs import Output, check_outputs
+    from pulab._support.outputs import Output, check_outputs
     from pulab.tables.screening import screen_file
 
     check_outputs([Output("out", options.out, "csv")], [options.file])

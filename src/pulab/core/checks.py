@@ -15,7 +15,7 @@ def as_prior(prior: Any) -> float:
     return float(prior)
 
 
-def labeled_share_noise(prior: float, rows: int) -> float:
+def labeled_share_noise(prior: float, rows: float) -> float:
     """How far chance can lift the labeled share of ss data above the prior."""
     return RANDOM_ERRORS * (prior * (1 - prior) / rows) ** 0.5
 

@@ -3,15 +3,43 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
-from pulab.core.folds import effective_rows, hold_out
+from pulab.core.folds import effective_rows, hold_out, intraclass
 from pulab.core.scenarios import Scenario, check_scenario, population_rows, share_from_prior
 from pulab.core.scoring import Rates, share_below
 
 Shape = tuple[int, ...]
+MOST_COPIED = 2**28  # bytes of features
+
+
+class ChosenRows:
+    """Some rows of a matrix, which may be a mapped file. An index reads only the rows that it asks for."""
+
+    def __init__(self, x: np.ndarray, rows: np.ndarray) -> None:
+        self._read = lambda chosen: np.asarray(x[rows[chosen]])
+        self.shape = len(rows), *x.shape[1:]
+        self.ndim = x.ndim
+        self.dtype = x.dtype
+
+    def __len__(self) -> int:
+        return self.shape[0]
+
+    def __getitem__(self, index: Any) -> np.ndarray:
+        if isinstance(index, tuple):
+            first, *others = index
+            if isinstance(first, slice):
+                return self[first][:, *others]
+            distinct, places = np.unique(np.arange(len(self))[first], return_inverse=True)
+            return self[distinct][places.reshape(np.shape(np.arange(len(self))[first])), *others]
+        rows = self._read(index).view()
+        rows.flags.writeable = not (isinstance(index, slice) or np.ndim(index) == 0)  # as views of an array would be
+        return rows
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        return self[np.arange(len(self))].astype(dtype or self.dtype, copy=False)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,8 +48,9 @@ class PUData:
 
     Attributes
     ----------
-    x : array of shape (all rows, columns)
-        The sample is `x[rows]`. `x` can be a mapped file of gigabytes, which many samples share.
+    x : array of shape (distinct rows, columns)
+        The sample is `x[rows]`. A plug-in's `x` has no other rows, and is read-only. Past 256 MB it is no array, but
+        reads the rows that an index asks for.
     rows, labeled, groups : arrays with an entry for each row of the sample
         Its place in `x`, whether it is labeled, and a number that its copies share.
     assumed : "ss" or "cc"
@@ -35,6 +64,8 @@ class PUData:
     labeled: np.ndarray
     groups: np.ndarray
     weight: np.ndarray | None = None  # for each of `rows`. A learner gets none.
+    clusters: np.ndarray | None = None  # for each of `rows`, a number for the user's group
+    likeness: float = 0  # the correlation of two rows of one cluster
     categorical: Sequence[int] = ()  # the columns of `x` that hold codes of categories
     image_shape: Shape | None = None  # (channels, height, width), if the columns are raw pixels from 0 to 1
     # A learner is given both. They are unknown while the prior is estimated or the scenario diagnosed.
@@ -66,8 +97,36 @@ class PUData:
     @property
     def effective_sizes(self) -> tuple[float, float]:
         """What the labeled and the unlabeled rows are worth in independent rows."""
-        labeled, unlabeled = (effective_rows(self.groups[s], self.weights[s]) for s in (self.labeled, ~self.labeled))
-        return labeled, unlabeled
+        return self.take(self.labeled).effective_size, self.take(~self.labeled).effective_size
+
+    @property
+    def effective_size(self) -> float:
+        size = effective_rows(self.groups, self.weights)
+        if self.clusters is None:
+            return size
+        return 1 / ((1 - self.likeness) / size + self.likeness / effective_rows(self.clusters, self.weights))
+
+    @property
+    def size_for_shares(self) -> float:
+        """What the rows are worth for the labeled share, and for any other share that goes with it."""
+        if self.clusters is None:
+            return self.effective_size
+        return replace(self, likeness=max(self.likeness, intraclass(self.labeled, self.clusters))).effective_size
+
+    def scored(self, scores: np.ndarray) -> Self:
+        """With the `likeness` that these scores of its rows show, among rows of one kind."""
+        if self.clusters is None:
+            return self
+        ranks = share_below(scores, scores, self.weights)
+        ranks -= np.where(self.labeled, ranks[self.labeled].mean(), ranks[~self.labeled].mean())
+        return replace(self, likeness=intraclass(ranks, 2 * self.clusters + self.labeled))
+
+    def with_labeled_share(self, share: float) -> Self:
+        """By its weights, if it has both kinds of row."""
+        own = self.labeled_share if len(self.rows) else 0
+        if own in (0, 1):
+            return self
+        return replace(self, weight=self.weights * np.where(self.labeled, share / own, (1 - share) / (1 - own)))
 
     def mean(self, values: np.ndarray, chosen: np.ndarray) -> float:
         return float(np.average(values[chosen], weights=self.weights[chosen]))
@@ -83,10 +142,16 @@ class PUData:
         return float(share_from_prior(self.prior, self.labeled_share, self.scenario))
 
     def take(self, chosen: np.ndarray) -> Self:
-        weight = None if self.weight is None else self.weight[chosen]
-        return replace(
-            self, rows=self.rows[chosen], labeled=self.labeled[chosen], groups=self.groups[chosen], weight=weight
-        )
+        by_row = {name: getattr(self, name) for name in ("rows", "labeled", "groups", "weight", "clusters")}
+        return replace(self, **{name: values[chosen] for name, values in by_row.items() if values is not None})
+
+    def alone(self) -> Self:
+        """For a user's code: `x` holds the sample's rows and no others, and is read-only."""
+        distinct, rows = np.unique(self.rows, return_inverse=True)
+        x: Any = ChosenRows(self.x, distinct)
+        if len(distinct) * self.x[:1].nbytes <= MOST_COPIED:
+            x = x[:]
+        return replace(self.take(np.arange(len(rows))), x=x, rows=rows)
 
     def unweighted(self, seed: int) -> Self:
         """As many rows of no weight, in which each occurs in proportion to its weight, rounded up or down by chance."""

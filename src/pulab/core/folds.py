@@ -18,7 +18,12 @@ WIDE = 100  # columns
 
 
 def copy_groups(x: Any) -> np.ndarray:
-    """A number for each row of a matrix, a data frame or a list of texts, the same for equal rows."""
+    """A number for each row of a matrix, a data frame or a list of texts, which its copies share."""
+    return without_common(equal_rows(x))
+
+
+def equal_rows(x: Any) -> np.ndarray:
+    """A number for each row, the same for equal ones, in the order in which they first occur."""
     import pandas as pd  # slow to import
 
     if hasattr(x, "tocsr"):
@@ -27,7 +32,11 @@ def copy_groups(x: Any) -> np.ndarray:
         x = [hash(row.tobytes()) for row in x]  # pandas would go column by column
     table = x.to_pandas() if hasattr(x, "to_pandas") else pd.DataFrame(x)
     table = table.astype({name: str for name, kind in table.dtypes.items() if pd.api.types.is_object_dtype(kind)})
-    groups = pd.factorize(pd.util.hash_pandas_object(table, index=False, categorize=False))[0]
+    return pd.factorize(pd.util.hash_pandas_object(table, index=False, categorize=False))[0]
+
+
+def without_common(groups: np.ndarray) -> np.ndarray:
+    """Of `equal_rows`, those that are copies. Any other row gets a number of its own."""
     is_common = np.bincount(groups)[groups] > max(MOST_COPIES, LARGEST_SHARE * len(groups))
     if is_common.mean() > 0.5:  # then the columns are discrete, and their rarer values are no copies either
         is_common[:] = True
@@ -82,3 +91,16 @@ def effective_rows(groups: np.ndarray, weights: np.ndarray) -> float:
     """The number of independent rows that would give a mean the same variance (Kish, 1965)."""
     sums = np.bincount(np.unique(groups, return_inverse=True)[1], weights)
     return float(sums.sum() ** 2 / (sums @ sums))
+
+
+def intraclass(values: np.ndarray, groups: np.ndarray) -> float:
+    """The correlation of two values of one group, from 0 to 1, by a one-way analysis of variance."""
+    _, groups, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    rows, count = len(groups), len(sizes)
+    if count in (1, rows):
+        return 0.0
+    means = np.bincount(groups, values) / sizes
+    between = sizes @ (means - values.mean()) ** 2 / (count - 1)
+    within = ((values - means[groups]) ** 2).sum() / (rows - count)
+    size = (rows - sizes @ sizes / rows) / (count - 1)
+    return float(np.clip((between - within) / max(between + (size - 1) * within, 1e-300), 0, 1))

@@ -24,6 +24,7 @@ Need = Literal[
     "true_classes",  # a supervised reference: it gets the sample of the population, with every positive labeled
     "raw_columns",  # it preprocesses a table by itself
     "runtime",  # its numbers depend on the device and the precision
+    "callback",  # pulab's own loop trains and scores it, so it can be scored on the test rows after each epoch
     "judge",  # it keeps the best epoch by each rule of selection. One rule is an oracle, so other methods get none.
 ]
 
@@ -45,7 +46,7 @@ class Backbone(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Context:
-    """What a learner gets beside its data. It never holds a test label.
+    """What a learner gets beside its data. A plug-in finds no test row and no test score in it.
 
     Attributes
     ----------
@@ -54,15 +55,13 @@ class Context:
     runtime : (device, precision)
         Where to compute, for a method whose `Spec` needs "runtime". Any other gets the CPU and fp32.
     validation : PUData or None
-        Rows that are held out already. A learner that stops early uses them.
-    callback : function or None
-        Call it with a scoring function after each epoch, and add the values that it returns to the curves.
+        Rows that are held out already, as `validation.x[validation.rows]`. A learner that stops early uses them.
     """
 
     seeds: Seeds = field(default_factory=Seeds)
     runtime: Runtime = field(default_factory=Runtime)
     validation: PUData | None = None
-    callback: Callable[[Scorer], dict[str, float]] | None = None
+    callback: Callable[[Scorer], dict[str, float]] | None = None  # for pulab's own loops. It scores the test rows.
     backbone: Backbone | None = None  # if the training settings name a plug-in's network
     judge: Judge | None = None  # under selection, for a method that needs it
 
@@ -107,10 +106,7 @@ class Learner(Protocol):
     """Any method. Its `Spec` makes a new one for each run, from its parameters and the training settings."""
 
     def fit(self, data: PUData, context: Context) -> Trained:
-        """Learn from the sample `data.x[data.rows]` and `data.labeled`, and return a scoring function.
-
-        `data.x` may hold other rows too, which must not be read, and is shared, so it must not be changed.
-        """
+        """Learn from the sample `data.x[data.rows]` and `data.labeled`, and return a scoring function."""
 
 
 class Params(Section):

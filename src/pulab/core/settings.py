@@ -43,7 +43,8 @@ class Training(Documented):
     """Repeat the labeled rows until a batch holds about this many (at most half), and weigh them down to match. For
     samples with very few labels."""
     compress_tails: bool = False
-    """Compress a table's outliers with asinh((x − median) / IQR) before it is standardised, as `PUClassifier` does."""
+    """Compress a table's outliers with asinh((x − median) / IQR) before it is standardised, as `PUClassifier` does.
+    The `safe` protocol has `true`."""
     network: str = "mlp"
     """`mlp`, `linear`, `lenet`, `cnn` or a plug-in's, as docs/methods.md describes them."""
     batch_norm: bool = True
@@ -83,7 +84,7 @@ class Training(Documented):
     @field_validator("hidden")
     @classmethod
     def _check_size(cls, hidden: tuple[int, ...]) -> tuple[int, ...]:
-        weights = sum(a * b for a, b in pairwise([hidden[0], *hidden]))
+        weights = sum(a * b for a, b in pairwise([1, *hidden, 1]))
         if weights > limits.WEIGHTS:
             raise ValueError(f"these widths make {weights} weights, above the limit of {limits.WEIGHTS}")
         return hidden

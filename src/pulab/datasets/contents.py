@@ -1,5 +1,6 @@
 """From a catalog entry's source to inputs and classes, with an account of how they were read."""
 
+import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,14 +10,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pulab._support.limits import check_memory
+from pulab.core.folds import equal_rows, number_groups, without_common
 from pulab.datasets.entry import Entry
 from pulab.datasets.sources import read_source
 from pulab.datasets.splits import DROPPED, Labels
 from pulab.errors import InputError, listing
-from pulab.tables.columns import audit, inputs, tabular
+from pulab.tables.columns import audit, inputs, tabular, usable
 from pulab.tables.columns.classes import Classes, class_key
+from pulab.tables.columns.tabular import MISSING, Column
 from pulab.tables.columns.totals import check_no_total
-from pulab.tables.readers import RawTable
+from pulab.tables.readers import RawTable, Reading
 from pulab.tables.readers.raw import fold
 
 
@@ -41,14 +44,16 @@ def read_contents(name: str, entry: Entry, downloads: Path) -> Contents:
     label = entry.label
     parts = [_renamed(part, entry) for part in parts]
     train, *test = parts
-    names = inputs.feature_names(train, label, entry.features, entry.ignore)
+    roles = [entry.group] if entry.group else []
+    names = inputs.feature_names(train, label, entry.features, [*entry.ignore, *([] if entry.features else roles)])
     names = names if entry.kind == "tabular" else [inputs.single_name(train, names, entry.kind)]
     for typed in entry.types:
         train.find(typed)
     for part in test:
         _check_not_hidden(part, train, label)
-    table = RawTable.stack([train.select([*names, label]), *test])
+    table = RawTable.stack([train.select(list(dict.fromkeys([*names, *map(train.find, [label, *roles])]))), *test])
 
+    columns = _table_columns(table, names, parts, entry) if entry.kind == "tabular" else []
     classes = Classes.read(table, label, entry.classes)
     labels = Labels(_binary(table, label, classes, entry), np.arange(len(table)) >= len(train))
     _check_both_classes(parts, classes, labels)
@@ -58,23 +63,59 @@ def read_contents(name: str, entry: Entry, downloads: Path) -> Contents:
         notes.append(f"columns left out: {listing(unused)}")
     warnings = [*table.warnings, *audit.class_warnings(classes, labels.y == 0)]
 
-    if entry.kind == "tabular":
-        check_memory(8 * len(table) * len(names), table)
-        columns = tabular.read_columns(table, names, entry)
-        for start, part in zip((0, len(train)), parts, strict=False):
-            of_part = [replace(column, values=column.values[start : start + len(part)]) for column in columns]
-            check_no_total(table.slice(start, len(part)), of_part)
+    if columns:
+        rows = np.flatnonzero(labels.y != DROPPED)
+        if not entry.features:
+            places, left_out = usable.usable_columns(columns, table)
+            columns = [columns[place] for place in places]
+            warnings += map(str, left_out)
+            usable.check_none_gives_away(columns, labels.y == 1, rows, table)
         notes += tabular.describe(columns)
-        warnings += map(str, audit.column_warnings(columns, labels.y == 1, np.flatnonzero(labels.y != DROPPED)))
+        warnings += map(str, audit.column_warnings(columns, labels.y == 1, rows))
         flat = [(column, values) for column, _, values in tabular.flatten(columns)]
         cells = pa.table([values for _, values in flat], [column.name for column, _ in flat])
         categorical = [i for i, (column, _) in enumerate(flat) if column.kind == "category"]
-        return Contents(cells, categorical, labels, notes, warnings, revision)
+    else:
+        values = inputs.read_values(table, names[0], entry.kind)
+        empty = pc.sum(pc.equal(pc.binary_length(values), 0)).as_py()
+        notes.append(f"column {names[0]!r}: {entry.kind}" + (f", {empty} empty" if empty else ""))
+        cells = pa.table([values], names)
+        categorical = []
+    labels = labels._replace(equal=_equal_rows(cells), groups=_groups(table, entry.group) if entry.group else None)
+    return Contents(cells, categorical, labels, [*notes, *_copy_notes(labels)], warnings, revision)
 
-    values = inputs.read_values(table, names[0], entry.kind)
-    empty = pc.sum(pc.equal(pc.binary_length(values), 0)).as_py()
-    notes.append(f"column {names[0]!r}: {entry.kind}" + (f", {empty} empty" if empty else ""))
-    return Contents(pa.table([values], names), [], labels, notes, warnings, revision)
+
+def _table_columns(table: RawTable, names: list[str], parts: list[RawTable], entry: Entry) -> list[Column]:
+    check_memory(8 * len(table) * len(names), table)
+    columns = tabular.read_columns(table, names, entry)
+    for start, part in zip((0, len(parts[0])), parts, strict=False):
+        of_part = [replace(column, values=column.values[start : start + len(part)]) for column in columns]
+        check_no_total(table.slice(start, len(part)), of_part)
+    return columns
+
+
+def _equal_rows(inputs: pa.Table) -> np.ndarray:
+    if inputs.column(0).type != pa.float64():
+        return equal_rows([hashlib.sha256(value.as_buffer()).hexdigest() for value in inputs.column(0)])
+    matrix = np.column_stack([column.to_numpy() for column in inputs.columns])
+    return equal_rows(np.nan_to_num(matrix + 0.0, copy=False, nan=np.inf))  # 0 and NaN have several bit patterns
+
+
+def _groups(table: RawTable, name: str) -> np.ndarray:
+    (column,) = tabular.read_columns(table, [table.find(name)], Reading(types={name: "category"}))
+    return number_groups(column.values)
+
+
+def _copy_notes(labels: Labels) -> Iterator[str]:
+    if not labels.is_test.any():
+        return
+    assert labels.equal is not None
+    rows = np.arange(len(labels.y))
+    whole = len(labels.split(rows)[1])
+    for blocks, cause in ((without_common(labels.equal), "a copy"), (labels.groups, "a row of their group")):
+        lost = whole - len(labels.split(rows, blocks)[1])
+        if lost:
+            yield f"{lost} test rows have {cause} in the training split, and are left out unless the split parts those"
 
 
 def _renamed(table: RawTable, entry: Entry) -> RawTable:
@@ -104,7 +145,14 @@ def _binary(table: RawTable, label: str, classes: Classes, entry: Entry) -> np.n
         others = f" (nor in {len(rows) - 1} more)" if len(rows) > 1 else ""
         problem = f"no label{others}. A study needs every true class: fill it in, or set drop: [''] to skip such rows"
         raise table.fault(table.find(label), rows[0], problem)
-    return np.where(is_dropped, DROPPED, classes.rows_of(entry.positive, "positive")).astype(np.int8)
+    y = np.where(is_dropped, DROPPED, classes.rows_of(entry.positive, "positive")).astype(np.int8)
+    negatives = classes.counts(y == 0)
+    for name in negatives if len(negatives) > 1 and not classes.numbered else ():
+        if name.lower() in MISSING:
+            problem = f"{name!r} may mean that the class is missing, in {negatives[name]} rows. If so, list it under "
+            problem += "'drop'. If it is a class, list all of them under 'classes'"
+            raise table.fault(table.find(label), int(np.argmax(classes.codes == classes.names.index(name))), problem)
+    return y
 
 
 def _check_both_classes(parts: list[RawTable], classes: Classes, labels: Labels) -> None:

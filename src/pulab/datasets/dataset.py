@@ -32,11 +32,10 @@ def fetch(name: str, entry: Entry, folder: Path) -> Dataset:
             shutil.rmtree(downloads, ignore_errors=True)
             contents = read_contents(name, entry, downloads)
             table = contents.inputs
-            classes = contents.labels
             with replacing(inputs) as temporary, pa.ipc.new_file(temporary, table.schema) as writer:
                 writer.write_table(table)
             with replacing(labels) as temporary:
-                np.savez(temporary, y=classes.y, is_test=classes.is_test)
+                contents.labels.save(temporary)
             write_json(summary, _describe(contents, entry))
             shutil.rmtree(downloads, ignore_errors=True)
     return Dataset(str(inputs), str(labels), **read_json(summary))
@@ -62,6 +61,8 @@ def _describe(contents: Contents, entry: Entry) -> dict[str, object]:
                 content.update(hashlib.sha256(value.as_py()).digest())
     inputs_checksum = content.hexdigest()[:DIGEST_LENGTH]
     content.update(labels.y.tobytes() + labels.is_test.tobytes())
+    if labels.groups is not None:
+        content.update(labels.groups.astype("<i8").tobytes())
     return {
         "inputs_checksum": inputs_checksum,
         "checksum": content.hexdigest()[:DIGEST_LENGTH],

@@ -78,11 +78,14 @@ class Entry(Reading):
     """`false` ignores the source's test split. Without one, each seed cuts the rows 80/20."""
 
     features: Annotated[tuple[ColumnName, ...], OneOrMore, Field(min_length=1)] | None = None
-    """The columns to use. By default all others for a table, else the only other one, or `text` or `image`."""
+    """The columns to use. By default all others for a table, but for ids and empty ones; else
+    the only other one, or `text` or `image`."""
     ignore: Annotated[tuple[ColumnName, ...], OneOrMore] = ()
     """Columns to leave out."""
     label: ColumnName = "label"
     """The column of true classes."""
+    group: ColumnName | None = None
+    """A column such as a patient or a site, whose rows no split parts. It is no feature, unless `features` names it."""
     classes: Classes = ()
     """All classes' names, in the order of their numbers. Any other value is then an error."""
     positive: Classes = Field(min_length=1)

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from pulab._support.files import digest, stamps
+from pulab._support.outputs import sources
 from pulab._support.versions import DATASET_VERSION
 from pulab.datasets.entry import Entry
 
@@ -10,7 +11,9 @@ from pulab.datasets.entry import Entry
 def cache_folder(name: str, entry: Entry, cache: Path) -> Path:
     """Its name changes with how the entry is read, and with any edit of its files."""
     places = [*(entry.path or {}).values(), *(entry.archive or {}).values(), *filter(None, [entry.hub])]
-    edits = [stamps(file) for place in places if is_local(place) for file in _sources(place)]
+    edits = [
+        stamps(file) for place in places if is_local(place) for file in sources(Path(place).expanduser().resolve())
+    ]
     # What is expected is checked afterwards. That something is decides which cut describes the data.
     content = digest({**entry.reading, "expect": bool(entry.expect)}, edits, DATASET_VERSION)
     return cache / "datasets" / f"{name}.{content}"
@@ -18,10 +21,3 @@ def cache_folder(name: str, entry: Entry, cache: Path) -> Path:
 
 def is_local(place: str) -> bool:
     return "://" not in place and Path(place).expanduser().exists()
-
-
-def _sources(place: str) -> list[Path]:
-    """A folder with a train file may hold much else, such as a study's results."""
-    path = Path(place).expanduser().resolve()
-    tables = [file for file in sorted(path.glob("*.*")) if file.name.lower().startswith(("train.", "test."))]
-    return tables if any(file.name.lower().startswith("train.") for file in tables) else [path]

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from pulab.datasets.splits import Labels
 from pulab.encoders.model_files import ModelFiles
 
 if TYPE_CHECKING:
@@ -34,14 +33,6 @@ class Dataset:
         """None where they do not tell the columns apart, as in a vector."""
         names = self.read_inputs().column_names
         return names if len(set(names)) == len(names) else None
-
-    def read_labels(self, with_copies: bool) -> Labels:
-        labels = Labels.load(self.labels)
-        if not with_copies:
-            return labels
-        rows = self.read_inputs().to_pandas()
-        rows.columns = range(rows.shape[1])  # a vector's columns share its name
-        return labels._replace(copies=rows.groupby(list(rows.columns), dropna=False, sort=False).ngroup().to_numpy())
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """A dataset's true classes, and its cut into training and test rows."""
 
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -11,33 +11,32 @@ DROPPED = -1
 class Labels(NamedTuple):
     y: np.ndarray  # 1, 0 or DROPPED
     is_test: np.ndarray  # all false if the source has no test split
-    copies: np.ndarray | None = None  # a number for each row, the same for rows with equal inputs
+    equal: np.ndarray | None = None  # a number for each row, the same for rows with equal inputs
+    groups: np.ndarray | None = None  # a number for each row, if the entry names a `group`
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
         with np.load(path) as arrays:
-            return cls(arrays["y"], arrays["is_test"])
+            return cls(**arrays)
 
-    def split(self, shuffled_rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The source's own split, or else 80/20 in the given order. Dropped classes leave afterwards."""
-        is_test = self.is_test.copy()
-        if not is_test.any():
-            is_test[shuffled_rows[len(is_test) * 4 // 5 :]] = True
-        return self._sides(is_test, self.y != DROPPED)
+    def save(self, path: Path) -> None:
+        arrays: dict[str, Any] = {name: values for name, values in self._asdict().items() if values is not None}
+        np.savez(path, **arrays)
 
-    def split_by_copies(self, shuffled_rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """No test row has a copy among the training rows. The source's own test split loses those that have."""
-        assert self.copies is not None
+    def split(self, shuffled_rows: np.ndarray, blocks: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
+        """The source's own split, or else 80/20 in the given order. Dropped classes leave afterwards.
+
+        Rows that share a number in `blocks` stay on one side. The source's test split loses those that training has.
+        """
+        blocks = np.arange(len(self.y)) if blocks is None else blocks
         is_kept = self.y != DROPPED
-        if self.is_test.any():
-            is_seen = np.isin(self.copies, self.copies[is_kept & ~self.is_test])
-            return self._sides(self.is_test, is_kept & ~(self.is_test & is_seen))
-        # A group takes the place of its first row, so that its size does not decide its side.
-        _, first_rows, sizes = np.unique(self.copies, return_index=True, return_counts=True)
-        order = np.argsort(np.argsort(shuffled_rows)[first_rows])
-        is_late = np.cumsum(sizes[order]) > len(self.y) * 4 // 5
-        return self._sides(np.isin(self.copies, self.copies[first_rows[order[is_late]]]), is_kept)
-
-    @staticmethod
-    def _sides(is_test: np.ndarray, is_kept: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        is_test = self.is_test
+        if is_test.any():
+            is_kept &= ~(is_test & np.isin(blocks, blocks[is_kept & ~is_test]))
+        else:
+            # A block takes the place of its first row, so that its size does not decide its side.
+            _, first_rows, sizes = np.unique(blocks, return_index=True, return_counts=True)
+            order = np.argsort(np.argsort(shuffled_rows)[first_rows])
+            is_late = np.cumsum(sizes[order]) > len(self.y) * 4 // 5
+            is_test = np.isin(blocks, blocks[first_rows[order[is_late]]])
         return np.flatnonzero(is_kept & ~is_test), np.flatnonzero(is_kept & is_test)

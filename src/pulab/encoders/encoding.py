@@ -62,6 +62,8 @@ class Encoding:
 
     def embed(self, values: pa.ChunkedArray) -> np.ndarray:
         """Each distinct value once: in another batch a copy would round differently, and pass for a new row."""
+        kind = self.about["kind"]
+        stream.check_lengths(values, getattr(Encoders.model_validate({kind: self.about["settings"]}), kind))
         distinct = values.unique()
         with EmbeddingCache(self.about) as cache:
             vectors = cache.get(distinct)

@@ -11,9 +11,9 @@ from transformers.models.auto.image_processing_auto import AutoImageProcessor
 
 from pulab._support.runtime import Device
 from pulab.encoders.forward import forward
-from pulab.encoders.pixels import open_upright
 from pulab.encoders.settings import ImageEncoder
 from pulab.encoders.weights import check_loaded
+from pulab.tables.columns.images import open_upright
 
 IMAGES_PER_BATCH = {"cpu": 16, "cuda": 128}
 

@@ -1,49 +1,17 @@
 """Images as they are, for a convolutional network: (channels, height, width) in one row, from 0 to 1."""
 
-import io
 import math
-import struct
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-from PIL import ExifTags, Image
+from PIL import Image
 
 from pulab._support.files import replacing
 from pulab._support.limits import check_disk
 from pulab.errors import InputError, Key
-
-# What sets an image upright, by its EXIF orientation.
-TURNS = {
-    2: Image.Transpose.FLIP_LEFT_RIGHT,
-    3: Image.Transpose.ROTATE_180,
-    4: Image.Transpose.FLIP_TOP_BOTTOM,
-    5: Image.Transpose.TRANSPOSE,
-    6: Image.Transpose.ROTATE_270,
-    7: Image.Transpose.TRANSVERSE,
-    8: Image.Transpose.ROTATE_90,
-}
-
-
-def open_upright(file: bytes) -> Image.Image:
-    """As a viewer shows it, with 8 bits a channel."""
-    image: Image.Image = Image.open(io.BytesIO(file))
-    image.load()  # which turns a TIFF
-    turn = _turn_of(image)
-    if turn is not None:
-        image = image.transpose(turn)
-    if image.mode.startswith("I;16"):  # `convert` would clip it to white
-        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
-    return image
-
-
-def _turn_of(image: Image.Image) -> Image.Transpose | None:
-    """Pillow's `exif_transpose` also writes all tags back, and raises on a bad one, which a viewer ignores."""
-    try:
-        return TURNS.get(image.getexif().get(ExifTags.Base.Orientation, 1))
-    except (SyntaxError, ValueError, TypeError, OSError, struct.error):
-        return None
+from pulab.tables.columns.images import open_upright
 
 
 def write_pixels(files: pa.ChunkedArray, size: int | None, path: Path) -> tuple[int, ...]:

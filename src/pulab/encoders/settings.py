@@ -31,6 +31,8 @@ class Encoder(Documented):
 class TextEncoder(Encoder):
     model: str = "sentence-transformers/all-MiniLM-L6-v2"
     """A sentence-transformers model, or a transformers model, whose tokens are averaged."""
+    long_texts: Literal["cut", "windows"] = "cut"
+    """A text past the model's limit is `cut` there, or is the mean of its `windows`, as in the `safe` protocol."""
 
 
 class ImageEncoder(Encoder):

@@ -9,17 +9,19 @@ from typing import Any, Protocol
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import torch
 import transformers
 from safetensors import SafetensorError
 from tqdm import tqdm
 
+from pulab._support import limits
 from pulab._support.caching import is_whole
 from pulab._support.files import read_json, write_json
 from pulab._support.hardware import one_thread, without_tf32
 from pulab._support.limits import check_disk
 from pulab._support.runtime import Precision, Runtime
-from pulab.encoders.settings import Encoder, ImageEncoder
+from pulab.encoders.settings import Encoder, ImageEncoder, TextEncoder
 from pulab.errors import InputError, first_line
 
 log = logging.getLogger(__name__)
@@ -54,6 +56,7 @@ def encode_to_file(
 @without_tf32()
 def choose_model(values: pa.ChunkedArray, encoder: Encoder, folder: str, runtime: Runtime) -> tuple[Model, Precision]:
     """Use bf16 only if this model keeps its fp32 embeddings in it, on rows spread over this data."""
+    check_lengths(values, encoder)
     probe = _pick(values, np.linspace(0, len(values) - 1, PROBE_ROWS, dtype=int))
     exact = load_model(encoder, folder, runtime._replace(precision="fp32"))
     if runtime.precision == "fp32":
@@ -116,6 +119,22 @@ def _fill(
             write_json(progress, start + len(group))
 
 
+def check_lengths(texts: pa.ChunkedArray, encoder: Encoder) -> None:
+    if not _reads_whole(encoder):
+        return
+    longest = pc.max(pc.utf8_length(texts)).as_py()
+    if longest > limits.CHARACTERS:
+        start = texts.filter(pc.equal(pc.utf8_length(texts), longest))[0].as_py()[:30]
+        raise InputError(
+            f"the text that starts with {start!r} has {longest} characters, above the limit of {limits.CHARACTERS}; "
+            "shorten or remove it"
+        )
+
+
+def _reads_whole(encoder: Encoder) -> bool:
+    return isinstance(encoder, TextEncoder) and encoder.long_texts == "windows"
+
+
 def _pick(values: pa.ChunkedArray, rows: np.ndarray) -> list[Any]:
     return [values[row].as_py() for row in rows.tolist()]  # `take` would copy the whole column first
 
@@ -131,6 +150,6 @@ def load_model(encoder: Encoder, folder: str, runtime: Runtime) -> Model:
             return ImageModel(folder, runtime.device, dtype, encoder)
         from pulab.encoders.text import TextModel
 
-        return TextModel(folder, runtime.device, dtype)
+        return TextModel(folder, runtime.device, dtype, _reads_whole(encoder))
     except (OSError, ValueError, ImportError, RuntimeError, UnpicklingError, SafetensorError) as error:
         raise InputError(f"cannot load the model {encoder.model} ({first_line(error)})") from None

@@ -8,6 +8,7 @@ from scipy.optimize import brentq, minimize
 from scipy.special import expit
 
 from pulab.core.data import PUData
+from pulab.core.folds import FOLDS, assign_folds, most_folds
 from pulab.core.scenarios import label_misfit, population_rows
 
 PENALTY = 0.3
@@ -53,6 +54,19 @@ class Calibration(NamedTuple):
         width = basis.shape[1]
         weights = minimize(loss, np.full(width, 1 / width), jac=True, bounds=[(LEAST_WEIGHT, None)] * width).x
         return cls(weights / scale, np.array([bias_for(basis @ weights) - centre @ (weights / scale)]))
+
+    @classmethod
+    def cross_fitted(cls, scores: np.ndarray, data: PUData, blocks: np.ndarray, seed: int) -> np.ndarray:
+        """Each row's logit, from a calibration that never saw it."""
+        count = min(FOLDS, most_folds(blocks, data.labeled))
+        if count < 2:
+            return cls.fit(scores, data).logits(scores)
+        fold = assign_folds(blocks, data.labeled, count, np.random.default_rng(seed))
+        logits = np.empty(len(scores))
+        for is_held in (fold == k for k in range(count)):
+            others = data.take(~is_held).with_labeled_share(data.labeled_share)
+            logits[is_held] = cls.fit(scores[~is_held], others).logits(scores[is_held])
+        return logits
 
     @classmethod
     def of_labels(cls, scores: np.ndarray, data: PUData) -> Self:

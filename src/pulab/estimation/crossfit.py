@@ -13,7 +13,7 @@ from pulab.core.folds import FOLDS, assign_folds, copy_groups, joined_groups, mo
 from pulab.errors import InputError
 from pulab.estimation.inputs import Featurizer, Inputs
 from pulab.estimation.observations import Fold, Observations
-from pulab.tables.frames import MOST_TABLE_COLUMNS
+from pulab.tables.frames import MOST_TABLE_COLUMNS, copies_in
 
 
 class Dealt(NamedTuple):
@@ -31,24 +31,43 @@ class Folds:
     blocks: np.ndarray  # rows with one number are never parted: copies, and the user's groups
     splits: Sequence[Fold]
     seed: int
+    is_uneven: bool = False  # whether the user's groups, times or folds decide them, and so their shares of labels
+    is_by_time: bool = False  # then they are periods, the earliest first
 
     @classmethod
     def of(cls, given: Observations, dealt: Dealt, featurizer: Featurizer | None = None) -> Self:
         featurizer = featurizer or Featurizer.fit(given.x, given.categorical)
         inputs = featurizer.transform(given.x)
         is_dense = featurizer.preprocessor and not inputs.wide.shape[1]
-        copies = copy_groups(inputs.dense if is_dense else given.x)
-        rows = np.arange(len(copies))
-        data = PUData(x=inputs.dense, rows=rows, labeled=given.labeled, groups=copies, weight=given.weight)
+        copies = copies_in(given.x) if featurizer.is_own else copy_groups(inputs.dense if is_dense else given.x)
         blocks = copies if given.groups is None else joined_groups(copies, given.groups)
-        splits = given.splits or _deal(data, blocks, dealt)
-        return cls(data, inputs, featurizer, blocks, [_weighty(split, data) for split in splits], dealt.seed)
+        data = PUData(
+            x=inputs.dense,
+            rows=np.arange(len(copies)),
+            labeled=given.labeled,
+            groups=copies,
+            weight=given.weight,
+            clusters=None if given.groups is None else blocks,
+        )
+        if given.times is not None:
+            splits = _by_period(given.times, blocks)
+        else:
+            splits = [_without_copies(split, copies) for split in given.splits] or _deal(data, blocks, dealt)
+        is_by_time = given.times is not None
+        is_uneven = is_by_time or given.groups is not None or bool(given.splits)
+        return cls(
+            data, inputs, featurizer, blocks, [_weighty(s, data) for s in splits], dealt.seed, is_uneven, is_by_time
+        )
 
     @classmethod
-    def read(cls, X: Any, s: Any, random_state: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+    def read(cls, X: Any, s: Any, random_state: Any, **about_rows: Any) -> Self:
         """From the arguments of a public function."""
-        given = Observations.read(X, s, sample_weight=sample_weight, groups=groups)
-        return cls.of(given, Dealt(as_seed(random_state)))
+        return cls.of(Observations.read(X, s, **about_rows), Dealt(as_seed(random_state)))
+
+    def part(self, rows: np.ndarray) -> PUData:
+        """One side of a fold. It has the whole's labeled share, so that all folds' models score on one scale."""
+        part = self.data.take(rows)
+        return part.with_labeled_share(self.data.labeled_share) if self.is_uneven else part
 
     @cached_property
     def times_held(self) -> np.ndarray:
@@ -89,6 +108,21 @@ def _deal(data: PUData, blocks: np.ndarray, dealt: Dealt) -> list[Fold]:
     count = min(FOLDS if dealt.folds == 1 else dealt.folds, most)
     fold = assign_folds(blocks[rows], labeled, count, np.random.default_rng(dealt.seed))
     return [Fold(rows[fold != k], rows[fold == k]) for k in range(1 if dealt.folds == 1 else count)]
+
+
+def _by_period(times: np.ndarray, blocks: np.ndarray) -> list[Fold]:
+    """Equal times stay together, and a block goes with its earliest row."""
+    earliest = np.full(blocks.max() + 1, np.inf)
+    np.minimum.at(earliest, blocks, times)
+    starts = np.unique(np.quantile(earliest[blocks], np.arange(1, FOLDS) / FOLDS, method="higher"))
+    period = starts.searchsorted(earliest[blocks], "right")
+    if len(np.unique(period)) < 2:
+        raise InputError("nearly all rows have the same time, so no period can be held out; leave the times out")
+    return [Fold(np.flatnonzero(period != k), np.flatnonzero(period == k)) for k in np.unique(period)]
+
+
+def _without_copies(split: Fold, copies: np.ndarray) -> Fold:
+    return split._replace(train=split.train[~np.isin(copies[split.train], copies[split.held])])
 
 
 def _weighty(split: Fold, data: PUData) -> Fold:

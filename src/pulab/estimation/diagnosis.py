@@ -62,7 +62,17 @@ class Diagnosis:
         return "\n\n".join(parts)
 
 
-def diagnose_scenario(X: Any, s: Any, *, prior: float | None = None, random_state: Any = None) -> Diagnosis:
+def diagnose_scenario(
+    X: Any,
+    s: Any,
+    *,
+    prior: float | None = None,
+    random_state: Any = None,
+    sample_weight: Any = None,
+    groups: Any = None,
+    times: Any = None,
+    features: Any = None,
+) -> Diagnosis:
     """Say whether the data looks single-sample or case-control. Print the result to see its evidence.
 
     Parameters
@@ -73,6 +83,8 @@ def diagnose_scenario(X: Any, s: Any, *, prior: float | None = None, random_stat
     prior : float, optional
         The population's share of positives, known from elsewhere. Without it the verdict is "undecided".
     random_state : int, optional
+    sample_weight, groups, times, features : optional
+        As in `PUClassifier`.
 
     Returns
     -------
@@ -82,7 +94,10 @@ def diagnose_scenario(X: Any, s: Any, *, prior: float | None = None, random_stat
     if prior is None:
         return without_prior(as_labeled(s))
     prior = as_outside_prior(prior)
-    return diagnose(Folds.read(X, s, random_state), prior)
+    return diagnose(
+        Folds.read(X, s, random_state, sample_weight=sample_weight, groups=groups, times=times, features=features),
+        prior,
+    )
 
 
 def without_prior(labeled: np.ndarray) -> Diagnosis:
@@ -90,14 +105,14 @@ def without_prior(labeled: np.ndarray) -> Diagnosis:
 
 
 def diagnose(folds: Folds, prior: float) -> Diagnosis:
-    data = folds.held
     logits = labeled_logits(folds)
+    data = folds.held.scored(logits)
     thresholds = np.quantile(logits[data.labeled], 1 - np.array(TOP_SHARES), method="lower")
     evidence = tuple(_evidence(logits >= threshold, data, prior) for threshold in thresholds)
     p_value = min(_chance_of_so_few(part, data, prior) for part in evidence)
     share = data.labeled_share
     expected = {"ss": float(share_from_prior(prior, share, "ss")), "cc": prior}
-    verdict, reason = judge(evidence, prior, share, len(data.rows), p_value)
+    verdict, reason = judge(evidence, prior, share, data.size_for_shares, p_value)
     scenarios = SCENARIOS if verdict == "undecided" else [verdict]
     possible = [scenario for scenario in scenarios if share <= most_labeled_share(prior, scenario)]
     scar: dict[str, float] = {scenario: ScarTest(folds, logits, scenario).p_value(prior) for scenario in possible}
@@ -122,7 +137,7 @@ def _chance_of_so_few(evidence: Evidence, data: PUData, prior: float) -> float:
 
 
 def judge(
-    evidence: Sequence[Evidence], prior: float, labeled_share: float, rows: int, p_value: float
+    evidence: Sequence[Evidence], prior: float, labeled_share: float, rows: float, p_value: float
 ) -> tuple[Verdict, str]:
     """Overlap only raises the estimates, so a low one refutes cc, while one near the prior does not refute ss."""
     gap = prior - share_from_prior(prior, labeled_share, "ss")

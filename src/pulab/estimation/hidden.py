@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 
 from pulab.core.data import PUData
-from pulab.core.folds import effective_rows
 from pulab.core.scenarios import population_rows
 from pulab.estimation.priors import PriorEstimate
 from pulab.estimation.quality import NORMAL_95, Estimate
@@ -29,7 +28,7 @@ def hidden_positives(data: PUData, estimate: PriorEstimate | None) -> Estimate:
     else:
         below = above = 0
         population = data.take(population_rows(data.labeled, data.scenario))
-        rows = effective_rows(population.groups, population.weights)
+        rows = population.size_for_shares
         chance = population.weights.sum() * np.sqrt(data.prior * (1 - data.prior) / rows)
     below, above = np.hypot([below, above], NORMAL_95 * chance)
     return Estimate(float(value), float(max(0, value - below)), float(min(pool, value + above)))

@@ -43,7 +43,7 @@ def cross_fit(folds: Folds) -> list[Linear]:
         for regression, (train, held) in zip(regressions, folds.splits, strict=True):
             _penalise(regression, inverse_penalty / len(train))
             with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-                regression.fit(x[train], data.labeled[train], data.take(train).relative_weight)
+                regression.fit(x[train], data.labeled[train], folds.part(train).relative_weight)
             models.append(Linear(regression.coef_[0].astype(float), regression.intercept_.astype(float)))
             margins = np.where(data.labeled[held], 1, -1) * models[-1].score(inputs.take(held))
             loss += np.logaddexp(0, -margins) @ data.weights[held]

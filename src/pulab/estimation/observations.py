@@ -5,16 +5,16 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 from sklearn.model_selection import check_cv
 from sklearn.utils import check_consistent_length
 
+from pulab.core.data import PUData
 from pulab.core.folds import number_groups
 from pulab.core.indicators import as_labeled, as_weights
 from pulab.errors import InputError
 from pulab.tables import frames
 from pulab.tables.columns.layout import Layout
-
-TIME_FOLDS = 4
 
 
 class Fold(NamedTuple):
@@ -31,41 +31,64 @@ class Observations:
     weight: np.ndarray | None = None
     groups: np.ndarray | None = None  # a number for each row
     splits: Sequence[Fold] = ()
+    times: np.ndarray | None = None
+    kept: list[int] | None = None  # the places of X's columns that `x` has, unless it has all
 
     @classmethod
     def read(
-        cls, X: Any, s: Any, *, name: str = "s", is_own: bool = False, sample_weight: Any = None, groups: Any = None
+        cls,
+        X: Any,
+        s: Any,
+        *,
+        name: str = "s",
+        is_own: bool = False,
+        sample_weight: Any = None,
+        groups: Any = None,
+        times: Any = None,
+        features: Any = None,
     ) -> Self:
         """From the arguments of a public function. `name` is what it calls `s`."""
-        x, layout = (X, None) if is_own else frames.read_columns(X)
-        check_consistent_length(x, s, groups)
-        labeled = as_labeled(s, name)
-        frames.warn_of_columns(x, layout, labeled)
+        if is_own:
+            check_consistent_length(X, s)
+            matrix, labeled = frames.Matrix(X, None, None), as_labeled(s, name)
+        else:
+            with frames.in_python_terms():
+                matrix, labeled = frames.read_matrix(X, s, name, features)
+        check_consistent_length(s, groups, times)
         return cls(
-            x=x,
+            **matrix._asdict(),
             labeled=labeled,
-            categorical=layout.categorical if layout else (),
-            layout=layout,
+            categorical=matrix.layout.categorical if matrix.layout else (),
             weight=as_weights(sample_weight, labeled),
             groups=None if groups is None else number_groups(groups),
+            times=None if times is None else _as_times(times),
         )
+
+    @classmethod
+    def of_sample(cls, data: PUData) -> Self:
+        """A study's. Its groups count only where they join more than copies, which the folds find by themselves."""
+        x = data.x[data.rows]
+        _, first, groups = np.unique(data.groups, return_index=True, return_inverse=True)
+        later = np.flatnonzero(first[groups] != np.arange(len(x)))
+        are_copies = np.array_equal(x[later], x[first[groups[later]]], equal_nan=True)
+        return cls(x=x, labeled=data.labeled, categorical=data.categorical, groups=None if are_copies else groups)
 
     def split_by(self, cv: Any, X: Any, groups: Any) -> Self:
         """`cv` is a splitter of scikit-learn, or a list of (train, test) rows."""
         rows = np.arange(len(self.labeled))
         splits = [Fold(rows[train], rows[held]) for train, held in check_cv(cv).split(X, 1 * self.labeled, groups)]
-        return self._with(splits)
-
-    def split_by_time(self, times: np.ndarray) -> Self:
-        """Each of the later fifths is held out from a model of all that came before it. Equal times stay together."""
-        starts = np.unique(np.quantile(times, np.arange(1, TIME_FOLDS + 1) / (TIME_FOLDS + 1), method="higher"))
-        period = starts.searchsorted(times, "right")
-        splits = [Fold(np.flatnonzero(period < k), np.flatnonzero(period == k)) for k in range(1, len(starts) + 1)]
-        return self._with([split for split in splits if len(np.unique(self.labeled[split.train])) == 2])
-
-    def _with(self, splits: Sequence[Fold]) -> Self:
+        if self.times is not None:
+            raise InputError("folds go by 'times' or by a splitter; leave one of them out", key="cv")
         if any(np.isin(held, train).any() for train, held in splits):
             raise InputError("a fold trains on rows that it holds out; give each row to one side")
         if len({kind for _, held in splits for kind in self.labeled[held].tolist()}) < 2:
             raise InputError("the folds hold out no labeled or no unlabeled row; both kinds must occur on both sides")
         return replace(self, splits=splits)
+
+
+def _as_times(times: Any) -> np.ndarray:
+    """Their ranks."""
+    values = pd.Series(np.asarray(times)).infer_objects()
+    if values.isna().any() or values.dtype.kind not in "iufM":
+        raise InputError("give a number or a date for every row", key="times")
+    return values.rank(method="min").to_numpy()

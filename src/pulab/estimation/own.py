@@ -39,7 +39,7 @@ def cross_fit(estimator: Any, folds: Folds) -> list[OwnModel]:
     """An estimator that takes no weights, such as a pipeline, gets each row as often as its weight says."""
     models = []
     for rows, _ in folds.splits:
-        train = folds.data.take(rows)
+        train = folds.part(rows)
         model = _seeded(clone(estimator), folds.seed)
         weights = {}
         if train.weight is not None and has_fit_parameter(model, "sample_weight"):

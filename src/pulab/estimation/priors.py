@@ -80,6 +80,8 @@ def estimate_prior(
     random_state: Any = None,
     sample_weight: Any = None,
     groups: Any = None,
+    times: Any = None,
+    features: Any = None,
 ) -> PriorEstimate:
     """Estimate the prior, with a 95% interval.
 
@@ -95,8 +97,8 @@ def estimate_prior(
         "dedpul" (Ivanov, 2020) compares the scores' densities. "km2" (Ramaswamy et al., 2016) and "tice"
         (Bekker & Davis, 2018) work on the columns themselves, which must be dense.
     random_state : int, optional
-    sample_weight, groups : arrays of shape (rows,), optional
-        As in `PUClassifier.fit`.
+    sample_weight, groups, times, features : optional
+        As in `PUClassifier`.
 
     Returns
     -------
@@ -107,19 +109,21 @@ def estimate_prior(
     check_scenario(scenario)
     if method not in PRIOR_ESTIMATORS:
         raise InputError(f"unknown method {method!r}; {suggest(method, PRIOR_ESTIMATORS)}")
-    return estimate_from_folds(Folds.read(X, s, random_state, sample_weight, groups), scenario, method)
+    folds = Folds.read(X, s, random_state, sample_weight=sample_weight, groups=groups, times=times, features=features)
+    return estimate_from_folds(folds, scenario, method)
 
 
 def estimate_from_folds(
     folds: Folds, scenario: Scenario, method: PriorEstimator = "likelihood", members: Members | None = None
 ) -> PriorEstimate:
     logits = labeled_logits(folds, members)
-    histogram = Histogram.of(logits, folds.held)
+    held = folds.held.scored(logits)
+    histogram = Histogram.of(logits, held)
     rng = np.random.default_rng(folds.seed)
     with limited_threads(folds):
         found = OF_HISTOGRAMS[method](histogram, rng) if method in OF_HISTOGRAMS else _by_halves(method, folds, logits)
     shares = np.clip(found, LOWEST_SHARE, HIGHEST_SHARE)
-    if not has_signal(logits, folds.held):
+    if not has_signal(logits, held):
         shares = np.array([0.5, LOWEST_SHARE, HIGHEST_SHARE])
 
     a = folds.data.labeled_share
@@ -131,7 +135,7 @@ def estimate_from_folds(
     prior, lower, upper = priors = priors_of(shares)
     share = Estimate(*share_from_prior(priors, a, scenario).tolist())
     if is_one_sample(scenario):  # the labeled share is itself a matter of chance
-        margin = NORMAL_95 * (1 - share.value) * np.sqrt(a * (1 - a) / len(folds.blocks))
+        margin = NORMAL_95 * (1 - share.value) * np.sqrt(a * (1 - a) / folds.data.size_for_shares)
         lower = max(0, prior - np.hypot(prior - lower, margin))
         upper = min(1, prior + np.hypot(upper - prior, margin))
     return PriorEstimate(
@@ -148,7 +152,7 @@ def estimate_from_folds(
 
 def share_by(method: str, folds: Folds, logits: np.ndarray) -> float:
     """α alone, for a study's `given_prior`. "estimated" is the likelihood's peak, wherever that lies."""
-    histogram = Histogram.of(logits, folds.held)
+    histogram = Histogram.of(logits, folds.held.scored(logits))
     rng = np.random.default_rng(folds.seed)
     with limited_threads(folds):
         if method == "estimated":
@@ -222,6 +226,7 @@ def _by_halves(method: str, folds: Folds, logits: np.ndarray) -> Estimate:
 
     estimate = OF_ROWS[method](values, labeled, rng)
     margin = stats.t.ppf(0.975, HALVES - 1) * np.std([of_a_half() for _ in range(HALVES)], ddof=1)
+    margin *= np.sqrt(folds.held.effective_size / folds.held.scored(logits).effective_size)  # the halves part groups
     return Estimate(estimate, estimate - margin, estimate + margin)
 
 

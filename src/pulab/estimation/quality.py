@@ -1,5 +1,6 @@
 """A model's quality against the true classes, estimated from held-out PU rows, with 95% intervals."""
 
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -45,7 +46,7 @@ def estimate_quality(
         return rng.beta(share * rows + 0.5, (1 - share) * rows + 0.5, DRAWS)
 
     recall, unlabeled = (plausible(held.mean(predicted, side), rows) for side, rows in zip(sides, sizes, strict=True))
-    share = plausible(held.labeled_share, len(held.rows))
+    share = plausible(held.labeled_share, held.size_for_shares)
     errors = rng.normal(size=DRAWS)
     prior = _plausible_priors(held.prior, prior_interval, rng) if prior_interval else held.prior
     point = Rates.of(held.labeled, predicted, held.scenario, held.prior, held.weight)
@@ -61,6 +62,11 @@ def estimate_quality(
         true_auc(separation + error * errors, share_from_prior(prior, share, held.scenario)),
     )
     return {name: _summary(float(value), draws) for name, (value, draws) in scores.items()}
+
+
+def impossible(quality: Mapping[str, Sequence[float]]) -> dict[str, float]:
+    """The estimates whose whole interval lies outside [0, 1]."""
+    return {name: value for name, (value, lower, upper) in quality.items() if lower > 1 or upper < 0}
 
 
 def _placements(scores: np.ndarray, held: PUData) -> np.ndarray:

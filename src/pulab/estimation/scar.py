@@ -41,7 +41,16 @@ class ScarCheck:
 
 
 def check_scar(
-    X: Any, s: Any, *, scenario: Scenario, prior: float | tuple[float, float], random_state: Any = None
+    X: Any,
+    s: Any,
+    *,
+    scenario: Scenario,
+    prior: float | tuple[float, float],
+    random_state: Any = None,
+    sample_weight: Any = None,
+    groups: Any = None,
+    times: Any = None,
+    features: Any = None,
 ) -> ScarCheck:
     """Test whether the labeled rows look like a random choice of the positives. Print the result to read it.
 
@@ -54,6 +63,8 @@ def check_scar(
     prior : float, or a pair (lowest, highest)
         The population's share of positives, known from elsewhere. A prior that is too high looks like biased labels.
     random_state : int, optional
+    sample_weight, groups, times, features : optional
+        As in `PUClassifier`.
 
     Returns
     -------
@@ -66,8 +77,10 @@ def check_scar(
     if len(ends) != 2 or ends[0] > ends[1]:
         raise InputError(f"a range of priors is (lowest, highest), got {prior!r}")
     lowest, highest = ends
-    folds = Folds.read(X, s, random_state)
-    check_labeled_share(highest, folds.data.labeled_share, scenario, labeled_share_noise(highest, len(folds.blocks)))
+    folds = Folds.read(X, s, random_state, sample_weight=sample_weight, groups=groups, times=times, features=features)
+    check_labeled_share(
+        highest, folds.data.labeled_share, scenario, labeled_share_noise(highest, folds.data.size_for_shares)
+    )
     test = ScarTest(folds, labeled_logits(folds), scenario)
     given = {float(value): test.p_value(value) for value in np.unique(np.linspace(lowest, highest, 7))}
     nearby = [factor * (lowest if factor < 1 else highest) for factor in NEARBY]
@@ -88,7 +101,7 @@ class ScarTest:
     """`logits` are those of P(labeled | x), for the held-out rows."""
 
     def __init__(self, folds: Folds, logits: np.ndarray, scenario: Scenario) -> None:
-        self.data = folds.held
+        self.data = folds.held.scored(logits)
         self.scenario = scenario
         self.logits = logits
         self.seed = folds.seed
@@ -101,7 +114,7 @@ class ScarTest:
 
     def _p_values(self, prior: float) -> Iterator[float]:
         """One for each guess at the positives. A sample's own share of them differs from the prior by chance."""
-        error = np.sqrt(prior * (1 - prior) / len(self.data.rows))
+        error = np.sqrt(prior * (1 - prior) / self.data.size_for_shares)
         for value, sharpness in product((prior, prior - error, prior + error), SHARPNESS):
             yield self._p_value_at(value, sharpness * self.logits)
 
@@ -131,9 +144,14 @@ class ScarTest:
         return ~self.data.labeled & (rng.random(len(weights)) < chances(shift))
 
     def _distinct(self, chosen: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        """Copies are no independent evidence."""
+        """Some of them that are as good as independent, and are drawn by their weights."""
         places = np.flatnonzero(chosen)
-        return rng.permutation(places[np.unique(self.data.groups[places], return_index=True)[1]])[:MOST_ROWS]
+        if self.data.weight is not None and len(places):
+            weights = self.data.weight[places]
+            places = places[rng.random(len(places)) * np.quantile(weights, 0.99) < weights]
+        places = places[np.unique(self.data.groups[places], return_index=True)[1]]
+        worth = len(places) if self.data.clusters is None or not len(places) else self.data.take(places).effective_size
+        return rng.permutation(places)[: min(MOST_ROWS, round(worth))]
 
     def _columns(self, places: np.ndarray) -> np.ndarray:
         """The score, and the features that go with it most. They are chosen without regard to the labels."""

@@ -26,7 +26,7 @@ def cross_fit(folds: Folds) -> list[Trees]:
         "random_state": folds.seed,
     }
     boost, export = (_by_histograms, export_histograms) if can_export_histograms() else (_exactly, export_exact)
-    boosted = [boost(data.take(train), data.take(held), settings) for train, held in folds.splits]
+    boosted = [boost(folds.part(train), folds.part(held), settings) for train, held in folds.splits]
     count = max(1, int(np.median([best for _, best in boosted])))
     return [export(booster, count) for booster, _ in boosted]
 

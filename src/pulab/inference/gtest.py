@@ -12,6 +12,8 @@ from pulab.errors import InputError
 from pulab.inference import counting
 
 RELIABLE_COUNT = 20
+PERMUTATIONS = 9999
+MOST_VALUES = 10_000
 CELLS_PER_DRAW = 2_000_000
 
 
@@ -33,8 +35,8 @@ def g_test(
     s: ArrayLike,
     *,
     bins: int | None = None,
-    permutations: int = 0,
-    random_state: int | np.random.Generator | None = None,
+    permutations: int | None = None,
+    random_state: int | np.random.Generator | None = 0,
 ) -> GTest:
     """Test whether a feature is related to the hidden class, from positive and unlabeled rows.
 
@@ -49,8 +51,9 @@ def g_test(
         1 or True where the row is labeled; 0, -1 or False where it is not.
     bins : int, optional
         Cut a numeric feature into this many quantile bins first.
-    permutations : int
-        If above 0, the p-value comes from this many shuffles of s, and is valid for counts of any size.
+    permutations : int, optional
+        The p-value comes from this many shuffles of s, or with 0 from the χ² distribution. By default 9999 where an
+        expected count is below 20, since χ² rejects too often there, and else 0.
 
     Examples
     --------
@@ -58,7 +61,8 @@ def g_test(
     >>> round(result.statistic, 2), result.df, round(result.p_value, 4)
     (9.66, 1, 0.0019)
     """
-    check_count("permutations", permutations, least=0)
+    if permutations is not None:
+        check_count("permutations", permutations, least=0)
     if bins is not None:
         check_count("bins", bins, least=2)
     labeled = as_labeled(s)
@@ -66,11 +70,15 @@ def g_test(
     counts = counting.count(values, labeled, None if is_category else bins)
     if counts.shape[1] < 2:
         raise InputError("x is constant, so it says nothing about the class; a test needs at least two values")
+    if permutations is None:
+        permutations = PERMUTATIONS if counting.expected(counts).min() < RELIABLE_COUNT else 0
+        if permutations and counts.shape[1] > MOST_VALUES:
+            raise InputError(f"x has {counts.shape[1]} values, above the limit of {MOST_VALUES}; pass bins=10")
     result = from_counts(counts, permutations, np.random.default_rng(random_state))
     if result.smallest_expected < RELIABLE_COUNT and not permutations:
         warnings.warn(
             f"the smallest expected count is {result.smallest_expected:.3g}, and below {RELIABLE_COUNT} the p-value "
-            "can be too small; pass permutations=9999, or merge values (bins=5 does so for numbers)",
+            "can be too small; leave out permutations=0",
             ApproximationWarning,
             stacklevel=2,
         )

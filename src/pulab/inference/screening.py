@@ -14,13 +14,12 @@ from pulab.core.indicators import as_labeled
 from pulab.errors import InputError
 from pulab.inference import counting
 from pulab.inference.design import check_share
-from pulab.inference.gtest import RELIABLE_COUNT, check_count, from_counts
+from pulab.inference.gtest import PERMUTATIONS, RELIABLE_COUNT, check_count, from_counts
 
 if TYPE_CHECKING:
     import pandas as pd
 
 POOLED_BELOW = 5  # expected rows of the smaller group
-PERMUTATIONS = 9999
 
 
 class Feature(NamedTuple):

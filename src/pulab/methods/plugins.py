@@ -19,6 +19,7 @@ import numpy as np
 from pulab._support.files import DIGEST_LENGTH
 from pulab.core.learner import Backbone, Spec
 from pulab.errors import InputError, first_line
+from pulab.methods.local_modules import importing_afresh, local_modules
 from pulab.methods.registry import LOSSES, SPECS
 from pulab.training.algorithms.algorithm import Algorithm
 from pulab.training.learner import loss_spec
@@ -71,10 +72,23 @@ def blaming_plugins() -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        for frame, line in reversed(list(traceback.walk_tb(error.__traceback__))):
-            if str(frame.f_globals.get("__name__")).startswith(MODULE_PREFIX):
-                raise _fault(os.path.relpath(frame.f_globals["__file__"]), line, error) from None
+        fault = _plugins_fault(error)
+        if fault:
+            raise fault from None
         raise
+
+
+def cause_of(error: Exception) -> str:
+    """In one line."""
+    known = _plugins_fault(error) or (error if isinstance(error, InputError) else None)
+    return " ".join(str(known).split()) if known else f"{type(error).__name__}: {first_line(error)}"
+
+
+def _plugins_fault(error: Exception) -> InputError | None:
+    for frame, line in reversed(list(traceback.walk_tb(error.__traceback__))):
+        if str(frame.f_globals.get("__name__")).startswith(MODULE_PREFIX):
+            return _fault(os.path.relpath(frame.f_globals["__file__"]), line, error)
+    return None
 
 
 def _fault(file: object, line: int | None, error: Exception) -> InputError:
@@ -83,7 +97,10 @@ def _fault(file: object, line: int | None, error: Exception) -> InputError:
 
 def _checksum(file: Path) -> str:
     try:
-        return hashlib.sha256(file.read_bytes()).hexdigest()[:DIGEST_LENGTH]
+        content = hashlib.sha256(file.read_bytes())
+        for name, module in sorted(local_modules(file).items()):
+            content.update(name.encode() + hashlib.sha256(module.read_bytes()).digest())
+        return content.hexdigest()[:DIGEST_LENGTH]
     except OSError as error:
         raise InputError(f"cannot read {file}: {error.strerror} (looked from {Path.cwd()})") from None
 
@@ -97,7 +114,8 @@ def _run(file: Path, checksum: str) -> Plugin:
         code = compile(file.read_bytes(), module.__file__, "exec")
     except SyntaxError as error:
         raise _fault(file, error.lineno, error) from error
-    exec(code, vars(module))
+    with importing_afresh(file):
+        exec(code, vars(module))
     built_in = {id(value) for value in (*SPECS.values(), *LOSSES.values())}
     values = {id(value): value for value in vars(module).values() if id(value) not in built_in}
     plugin = _plugin(file.name, checksum, list(values.values()), file)

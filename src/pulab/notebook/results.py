@@ -125,8 +125,8 @@ class StudyResults:
         runs = self.runs[self.runs["key"] == str(key)]
         if runs.empty:
             raise InputError(f"no run has the key {key!r}; give one value of the column 'key' of .runs")
-        if runs["status"].iloc[0] == "diverged":
-            raise InputError(f"the run {key} diverged, so nothing of it was saved")
+        if runs["status"].iloc[0] != "ok":
+            raise InputError(f"the run {key} {runs['status'].iloc[0]}, so nothing of it was saved")
         for folder in self._folders:
             if saved_file(saved_place(folder, key), what).exists():
                 return saved_file(saved_place(folder, key), what)

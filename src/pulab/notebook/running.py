@@ -2,7 +2,7 @@
 
 import os
 import random
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import chdir, contextmanager
 from functools import partial
 from itertools import groupby
@@ -16,11 +16,13 @@ from tqdm import tqdm
 
 from pulab._support import hardware
 from pulab._support.files import write_json
+from pulab._support.outputs import Output, check_outputs
 from pulab._support.runtime import Runtime
 from pulab._support.schema import as_list
 from pulab.datasets.features import tabulate
 from pulab.datasets.location import cache_folder
 from pulab.datasets.prepared import Dataset, Prepared
+from pulab.datasets.splits import Labels
 from pulab.encoders.model_files import ModelFiles, fetch_model
 from pulab.errors import InputError
 from pulab.notebook.results import StudyResults
@@ -35,6 +37,7 @@ from pulab.study.storage.excerpt import excerpt
 from pulab.study.storage.finished import FinishedJob
 from pulab.study.storage.folders import collected_file, results_folder, runtime_file, stored_runtime
 from pulab.study.storage.lookup import read_record
+from pulab.study.storage.outputs import check_study_outputs
 
 
 def run_study(
@@ -43,6 +46,7 @@ def run_study(
     *,
     add: Iterable[Any] = (),
     progress: bool = True,
+    keep_going: bool = False,
 ) -> StudyResults:
     """Run a study in this process, one run after the other, and return its results.
 
@@ -52,7 +56,7 @@ def run_study(
     Parameters
     ----------
     config : path or dict
-        A study's YAML file, or a dict with the same keys. A key left out takes the paper's value.
+        A study's YAML file, or a dict with the same keys.
     folder : path
         Where it runs: `results/` and `cache/` go there, and the config's paths start there. It is the process's working
         directory during the call.
@@ -61,6 +65,9 @@ def run_study(
         in both forms. An edit of its code, or of a value that the code reads, trains it again.
     progress : bool
         Show a bar on standard error.
+    keep_going : bool
+        A method's error never stops the other runs. Once they have finished, the first one is raised, unless this is
+        set: then its runs have the status "failed".
 
     Returns
     -------
@@ -75,18 +82,25 @@ def run_study(
     keys = dict(config) if isinstance(config, Mapping) else read_config(Path(config).expanduser())
     keys["add"] = [*as_list(keys.get("add", ())), *as_list(add)]
     folder = Path(folder).expanduser()
+    check_outputs([Output("folder", folder, "folder")], [])
     folder.mkdir(parents=True, exist_ok=True)
+    errors: list[Exception] = []
     with chdir(folder), _keeping_random_state():
         study = checked_study(keys)
+        check_study_outputs(study)
         if study.recorded_datasets:
             excerpt(study)  # a record of another experiment is refused now, and not after the training
-        jobs = _run(study, progress)
+        jobs = _run(study, progress, lambda error: None if errors else errors.append(error))
         collected_file(study).unlink(missing_ok=True)
         out = results_folder(study).resolve()
-        return StudyResults(write_results(study, jobs, out), [out])
+        results = StudyResults(write_results(study, jobs, out), [out])
+    if errors and not keep_going:
+        errors[0].add_note("All other runs have finished and are kept. With keep_going=True, you get their results.")
+        raise errors[0]
+    return results
 
 
-def _run(study: Study, progress: bool) -> list[FinishedJob]:
+def _run(study: Study, progress: bool, on_failure: Callable[[Exception], object]) -> list[FinishedJob]:
     # A fault in any dataset or encoder shows before anything is encoded or trained.
     datasets = {name: _read(study, name) for name in study.trained_datasets}
     kinds: dict[str, None] = dict.fromkeys(study.catalog[name].kind for name in datasets)
@@ -100,10 +114,11 @@ def _run(study: Study, progress: bool) -> list[FinishedJob]:
             chosen = list(of_dataset)
             with _naming(name):
                 data = _features(study, name, datasets[name], models, runtime)
-                labels = data.dataset.read_labels(with_copies=any(cell.sampling.split == "copies" for cell in chosen))
+                labels = Labels.load(data.dataset.labels)
                 options: dict[str, Any] = {"accepted": study.runtimes, "engine": study.engine, "record": record}
+                options |= {"count": bar.update, "on_failure": on_failure}
                 with threadpool_limits(1):  # as in a job, so that the numbers are the same
-                    jobs.append(run_cells(chosen, data, partial(draw, labels), runtime, **options, count=bar.update))
+                    jobs.append(run_cells(chosen, data, partial(draw, labels), runtime, **options))
     return jobs
 
 

@@ -9,6 +9,7 @@ import sys
 import threading
 import time
 from collections.abc import Iterable
+from pathlib import Path
 from types import FrameType
 from typing import Any
 
@@ -102,6 +103,10 @@ class Invocation:
         return [] if dag is None else list(dag.needrun_jobs(exclude_finished=False))
 
     @property
+    def _targets(self) -> Iterable[str]:
+        return self.workflow.dag_settings.targets if self.workflow.dag_settings else ()
+
+    @property
     def _keeps_going(self) -> bool:
         return bool(self.workflow.execution_settings.keep_going)
 
@@ -142,6 +147,10 @@ class Invocation:
             else:
                 output.unlink(missing_ok=True)
                 _say(f"{damaged} is damaged or gone, and will be made again if it is needed.", logging.WARNING)
+        trains_nothing = self.is_dry_run or any("partial" in target for target in self._targets)
+        for output in [] if trains_nothing else recovery.outputs_with_failures(self.plan):
+            output.unlink()
+            Path(self.plan.collected).unlink(missing_ok=True)
 
     def _forecast(self) -> Forecast:
         settings = self.workflow.resource_settings

@@ -1,13 +1,15 @@
 """Start the workflow from any folder, with Snakemake's own flags."""
 
 import argparse
+import shlex
 import subprocess
 import sys
-from itertools import pairwise
+from itertools import dropwhile, islice, pairwise, takewhile
 from pathlib import Path
 
+from pulab._support.outputs import Output, check_outputs
 from pulab._support.resources import ROOT
-from pulab._support.yaml_file import check_yaml
+from pulab._support.yaml_file import read_yaml
 from pulab.errors import InputError, listing
 
 SETS_CORES = ("--cores", "-c", "--jobs", "-j", "--profile")
@@ -25,8 +27,6 @@ def run(arguments: list[str]) -> int:
 def record(arguments: list[str]) -> int:
     """A dataset that fails does not keep the others from the record. Returns 1 if any did."""
     from snakemake.cli import parse_config
-    from snakemake.common.configfile import load_configfile
-    from snakemake.utils import update_config
 
     from pulab.methods.plugins import blaming_plugins
     from pulab.study.config.loading import load_study
@@ -35,14 +35,12 @@ def record(arguments: list[str]) -> int:
     file = _study_file(arguments)
     if not file:
         raise InputError("name the study's file, as in 'pulab record config/replication.yaml'")
-    check_yaml(Path(file))
+    _check_config_keys(arguments)
     parser = argparse.ArgumentParser(allow_abbrev=False, add_help=False)
     parser.add_argument("--config", "-C", nargs="*", default=[])
     given, flags = parser.parse_known_args(arguments)
-    config = load_configfile(file)
-    update_config(config, parse_config(given.config))
     with blaming_plugins():
-        study = load_study(config, [file])
+        study = load_study(parse_config(given.config), [file])
     if not study.record:
         raise InputError("set this config key to the folder that is to hold the record", key="record")
     datasets = unrecorded(study)
@@ -63,15 +61,29 @@ def _for_snakemake(arguments: list[str]) -> list[str]:
     end = arguments.index("--") if "--" in arguments else len(arguments)
     flags = arguments[:end]
     targets = arguments[end:]
+    _check_config_keys(flags)
+    if not any(flag.startswith(("-d", "--directory")) for flag in flags):
+        check_outputs([Output(None, Path(".snakemake"), "folder")], [])
     study = []
     file = _study_file(flags)
     if file:
-        check_yaml(Path(file))
+        read_yaml(Path(file))  # Snakemake would load it unchecked
         flags.remove(file)
         study = ["--configfile", str(Path(file).resolve())]
     flags = [_with_built_in_profile(before, flag) for before, flag in pairwise(["", *flags])]
     cores = [] if any(flag.startswith(SETS_CORES) for flag in flags) else ["--cores", "all"]
     return [*flags, "--snakefile", str(ROOT / "Snakefile"), *cores, *study, *targets]
+
+
+def _check_config_keys(flags: list[str]) -> None:
+    settings = dropwhile(lambda flag: flag not in ("--config", "-C"), flags)
+    for setting in takewhile(lambda flag: not flag.startswith("-"), islice(settings, 1, None)):
+        key, _, value = setting.partition("=")
+        section, dot, inner = key.partition(".")
+        if dot and value:
+            raise InputError(
+                f"--config takes no key with a dot; write {shlex.quote(f'{section}={{{inner}: {value}}}')}"
+            )
 
 
 def _study_file(flags: list[str]) -> str | None:

@@ -1,4 +1,4 @@
-"""What an earlier invocation may have left behind: damaged files, and Snakemake's lock."""
+"""What an earlier invocation may have left behind: damaged files, failed runs, and Snakemake's lock."""
 
 import shlex
 import sysconfig
@@ -38,6 +38,12 @@ def _damaged(stage: str, output: str) -> str | None:
         dataset = read_as(Dataset, output)
         files = [dataset.inputs, dataset.labels]
     return next((file for file in files if not is_whole(file)), None)
+
+
+def outputs_with_failures(plan: Plan) -> list[Path]:
+    """Those of the training jobs in which a method raised an error. Its cause may be gone by now."""
+    outputs = filter(Path.exists, map(Path, plan.outputs("runs")))
+    return [output for output in outputs if b'"failure": ' in output.read_bytes()]
 
 
 def is_locked(plan: Plan) -> bool:

@@ -74,9 +74,11 @@ def findings(results: Results) -> Iterator[str]:
         if contest.setting == results.settings[0] and len(contest.ranks):
             yield _winner(contest, metric)
     settings = datasets.setting_gains(results)
-    for scenario, part in settings.dropna(subset="mean").groupby("scenario", sort=False) if len(settings) else ():
+    known = settings.dropna(subset="mean") if len(settings) else settings
+    by_baseline = known.groupby(["scenario", known["setting"].map(results.baselines)], sort=False) if len(known) else ()
+    for (scenario, baseline), part in by_baseline:
         yield (
-            f"On {SCENARIO_NAMES[scenario]} data, the other settings change the {metric} at {results.settings[0]} by "
+            f"On {SCENARIO_NAMES[scenario]} data, the other settings change the {metric} at {baseline} by "
             f"{_span(part, ['family', 'setting'])}."
         )
     deltas = datasets.scenario_gains(results)

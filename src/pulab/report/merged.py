@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
+from pulab._support.outputs import Output, check_outputs
 from pulab.errors import InputError
 from pulab.report.outputs import write_outputs
 from pulab.study.storage.merging import read_merged
@@ -11,7 +12,8 @@ from pulab.study.storage.results import Results
 
 
 def merge(folders: Sequence[Path], out: Path) -> Results:
-    if out.exists() and (not out.is_dir() or any(out.iterdir())):
+    check_outputs([Output("out", out, "folder")], [])
+    if out.exists() and any(out.iterdir()):
         raise InputError(f"{out} exists already; name a new folder", key="out")
     results = read_merged(folders)
     results.write(out)

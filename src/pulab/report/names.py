@@ -79,9 +79,9 @@ def counted(number: int, noun: str) -> str:
     return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
 
 
-def dataset_count(results: Results) -> str:
+def dataset_count(results: Results, number: int | None = None) -> str:
     has_gaps = any(cell["dataset"] in results.datasets for cell in results.missing)
-    count = counted(len(results.datasets), "dataset")
+    count = counted(number or len(results.datasets), "dataset")
     return f"{count} (fewer where cells are missing)" if has_gaps else count
 
 

@@ -1,13 +1,13 @@
 """What a table's caption must say about how its runs were made."""
 
-from pulab.report.names import counted
+from pulab.report.names import counted, dataset_title
 from pulab.study.config.selection import GRID, RULE_TITLES
 from pulab.study.paper import LOSSY, STAND_IN
 from pulab.study.storage.results import Results
 
 
 def notes(results: Results) -> str:
-    return rule_note(results) + stand_in_note(results)
+    return rule_note(results) + data_note(results)
 
 
 def rule_note(results: Results) -> str:
@@ -30,9 +30,25 @@ def rule_note(results: Results) -> str:
     return note or " No setting was tuned."
 
 
-def stand_in_note(results: Results) -> str:
+def baseline_note(results: Results) -> str:
+    baselines = list(dict.fromkeys(results.baselines.values()))
+    if len(baselines) == 1:
+        return f" The baseline is {baselines[0]}."
+    return " No setting is the study's own, so the baseline is the first one that varies the same keys."
+
+
+def protocol_note(results: Results) -> str:
+    protocols = results.runs.groupby("protocol", sort=False)["dataset"].unique()
+    if len(protocols) < 2:
+        return "".join(f" Protocol: {protocol}." for protocol in protocols.index)
+    fewer, more = sorted(protocols.index, key=lambda protocol: len(protocols[protocol]))
+    titles = ", ".join(dataset_title(results, name) for name in protocols[fewer])
+    return f" Protocol: {fewer} for {titles}, and {more} for the others."
+
+
+def data_note(results: Results) -> str:
     datasets = results.datasets.values()
-    note = ""
+    note = protocol_note(results)
     models = {dataset["encoder"]["model"] for dataset in datasets if STAND_IN in dataset["departures"]}
     if models:
         note += f" A stand-in's features are not the paper's: they come from {' or '.join(sorted(models))}."

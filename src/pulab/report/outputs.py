@@ -1,7 +1,12 @@
 """All tables and figures of some results at once, outside the workflow, which has a rule for each part."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
+from pulab._support.files import publish
+from pulab._support.outputs import Output, check_outputs
 from pulab.report import leaderboard
 from pulab.report.figures import figures, write_figures
 from pulab.report.findings import write_summary
@@ -15,17 +20,29 @@ from pulab.study.storage.results import Results
 
 def write_outputs(results: Results, folder: Path) -> Path:
     """Return the path of the page."""
-    write_tables(results, folder / "tables")
+    check_outputs([Output(None, folder, "folder")], [])
+    with _publishing(folder / "tables") as made:
+        write_tables(results, made)
     write_summary(results, folder / "summary.txt")
     write_figures(results, folder / "figures")
     pictures = {name: folder / "figures" / f"{name}.png" for name in figures(results)}
     if len(compare(results)):
         pictures["comparison"] = folder / "figures" / "comparison.png"
-        write_against_paper(results, folder / "comparison", figure=pictures["comparison"])
+        with _publishing(folder / "comparison") as made:
+            write_against_paper(results, made, figure=pictures["comparison"])
     if has_leaderboard(results):
         pictures |= {name: folder / "leaderboard" / f"{name}.png" for name in leaderboard.figures(results)}
         pictures["overview"] = folder / "figures" / "overview.png"
-        leaderboard.write_leaderboard(results, folder / "leaderboard", overview=pictures["overview"])
+        with _publishing(folder / "leaderboard") as made:
+            leaderboard.write_leaderboard(results, made, overview=pictures["overview"])
     page = folder / "report.html"
     page.write_text(render(results, folder.resolve().name, pictures), encoding="utf-8")
     return page
+
+
+@contextmanager
+def _publishing(folder: Path) -> Iterator[Path]:
+    with TemporaryDirectory() as temporary:
+        made = Path(temporary, folder.name)  # the name enters LaTeX's labels
+        yield made
+        publish(made, folder)

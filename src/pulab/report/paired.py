@@ -12,8 +12,8 @@ from pulab.study.storage.results import Results
 GROUP = ["metric", "test_set", "scenario", "setting", "family", "dataset", "c"]
 LEVEL = 0.05
 CAVEAT = (
-    "Intervals and tests cover the variation between seeds only (labels, initial weights, batch order, and the "
-    "split where a dataset has none of its own), not that between datasets or between fresh samples of one."
+    "Intervals and tests cover the variation between seeds, and not that between datasets. Where the seeds cut the "
+    "split, they have Nadeau and Bengio's correction for its overlap."
 )
 
 
@@ -40,16 +40,32 @@ def differences(results: Results) -> pd.DataFrame:
         return pd.DataFrame(columns=[*GROUP, "seeds", "delta", "lower", "upper", "p", "p_holm"])
 
     has_both = runs.assign(family=titles).groupby(["scenario", "setting", "family", "c"])["method"].nunique() == 2
-    table = interval(pd.concat(by_family, names=["family"]).groupby(GROUP)).rename(columns={"mean": "delta"})
+    table = interval(pd.concat(by_family, names=["family"]).groupby(GROUP), overlaps(results))
+    table = table.rename(columns={"mean": "delta"})
     table = table[table.index.droplevel(["metric", "test_set", "dataset"]).isin(has_both.index[has_both])].copy()
     table["p_holm"] = table.groupby(["metric", "test_set"])["p"].transform(holm)
     return table.reset_index()
 
 
-def interval(groups: SeriesGroupBy) -> pd.DataFrame:
-    """The mean of each group's seeds or datasets, with its 95% interval and the t-test of its being 0."""
+def overlaps(results: Results) -> pd.Series:
+    """By dataset, its test rows over its training rows if each seed cuts them anew, and else 0."""
+    return pd.Series(
+        {name: 0 if d["has_test_split"] else d["test_rows"] / d["rows"] for name, d in results.datasets.items()},
+        dtype=float,
+    )
+
+
+def interval(groups: SeriesGroupBy, overlap: pd.Series | None = None) -> pd.DataFrame:
+    """The mean of each group's seeds or datasets, with its 95% interval and the t-test of its being 0.
+
+    Splits of the same rows are not independent. With their `overlap`, the variance is that of Nadeau & Bengio (2003).
+    """
     table = groups.agg(seeds="count", mean="mean", error="sem")
     error = table.pop("error").where(lambda error: error > 1e-9)
+    if overlap is not None:
+        has_datasets = "dataset" in table.index.names
+        ratio = overlap[table.index.get_level_values("dataset")].to_numpy() if has_datasets else overlap.mean()
+        error *= np.sqrt(1 + table["seeds"] * ratio)
     margin = stats.t.ppf(0.975, table["seeds"] - 1) * error
     table["lower"] = table["mean"] - margin
     table["upper"] = table["mean"] + margin

@@ -21,7 +21,7 @@ from pulab.report.names import (
     metrics_of,
     seed_count,
 )
-from pulab.report.notes import notes, stand_in_note
+from pulab.report.notes import data_note, notes
 from pulab.study.paper import in_papers_order
 from pulab.study.storage.results import Results
 
@@ -53,7 +53,7 @@ def dataset_table(results: Results) -> Table:
         [dataset_title(results, name), d["kind"].capitalize(), str(d["rows"]), str(d["features"]), number(d["prior"])]
         for name, d in datasets.items()
     ]
-    caption = f"The datasets' training splits.{stand_in_note(results)}"
+    caption = f"The datasets' training splits.{data_note(results)}"
     return Table(caption, ["Dataset", "Data type", "Samples", "Features", "π"], rows, stubs=2)
 
 
@@ -75,7 +75,7 @@ def metric_table(results: Results, metric: str, scenario: str, test_set: str) ->
         value = means[keys[-1]]
         if not any(failed[key] for key in keys):
             return number(value - means[keys[0]] if len(keys) == 2 else value)
-        if len(keys) == 2:  # a seed that diverged in either form is left out of both
+        if len(keys) == 2:  # a seed that failed in either form is left out of both
             wrong, right = (by_seed[key] for key in keys)
             value = (right - wrong).mean()
         return "failed" if np.isnan(value) else number(value) + gaps.MARK
@@ -108,7 +108,7 @@ def metric_table(results: Results, metric: str, scenario: str, test_set: str) ->
     if means[~failed].isna().any():
         caption += " A cell is empty where its runs have no value of this metric."
     if failed.any():
-        caption += f" {gaps.MARK} Some runs diverged and are left out; 'failed' means that all did."
+        caption += f" {gaps.MARK} Some runs failed and are left out; 'failed' means that all did."
     header = ["c", "Method", *(dataset_title(results, name) if name in results.datasets else name for name in datasets)]
     return with_setting(caption + notes(results), header, rows, stubs=2)
 

@@ -38,7 +38,8 @@ def has_stand_in(study: Study, name: str, model_checksum: str = "") -> bool:
     if not (ours and papers):
         return False
     is_same_model = papers.model in (ours.name, known_model(model_checksum))
-    return not is_same_model or ours.model_dump(exclude={"model"}) != papers.model_dump(exclude={"model"})
+    others = {"model", "long_texts"}
+    return not is_same_model or ours.model_dump(exclude=others) != papers.model_dump(exclude=others)
 
 
 def departures(study: Study, name: str, rows: int, checksum: str = "", model_checksum: str = "") -> list[str]:
@@ -54,7 +55,16 @@ def departures(study: Study, name: str, rows: int, checksum: str = "", model_che
         found.append(STAND_IN)
     if checksum in (ours.lossy_copy, papers.lossy_copy):
         found.append(LOSSY)
-    if study.training_for(name) != papers.training or study.tuning or study.selection or study.training_by_method:
+    is_safe = study.protocol_for(name) == "safe"
+    if is_safe:
+        found.append("the safe protocol")
+    elif ours.kind == "text" and study.encoders.text.long_texts != "cut" and name not in study.recorded_datasets:
+        found.append("long texts read whole")
+    of_protocol = {"compress_tails"} if is_safe else set()
+    has_own_training = study.training_for(name).model_dump(exclude=of_protocol) != papers.training.model_dump(
+        exclude=of_protocol
+    )
+    if has_own_training or study.tuning or study.selection or study.training_by_method:
         found.append("other training settings")
     if study.sample_size and study.sample_size < rows:
         found.append(f"n = {study.sample_size}")

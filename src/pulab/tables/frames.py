@@ -1,23 +1,28 @@
 """What scikit-learn calls X and y: arrays, and data frames with any kind of column."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 from scipy import sparse
-from sklearn.utils import check_array
+from sklearn.utils import check_array, check_consistent_length
 
 from pulab._support.limits import check_memory
-from pulab.errors import InputError, Key, Spelling
+from pulab._support.schema import as_list
+from pulab.core.folds import copy_groups, joined_groups
+from pulab.core.indicators import as_labeled
+from pulab.errors import InputError, Key, Message, Spelling, suggest
 from pulab.tables.columns import tabular
-from pulab.tables.columns.audit import column_warnings, looks_like_id
+from pulab.tables.columns.audit import column_warnings
 from pulab.tables.columns.layout import Field, Layout, LayoutReader, as_matrix
+from pulab.tables.columns.totals import check_no_total
+from pulab.tables.columns.usable import check_none_gives_away, find_ids, usable_columns
 from pulab.tables.readers import RawTable, Reading
 from pulab.tables.readers.raw import as_text, to_column
 
@@ -33,23 +38,82 @@ class InPython(Spelling):
             "decimal": "convert the column to numbers",
             "date_order": "convert the column to dates",
             "ignore": "drop it",
-            "kind": "turn them into numbers first",
+            "kind": "turn them into numbers first, or use 'pulab fit --kind text'",
+            "force": "pass force=True",
         }
         return remedies.get(key.name) or super().advice(key)
 
 
-def read_columns(X: Any) -> tuple[Any, Layout | None]:
-    """A matrix of numbers and codes, and what its columns are if X is a data frame."""
+class Matrix(NamedTuple):
+    x: Any  # numbers and codes
+    layout: Layout | None  # if X is a data frame
+    kept: list[int] | None  # the places of the columns that were read, unless all were
+
+
+def read_matrix(X: Any, s: Any, name: str, features: Sequence[str | int] | None) -> tuple[Matrix, np.ndarray]:
+    """The columns that `features` names, or else those that the commands would use, and which rows are labeled."""
+    X = X if is_frame(X) else as_numbers(X)
+    check_consistent_length(X, s)
+    kept = None if features is None else _places(X, features)
+    x, layout = _read_all(X if kept is None else take_columns(X, kept))
+    labeled = as_labeled(s, name)
+    if sparse.issparse(x):
+        return Matrix(x, layout, kept), labeled
+    columns = (layout or Layout(tuple(Field(str(place)) for place in range(x.shape[1])))).columns(x)
+    rows = np.arange(len(labeled))
+    messages: list[Message] = []
+    if features is None:
+        places, messages = usable_columns(columns, "X")
+        if len(places) < len(columns):
+            kept = places
+            columns = [columns[place] for place in places]
+            x = as_matrix(columns)
+            layout = layout and Layout(tuple(layout.fields[place] for place in places))
+        if layout:  # an array's columns have no story, and simulated classes often lie far apart
+            check_none_gives_away(columns, labeled, rows, "X")
+    if layout and len(columns) <= MOST_TABLE_COLUMNS:
+        messages += column_warnings(columns, labeled, rows, is_study=False)
+    for message in messages:
+        warnings.warn(message.spell(InPython()), stacklevel=4)
+    return Matrix(x, layout, kept), labeled
+
+
+def _read_all(X: Any) -> tuple[Any, Layout | None]:
     if not is_frame(X):
-        return as_numbers(X), None
+        return X, None
     if is_numeric(X):
         return as_numbers(X), Layout(tuple(Field(str(name)) for name in X.columns))
-    with in_python_terms():
-        table = _as_table(X)
-        columns = tabular.read_columns(table, table.names, Reading())
-    if all(column.kind == "category" and looks_like_id(column) for column in columns):
-        raise InputError("X holds only ids or free text; turn texts into numbers first, or use 'pulab fit --kind text'")
+    table = _as_table(X)
+    columns = tabular.read_columns(table, table.names, Reading())
+    check_no_total(table, columns)
     return as_matrix(columns), Layout.of(columns)
+
+
+def _places(X: Any, features: Sequence[str | int]) -> list[int]:
+    names = column_names(X) if is_frame(X) else list(map(str, range(X.shape[1])))
+    wanted = list(map(str, as_list(features)))
+    for name in wanted or [""]:
+        if name not in names:
+            raise InputError(f"X has no column {name!r}; {suggest(name, names)}", key="features")
+    return [place for place, name in enumerate(names) if name in wanted]
+
+
+def copies_in(X: Any) -> np.ndarray:
+    """Of any X, as its user gave it: a number for each row, shared by those that are equal, or are so but for an id."""
+    copies = copy_groups(X)
+    if not (is_frame(X) or (isinstance(X, np.ndarray) and X.ndim == 2)):
+        return copies
+    table = X.to_pandas() if hasattr(X, "to_pandas") else pd.DataFrame(X)
+    ids = find_ids([_roughly(str(name), column) for name, column in table.items()])
+    others = np.setdiff1d(np.arange(table.shape[1]), ids)
+    return joined_groups(copies, copy_groups(table.iloc[:, others])) if ids and len(others) else copies
+
+
+def _roughly(name: str, column: pd.Series) -> tabular.Column:
+    if pd.api.types.is_numeric_dtype(column):
+        return tabular.Column(name, "number", column.to_numpy(float, na_value=np.nan))
+    codes, levels = pd.factorize(column.astype(str))
+    return tabular.Column(name, "category", codes.astype(float), list(levels))
 
 
 def read_as_fitted(X: Any, reader: LayoutReader) -> np.ndarray:
@@ -59,13 +123,6 @@ def read_as_fitted(X: Any, reader: LayoutReader) -> np.ndarray:
         )
     with in_python_terms():
         return reader.read(_as_table(X))
-
-
-def warn_of_columns(matrix: np.ndarray, layout: Layout | None, labeled: np.ndarray) -> None:
-    """The warnings that the commands give of a file's columns."""
-    if layout and len(layout.fields) <= MOST_TABLE_COLUMNS:
-        for warning in column_warnings(layout.columns(matrix), labeled, np.arange(len(labeled)), is_study=False):
-            warnings.warn(warning.spell(InPython()), stacklevel=3)
 
 
 def as_values(X: Any, column: str, kind: str) -> RawTable:
@@ -107,6 +164,16 @@ def take_rows(X: Any, rows: np.ndarray | slice) -> Any:
     if isinstance(X, pa.Table):
         return X.take(places)
     return (X.tocsr() if sparse.issparse(X) else X)[places]
+
+
+def take_columns(X: Any, places: Sequence[int]) -> Any:
+    if hasattr(X, "iloc"):
+        return X.iloc[:, list(places)]
+    return X.select([column_names(X)[place] for place in places]) if is_frame(X) else X[:, list(places)]
+
+
+def column_names(frame: Any) -> list[str]:
+    return list(map(str, frame.column_names if isinstance(frame, pa.Table) else frame.columns))
 
 
 def is_frame(X: Any) -> bool:

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -9,8 +10,8 @@ import numpy as np
 import pyarrow as pa
 
 from pulab._support.limits import check_memory
-from pulab.errors import InputError, Key, Message, listing
-from pulab.tables.columns import audit, inputs, tabular
+from pulab.errors import InputError, Key, listing
+from pulab.tables.columns import audit, inputs, tabular, usable
 from pulab.tables.columns.classes import Classes
 from pulab.tables.columns.labels import read_labeled
 from pulab.tables.columns.layout import Layout, LayoutReader
@@ -50,7 +51,7 @@ class PUFile:
             assert label
             pool = _read_rows(self.path, [label], self.reading)
             positives = None
-            labeled = read_labeled(Classes.read(pool, label), self.positive, self.also_unlabeled, minds_negatives)
+            labeled = self._labeled(pool, label, minds_negatives)
         for name in self.reading.types:
             pool.find(name)
         has_images = pool.has("image") and pa.types.is_struct(pool["image"].type)
@@ -62,6 +63,19 @@ class PUFile:
         if kind != "tabular":
             names = [inputs.single_name(pool, names, kind)]
         return PUTable(self, pool, positives, labeled, names, kind)
+
+    def _labeled(self, table: RawTable, label: str, minds_negatives: bool) -> np.ndarray:
+        try:
+            return read_labeled(Classes.read(table, label), self.positive, self.also_unlabeled, minds_negatives)
+        except InputError as error:
+            fault = error
+        # A row of totals has no label, or a sum there, and is then the real cause.
+        columns = []
+        for name in table.names:
+            with suppress(InputError):
+                columns += tabular.read_columns(table, [name], self.reading) if name != table.find(label) else []
+        check_no_total(table, columns)
+        raise fault
 
     def _label(self) -> str | None:
         if self.unlabeled and (self.label or self.positive or self.also_unlabeled):
@@ -124,18 +138,24 @@ class PUTable:
         return columns
 
     def usable_columns(self) -> list[Column]:
-        """Without ids and empty columns, unless the features were named. It logs how each was read."""
+        """All that the user named, or else those that the rule allows. It logs how each was read."""
         check_memory(8 * len(self.labeled) * len(self.names), self.pool)
         columns = self.columns()
         if not self.file.features:
-            columns = _without_ids(columns, self.pool)
+            places, left_out = usable.usable_columns(columns, self.pool)
+            columns = [columns[place] for place in places]
+            for message in left_out:
+                log.warning(message)
         if self.positives:
             columns = self._with_positives(columns, self.positives)
+        rows = np.arange(len(self.labeled))
+        if not self.file.features:
+            usable.check_none_gives_away(columns, self.labeled, rows, self.pool)
         for line in tabular.describe(columns[:DESCRIBED_COLUMNS]):
             log.info("  %s", line)
         if len(columns) > DESCRIBED_COLUMNS:
             log.info("  and %d more columns", len(columns) - DESCRIBED_COLUMNS)
-        for warning in audit.column_warnings(columns, self.labeled, np.arange(len(self.labeled)), is_study=False):
+        for warning in audit.column_warnings(columns, self.labeled, rows, is_study=False):
             log.warning(warning)
         return columns
 
@@ -160,21 +180,6 @@ def _read_rows(path: Path, names: Sequence[str], reading: Reading) -> RawTable:
     for warning in table.warnings:
         log.warning(warning)
     return table
-
-
-def _without_ids(columns: Sequence[Column], table: RawTable) -> list[Column]:
-    """An id could tell the labeled rows by their place in the file, which says nothing about a new row."""
-    ids = [column.name for column in columns if len(table) >= audit.FEWEST_ROWS and audit.looks_like_id(column)]
-    empty = [column.name for column in columns if np.isnan(column.values).all()]
-    usable = [column for column in columns if column.name not in {*ids, *empty}]
-    if not usable:
-        raise InputError(f"{table} has only ids, free text or empty columns; for texts, ", Key("kind", "text"))
-    if ids:
-        left_out = f"left out as ids or free text: {listing(ids)}. To use one, name it under "
-        log.warning(Message(left_out, Key("features"), ", or ", Key("kind", "text")))
-    if empty:
-        log.warning("left out as empty: %s", listing(empty))
-    return usable
 
 
 def _with_levels_of(table: RawTable, column: Column) -> Column:

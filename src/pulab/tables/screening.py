@@ -6,7 +6,7 @@ import numpy as np
 
 from pulab.inference.screening import Feature, Finding, examine, strongest_first
 from pulab.tables.columns import tabular
-from pulab.tables.columns.audit import looks_like_id
+from pulab.tables.columns.usable import looks_like_id
 from pulab.tables.pu_file import PUFile
 
 

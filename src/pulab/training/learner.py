@@ -26,7 +26,7 @@ class LossLearner:
     criterion: Criterion | None = None
 
     def method_for(self, data: PUData) -> Method:
-        return self.adapt(self.method, data, self.settings) if self.adapt else self.method
+        return self.adapt(self.method, data.alone(), self.settings) if self.adapt else self.method
 
     def fit(self, data: PUData, context: Context) -> Trained:
         from pulab.training.fitting import fit  # torch takes seconds to import
@@ -71,6 +71,6 @@ def loss_spec(
         params=params,
         search={**OPTIMIZER_SEARCH, **(search or {})},
         reads=default.read_settings,
-        needs=frozenset({"runtime", "judge", *needs}),
+        needs=frozenset({"runtime", "judge", "callback", *needs}),
         **declared,
     )

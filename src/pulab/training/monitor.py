@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -96,7 +96,12 @@ class Monitor(ABC):
 
     def merit(self, scores: np.ndarray, validation: PUData) -> float:
         """How good early stopping, or the method's criterion, finds the held-out rows' raw scores."""
-        return self.criterion(scores, validation) if self.criterion else validation.accuracy(scores - self.threshold())
+        return self.criterion(scores, self._held) if self.criterion else validation.accuracy(scores - self.threshold())
+
+    @cached_property
+    def _held(self) -> PUData:
+        assert self.validation
+        return self.validation.alone()
 
     @property
     def _best_by_first_rule(self) -> Checkpoint | None:

@@ -8,6 +8,7 @@ from pulab.core.scenarios import SCENARIO_NAMES
 from pulab.report.figures.style import COLOURS, finish, panels, plain
 from pulab.report.names import at_frequency, dataset_count, in_a_sentence
 from pulab.report.ranking.forms import overview
+from pulab.report.ranking.scores import on_common_samples, scored_runs
 from pulab.study.storage.results import Results
 
 MOST_LINES = 60
@@ -19,7 +20,8 @@ def right_beside_wrong(results: Results) -> Figure:
     varied = [column for column in ("family", "setting") if lines[column].nunique() > 1] or ["family"]
     lines["name"] = lines[varied].agg(", ".join, axis=1)
     names = list(lines["name"].unique())
-    title = f"Mean of {dataset_count(results)}, with 95% intervals over seeds"
+    compared = on_common_samples(scored_runs(results))["dataset"].nunique()
+    title = f"Mean of {dataset_count(results, compared)}, with 95% intervals over seeds"
     if len(names) > MOST_LINES:
         title += f" (the first {MOST_LINES} of {len(names)} lines)"
     places = {name: place for place, name in enumerate(names[:MOST_LINES])}

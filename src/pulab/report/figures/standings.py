@@ -66,7 +66,10 @@ def cost(results: Results, found: Sequence[Standings]) -> Figure:
         means = contest.means.mean(axis=1, skipna=False).dropna().sort_values()
         seconds = contest.seconds[means.index].clip(lower=0.01)
         panel.scatter(seconds, means, s=12, color=[_colour(contest, method) for method in means.index], zorder=3)
-        panel.set(title=_title(contest), xlabel="Seconds of the median run")
+        panel.set(
+            title=_title(contest),
+            xlabel="Seconds of the median run" + ", on mixed hardware" * bool(contest.timed_elsewhere),
+        )
         if seconds.max() > 10 * seconds.min():
             panel.set_xscale("log")
             panel.xaxis.set(major_locator=LogLocator(subs=(1, 3)), major_formatter=StrMethodFormatter("{x:g}"))

@@ -10,11 +10,12 @@ from scipy import stats
 
 from pulab._support.text_tables import Table, number
 from pulab.report.names import METRIC_NAMES, counted, family_title, in_a_sentence
-from pulab.report.notes import notes
+from pulab.report.notes import baseline_note, notes
 from pulab.report.paired import LEVEL, holm, interval, spelled
 from pulab.report.ranking.scores import (
     LINE,
     SAMPLE,
+    incomplete_note,
     mean_ranks,
     on_common_samples,
     right_forms,
@@ -25,6 +26,7 @@ from pulab.report.tables import with_setting
 from pulab.study.storage.results import Results
 
 OVER_DATASETS = "In brackets, 95% t intervals over the datasets."
+ELSEWHERE = "‡"
 ENDS = ["mean", "lower", "upper"]
 
 
@@ -37,7 +39,14 @@ class Standings:
     means: pd.DataFrame  # methods by datasets
     bounds: list[str]  # those that are not ranked
     seconds: pd.Series  # by method: the median of its runs, with their trials
+    machines: pd.Series  # by method: the set of the hardware that they ran on
     reference: str
+
+    @property
+    def timed_elsewhere(self) -> list[str]:
+        """The methods whose seconds are not those of the usual hardware alone."""
+        usual = self.machines.explode().mode()[0]
+        return [method for method, hardware in self.machines.items() if hardware != {usual}]
 
     @cached_property
     def ranks(self) -> pd.Series:
@@ -83,7 +92,7 @@ class Standings:
 
 
 def standings(results: Results) -> Iterator[Standings]:
-    times = results.origins.drop_duplicates("key").set_index("key")["seconds"]
+    origins = results.origins.drop_duplicates("key").set_index("key")
     runs = on_common_samples(right_forms(results))
     for (setting, scenario), part in runs.groupby(["setting", "scenario"], sort=False):
         yield Standings(
@@ -91,7 +100,8 @@ def standings(results: Results) -> Iterator[Standings]:
             scenario=scenario,
             means=by_dataset(part, ["family"]),
             bounds=list(part["family"][part["is_bound"]].unique()),
-            seconds=part["key"].map(times).groupby(part["family"]).median(),
+            seconds=part["key"].map(origins["seconds"]).groupby(part["family"]).median(),
+            machines=part["key"].map(origins["hardware"]).groupby(part["family"]).agg(set),
             reference=family_title(results, results.reference),
         )
 
@@ -121,12 +131,16 @@ def standings_table(results: Results, found: list[Standings]) -> Table:
                 number(contest.means.loc[method].mean(skipna=False), 1),
             ]
             cells += ["" if method == contest.reference else spelled(*gain[ENDS]), p_value(gain["p_holm"])]
-            rows.append([contest.setting, contest.scenario, method, *cells, f"{contest.seconds[method]:.1f}"])
+            seconds = f"{contest.seconds[method]:.1f}" + ELSEWHERE * (method in contest.timed_elsewhere)
+            rows.append([contest.setting, contest.scenario, method, *cells, seconds])
         if contest.can_be_tested and contest.setting == found[0].setting:
             statistic, p = contest.friedman
             tests += f" Friedman's test on {contest.scenario} data: χ² = {statistic:.1f}, p = {p_value(p)};"
             tests += f" the critical difference of two mean ranks is {contest.critical_difference:.1f}."
     reference = found[0].reference
+    if any(contest.timed_elsewhere for contest in found):
+        tests = f" {ELSEWHERE} Timed wholly or partly on other hardware than the rest.{tests}"
+    tests += incomplete_note(right_forms(results))
     caption = (
         f"Each method in the form for the data's scenario: its mean rank and mean {in_a_sentence(results.metric)} over "
         f"{counted(found[0].means.shape[1], 'dataset')}, each averaged over c and seeds. {OVER_DATASETS} Seconds are "
@@ -181,12 +195,11 @@ def scenario_table(results: Results, gains: pd.DataFrame) -> Table:
 
 
 def setting_gains(results: Results) -> pd.DataFrame:
-    """Over the first setting, by later setting, scenario and method."""
+    """Over its baseline, by setting, scenario and method."""
     runs = right_forms(results)[[*SAMPLE, "family", "score"]]
-    is_first = runs["setting"] == results.settings[0]
-    first = runs[is_first].drop(columns="setting")
-    pairs = runs[~is_first].merge(first, on=[*SAMPLE[1:], "family"], suffixes=("", "_first"))
-    pairs["score"] -= pairs["score_first"]
+    changed = runs.assign(baseline=runs["setting"].map(results.baselines)).query("setting != baseline")
+    pairs = changed.merge(runs.rename(columns={"setting": "baseline", "score": "before"}))
+    pairs["score"] -= pairs["before"]
     parts = [over_datasets(by_dataset(part, LINE)) for _, part in pairs.groupby(["setting", "scenario"], sort=False)]
     return pd.concat(parts).reset_index() if parts else pd.DataFrame()
 
@@ -196,8 +209,8 @@ def settings_table(results: Results, gains: pd.DataFrame) -> Table:
         [row.setting, row.scenario, row.family, spelled(row.mean, row.lower, row.upper)] for row in gains.itertuples()
     ]
     caption = (
-        f"Points of {in_a_sentence(results.metric)} above the same method at {results.settings[0]}, in the form for "
-        f"the data's scenario, averaged over c and seeds. {OVER_DATASETS}{notes(results)}"
+        f"Points of {in_a_sentence(results.metric)} above the same method at the baseline, in the form for "
+        f"the data's scenario, averaged over c and seeds.{baseline_note(results)} {OVER_DATASETS}{notes(results)}"
     )
     return with_setting(caption, ["Data", "Method", "Change"], rows, stubs=2)
 

@@ -7,19 +7,18 @@ import pandas as pd
 
 from pulab._support.text_tables import Table, number
 from pulab.report.names import dataset_count, dataset_title, family_title, frequency, in_a_sentence
+from pulab.report.notes import baseline_note
 from pulab.report.notes import notes as run_notes
-from pulab.report.paired import CAVEAT, interval, spelled
-from pulab.report.ranking.scores import LINE, SAMPLE, on_common_samples, scored_runs
+from pulab.report.paired import CAVEAT, interval, overlaps, spelled
+from pulab.report.ranking.scores import LINE, incomplete_note, on_common_samples, scored_runs
 from pulab.report.tables import with_setting
 from pulab.study.storage.results import Results
 
 MEASURES = ["right", "wrong", "delta", "gain"]
 
 
-def side_by_side(results: Results) -> pd.DataFrame:
+def side_by_side(runs: pd.DataFrame) -> pd.DataFrame:
     """The scores with the right and the wrong scenario assumed."""
-    runs = scored_runs(results)
-    runs = runs.merge(on_common_samples(runs)[SAMPLE].drop_duplicates())
     keys = [*LINE, "is_bound", "c", "dataset", "seed"]
     wide = runs.set_index([*keys, "form"])["score"].unstack("form").reindex(columns=["right", "wrong"])
     return runs[keys].drop_duplicates().merge(wide.reset_index())
@@ -34,52 +33,54 @@ def _paired_frequencies(results: Results) -> list[float]:
 def overview(results: Results) -> pd.DataFrame:
     """A row for each setting, scenario, method and c, with each measure's mean over datasets and its interval.
 
-    `gain` is the right form's score less its own at the first setting.
+    `gain` is the right form's score less its own at the setting's baseline.
     """
-    scores = side_by_side(results)
-    first = scores[scores["setting"] == results.settings[0]].rename(columns={"right": "first"})
-    scores = scores.merge(first.drop(columns=["setting", "wrong"]), how="left")
+    scores = side_by_side(on_common_samples(scored_runs(results)))
+    first = scores.drop(columns="wrong").rename(columns={"right": "first", "setting": "baseline"})
+    scores = scores.assign(baseline=scores["setting"].map(results.baselines)).merge(first, how="left")
     scores = scores.assign(delta=scores["right"] - scores["wrong"], gain=scores["right"] - scores["first"])
-    return _by_seed(scores, [*LINE, "c"], MEASURES)
+    return _by_seed(results, scores, [*LINE, "c"], MEASURES)
 
 
 def ranking(results: Results) -> pd.DataFrame:
     """A row for each setting, scenario and method. Ranks are taken in each (dataset, c).
 
-    A method with a diverged run in such a cell ranks last in it, however well its other seeds did.
+    A method with a failed run in such a cell ranks last in it, however well its other seeds did.
     """
-    scores = side_by_side(results)
+    runs = on_common_samples(scored_runs(results))
+    scores = side_by_side(runs)
     scores = scores[scores["c"].isin(_paired_frequencies(results))]
     cells = (
         scores.groupby([*LINE, "is_bound", "dataset", "c"], sort=False)[["right", "wrong"]]
         .agg(lambda values: values.mean(skipna=False))
         .reset_index()
     )
-    was_run = scored_runs(results).groupby(LINE)["form"].agg(set).reindex(pd.MultiIndex.from_frame(cells[LINE]))
+    was_run = runs.groupby(LINE)["form"].agg(set).reindex(pd.MultiIndex.from_frame(cells[LINE]))
     for form in ("right", "wrong"):
         ranked = cells[np.array([form in forms for forms in was_run]) & ~cells["is_bound"]]
         peers = ranked.groupby(["setting", "scenario", "dataset", "c"])[form]
         cells[f"{form}_rank"] = peers.rank(ascending=False, na_option="bottom")
     ranks = cells.groupby(LINE, sort=False)[["right_rank", "wrong_rank"]].mean().reset_index()
-    means = _by_seed(scores.assign(delta=scores["right"] - scores["wrong"]), LINE, ["right", "wrong", "delta"])
+    means = _by_seed(results, scores.assign(delta=scores["right"] - scores["wrong"]), LINE, ["right", "wrong", "delta"])
     groups = ranks.merge(means).groupby(["setting", "scenario"], sort=False)
     return pd.concat(group.sort_values("right_rank", kind="stable") for _, group in groups)
 
 
 def against_baseline(results: Results) -> pd.DataFrame:
     """A row for each setting, scenario, other method and dataset: its right form less the reference's."""
-    scores = side_by_side(results)
+    scores = side_by_side(scored_runs(results))
     is_baseline = scores["family"] == family_title(results, results.reference)
     baseline = scores[is_baseline].drop(columns=["family", "is_bound", "wrong"]).rename(columns={"right": "baseline"})
     scores = scores[~is_baseline].merge(baseline)
-    return _by_seed(scores.assign(gain=scores["right"] - scores["baseline"]), [*LINE, "dataset"], ["gain"])
+    return _by_seed(results, scores.assign(gain=scores["right"] - scores["baseline"]), [*LINE, "dataset"], ["gain"])
 
 
 def tables(results: Results) -> Iterator[tuple[str, Table]]:
-    notes = f"In brackets, 95% intervals. {CAVEAT}{run_notes(results)}"
-    if (results.runs["status"] == "diverged").any():
-        notes += " Where a run diverged, its method ranks last and has no mean."
-    means = f"Population {in_a_sentence(results.metric)} in percent, averaged over {dataset_count(results)}"
+    notes = f"In brackets, 95% intervals. {CAVEAT}{incomplete_note(scored_runs(results))}{run_notes(results)}"
+    if (results.runs["status"] != "ok").any():
+        notes += " Where a run failed, its method ranks last and has no mean."
+    compared = on_common_samples(scored_runs(results))["dataset"].nunique()
+    means = f"Population {in_a_sentence(results.metric)} in percent, averaged over {dataset_count(results, compared)}"
     forms = "Right and wrong say which scenario the method assumes, and Δ is their difference."
     ranks = ranking(results)
     if ranks["family"].nunique() > 1:
@@ -109,7 +110,8 @@ def tables(results: Results) -> Iterator[tuple[str, Table]]:
 
     differences = {"delta": "Δ"}
     if len(results.settings) > 1:
-        differences["gain"] = "Right, less the first setting's"
+        differences["gain"] = "Right, less the baseline's"
+        notes += baseline_note(results)
     rows = [
         [
             *(row.setting, row.scenario, row.family, frequency(row.c), number(row.right), number(row.wrong)),
@@ -121,8 +123,8 @@ def tables(results: Results) -> Iterator[tuple[str, Table]]:
     yield "overview", with_setting(f"{means}. {forms} {notes}", header, rows, stubs=3)
 
 
-def _by_seed(scores: pd.DataFrame, keys: list[str], measures: list[str]) -> pd.DataFrame:
-    """Seeds are the independent units. A mean with a diverged run in it is missing, since the others' would flatter."""
+def _by_seed(results: Results, scores: pd.DataFrame, keys: list[str], measures: list[str]) -> pd.DataFrame:
+    """Seeds are the units. A mean with a failed run in it is missing, since the others' would flatter."""
     seeds = (
         scores.groupby([*keys, "seed"], sort=False)[measures]
         .agg(lambda values: values.mean(skipna=False))
@@ -130,7 +132,7 @@ def _by_seed(scores: pd.DataFrame, keys: list[str], measures: list[str]) -> pd.D
     )
     parts = []
     for name in measures:
-        part = interval(seeds[name])
+        part = interval(seeds[name], overlaps(results))
         part.loc[part["seeds"] < seeds.size()] = np.nan
         parts.append(part.add_prefix(f"{name}_").rename(columns={f"{name}_mean": name}))
     return pd.concat(parts, axis=1).reset_index()

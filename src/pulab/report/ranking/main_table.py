@@ -10,8 +10,8 @@ from pulab.core.scenarios import SCENARIO_NAMES
 from pulab.report import gaps
 from pulab.report.names import METRIC_NAMES, at_frequency, dataset_title, family_title, seed_count
 from pulab.report.notes import notes
-from pulab.report.paired import LEVEL, holm, interval
-from pulab.report.ranking.scores import mean_ranks, on_common_samples, right_forms, strict_mean
+from pulab.report.paired import LEVEL, holm, interval, overlaps
+from pulab.report.ranking.scores import incomplete_note, mean_ranks, on_common_samples, right_forms, strict_mean
 from pulab.study.storage.results import Results
 
 MOST_COLUMNS = 13  # that LaTeX scales to a page's width
@@ -26,7 +26,7 @@ def main_tables(results: Results, metric: str) -> Iterator[tuple[str, Table]]:
         rows: list[list[str]] = []
         bold = []
         for setting, at_setting in runs.groupby("setting", sort=False):
-            for cells, best in _lines(at_setting, datasets, family_title(results, results.reference)):
+            for cells, best in _lines(results, at_setting, datasets):
                 bold += [(len(rows), stubs + column) for column in best]
                 rows.append([setting, *cells] if has_sweep else cells)
         header = ["Setting", "Method"][-stubs:] + [dataset_title(results, name) for name in datasets] + ["Mean rank"]
@@ -34,24 +34,24 @@ def main_tables(results: Results, metric: str) -> Iterator[tuple[str, Table]]:
         yield f"{metric}_{scenario}_{c:g}", Table(caption, header, rows, stubs, has_sweep, bold, MOST_COLUMNS)
 
 
-def against(runs: pd.DataFrame, reference: str) -> pd.DataFrame:
+def against(runs: pd.DataFrame, reference: str, overlap: pd.Series) -> pd.DataFrame:
     """By method and dataset, the t-test of its difference from the reference, paired by seed.
 
     Holm's correction covers the methods on one dataset.
     """
     theirs = runs[runs["family"] == reference][["dataset", "seed", "score"]]
     pairs = runs[runs["family"] != reference].merge(theirs, on=["dataset", "seed"], suffixes=("", "_reference"))
-    tests = interval((pairs["score"] - pairs["score_reference"]).groupby([pairs["family"], pairs["dataset"]]))
+    tests = interval((pairs["score"] - pairs["score_reference"]).groupby([pairs["family"], pairs["dataset"]]), overlap)
     return tests.assign(p_holm=tests.groupby("dataset")["p"].transform(holm))
 
 
-def _lines(runs: pd.DataFrame, datasets: list[str], reference: str) -> Iterator[tuple[list[str], list[int]]]:
+def _lines(results: Results, runs: pd.DataFrame, datasets: list[str]) -> Iterator[tuple[list[str], list[int]]]:
     """Each method's cells, and the datasets' columns in which it is best. The bounds come last."""
     keys = ["family", "dataset"]
     means = strict_mean(runs, keys)
     deviations = runs.groupby(keys)["score"].std()
-    has_failed = (runs["status"] == "diverged").groupby([runs[key] for key in keys]).any()
-    tests = against(runs, reference)
+    has_failed = (runs["status"] != "ok").groupby([runs[key] for key in keys]).any()
+    tests = against(runs, family_title(results, results.reference), overlaps(results))
     signs = np.sign(tests["mean"]).where(tests["p_holm"] < LEVEL)
 
     def cell(key: tuple[str, str]) -> str:
@@ -62,7 +62,8 @@ def _lines(runs: pd.DataFrame, datasets: list[str], reference: str) -> Iterator[
 
     ranked = runs[~runs["is_bound"]]
     best = strict_mean(ranked, keys).round(9).groupby("dataset").max()
-    ranks = mean_ranks(strict_mean(on_common_samples(ranked), keys).unstack()).reindex(ranked["family"].unique())
+    complete = on_common_samples(runs).query("not is_bound")
+    ranks = mean_ranks(strict_mean(complete, keys).unstack()).reindex(ranked["family"].unique())
     for family in [*ranks.sort_values(kind="stable").index, *runs["family"][runs["is_bound"]].unique()]:
         of_family = [np.round(means.get((family, name), np.nan), 9) for name in datasets]
         is_best = [family in ranks and mean == best.get(name) for name, mean in zip(datasets, of_family, strict=True)]
@@ -78,10 +79,11 @@ def _caption(results: Results, runs: pd.DataFrame, subject: str, c: float) -> st
     if has_spread:
         caption += (
             f" ↑ and ↓ mark a difference from {family_title(results, results.reference)} at the {LEVEL:.0%} level, "
-            "by a t-test that is paired by seed, with Holm's correction within each dataset."
+            "by a t-test that is paired by seed, with Holm's correction within each dataset, and Nadeau and Bengio's "
+            "where the seeds cut the split."
         )
     if runs["is_bound"].any():
         caption += " Bounds are neither ranked nor bold."
-    if (runs["status"] == "diverged").any():
-        caption += f" {gaps.MARK} A run diverged, so the method has no mean and ranks last there."
-    return caption + notes(results)
+    if (runs["status"] != "ok").any():
+        caption += f" {gaps.MARK} A run failed, so the method has no mean and ranks last there."
+    return caption + incomplete_note(runs) + notes(results)

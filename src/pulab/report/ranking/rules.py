@@ -4,7 +4,7 @@ import pandas as pd
 
 from pulab._support.text_tables import Table, number
 from pulab.report.names import counted, frequency
-from pulab.report.notes import stand_in_note
+from pulab.report.notes import data_note
 from pulab.report.paired import spelled
 from pulab.report.ranking.datasets import ENDS, OVER_DATASETS, by_dataset, over_datasets
 from pulab.report.ranking.scores import on_common_samples, right_forms
@@ -43,7 +43,7 @@ def rules_table(results: Results) -> Table:
         "Test accuracy in percent if an oracle chooses the trial and the epoch by the held-out rows' true classes, "
         f"which no PU method has, and the points lost by choosing with {RULE_TITLES['pu_accuracy']} (pu_accuracy) or "
         f"{RULE_TITLES['pu_auc']} (pu_auc). Right forms, averaged over the scenarios, the seeds and "
-        f"{counted(runs['dataset'].nunique(), 'dataset')}. {OVER_DATASETS}{stand_in_note(results)}"
+        f"{counted(runs['dataset'].nunique(), 'dataset')}. {OVER_DATASETS}{data_note(results)}"
     )
     header = ["c", "Method", "Oracle's choice", *(f"Lost by {rule}" for rule in losses)]
     return with_setting(caption, header, rows, stubs=2)

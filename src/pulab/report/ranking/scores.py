@@ -8,13 +8,15 @@ from pulab.report.names import family_title
 from pulab.study.storage.results import Results
 
 SAMPLE = ["setting", "scenario", "dataset", "c", "seed"]
+BOUNDS = ["naive", "oracle"]
+INCOMPLETE = " (incomplete)"
 LINE = ["setting", "scenario", "family"]
 
 
 def scored_runs(results: Results, metric: str | None = None) -> pd.DataFrame:
     """A row for each run, with its `score` in percent, its method's title as `family`, and its `form`.
 
-    The form is "right" or "wrong". A bound, which assumes no scenario, counts as right.
+    The form is "right" or "wrong". A method that assumes no scenario counts as right.
     """
     runs = results.runs[results.runs["test_set"] == "population"]
     ids = {method: split_id(method) for method in runs["method"].unique()}
@@ -23,14 +25,32 @@ def scored_runs(results: Results, metric: str | None = None) -> pd.DataFrame:
         family=runs["method"].map({method: family_title(results, form.name) for method, form in ids.items()}),
         score=100 * runs[metric or results.metric],
         form=np.where(assumed.isna() | (assumed == runs["scenario"]), "right", "wrong"),
-        is_bound=assumed.isna(),
+        is_bound=runs["method"].isin(BOUNDS),
     )
 
 
 def on_common_samples(runs: pd.DataFrame) -> pd.DataFrame:
-    """Those on the samples that all their methods have met. A mean over others would not compare like with like."""
-    met = runs.groupby(SAMPLE)["family"].transform("nunique")
-    return runs[met == runs.groupby(["setting", "scenario"])["family"].transform("nunique")]
+    """Those on the samples of the method that has the most, at each setting and scenario.
+
+    A method that lacks one is marked, and has neither a score nor a rank: its mean would not compare like with like.
+    """
+    met = runs.drop_duplicates([*SAMPLE, "family"])
+    counts = met.groupby(LINE, sort=False).size().reset_index(name="samples")
+    fullest = counts.loc[counts.groupby(LINE[:2], sort=False)["samples"].idxmax()]
+    common = met.merge(fullest)[[*SAMPLE, "samples"]]
+    is_complete = met.merge(common).groupby(LINE)["samples"].agg(lambda samples: len(samples) == samples.iloc[0])
+    lacks = ~pd.MultiIndex.from_frame(runs[LINE]).isin(is_complete.index[is_complete.astype(bool)])
+    marked = runs.assign(
+        family=runs["family"].mask(lacks, runs["family"] + INCOMPLETE),
+        score=runs["score"].mask(lacks),
+        is_bound=runs["is_bound"] | lacks,
+    )
+    return marked.merge(common[SAMPLE])
+
+
+def incomplete_note(runs: pd.DataFrame) -> str:
+    is_marked = on_common_samples(runs)["family"].str.endswith(INCOMPLETE).any()
+    return " A method that lacks some of the others' samples is incomplete, and has no rank." if is_marked else ""
 
 
 def right_forms(results: Results, metric: str | None = None) -> pd.DataFrame:
@@ -39,7 +59,7 @@ def right_forms(results: Results, metric: str | None = None) -> pd.DataFrame:
 
 
 def strict_mean(runs: pd.DataFrame, keys: list[str], column: str = "score") -> pd.Series:
-    """Missing where a run diverged, since the others' mean would flatter."""
+    """Missing where a run failed, since the others' mean would flatter."""
     groups = runs.groupby(keys, sort=False)[column]
     return groups.mean().where(groups.count() == groups.size())
 

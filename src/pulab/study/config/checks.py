@@ -16,7 +16,7 @@ from pulab.errors import InputError, suggest
 from pulab.methods.plugins import load_plugins
 from pulab.study.config.forms import BUILT_IN, forms, networks, specs
 from pulab.study.config.selection import SEARCHABLE, Selection, check_range
-from pulab.study.config.study import Study, seed_list
+from pulab.study.config.study import Study
 
 
 def check(study: Study) -> None:
@@ -94,7 +94,7 @@ def _check_size(study: Study) -> None:
         fault = f"datasets × scenarios × label_frequencies is {cells}, above the limit of {limits.CELLS}"
         raise InputError(f"{fault}; split the study", key="label_frequencies")
     settings = sum(math.prod(map(len, axes.values())) for axes in study.sweep) or 1
-    runs = cells * settings * len(study.methods) * len(seed_list(study.seeds))
+    runs = cells * settings * len(study.methods) * (study.seeds if isinstance(study.seeds, int) else len(study.seeds))
     if runs > limits.RUNS:
         fault = f"the study has {runs} runs, above the limit of {limits.RUNS}"
         raise InputError(f"{fault}; split it", key="sweep" if study.sweep else "seeds")

@@ -16,7 +16,7 @@ from pulab.methods.plugins import Plugin
 from pulab.study.config.forms import Form, forms, networks, specs
 from pulab.study.config.selection import Candidate, Search, Selection
 from pulab.study.config.study import Plugins, Study, seed_list
-from pulab.study.config.sweep import ByMethod, Labelling, SampleDesign, Setting, is_estimated
+from pulab.study.config.sweep import ByMethod, Labelling, Protocol, SampleDesign, Setting, is_estimated
 from pulab.study.metrics import Metric
 
 BY_COUNTS = 0.0  # in place of c, for a sample whose sizes are given
@@ -30,11 +30,19 @@ class Sampling(SampleDesign):
     c: float
     seeds: Annotated[tuple[int, ...], BeforeValidator(seed_list)]
     sample_size: int | None
+    protocol: Protocol = "paper"
+
+    @property
+    def keeps_copies_together(self) -> bool:
+        """In every split. Under the paper's protocol, `copies` reaches only the test split."""
+        return self.protocol == "safe" and self.split == "copies"
 
     @property
     def label(self) -> str:
         """Its name among the samplings of one dataset."""
         changes = {"n": self.sample_size, **self.changes}
+        if self.protocol == "safe":
+            changes["split"] = None if self.keeps_copies_together else self.split
         details = (f"{key}{value}".replace("%", "pc") for key, value in changes.items() if value)
         return "_".join([self.scenario, *([str(self.c)] if self.c else []), *details])
 
@@ -68,6 +76,9 @@ class Cell(Section):
 
     def form(self, method: str) -> Form:
         return forms(self.plugins)[method]
+
+    def has_test_curve(self, method: str) -> bool:
+        return self.curves and "callback" in self.form(method).spec.needs
 
     def search_of(self, method: str) -> Search | None:
         return self.searches.get(self.form(method).spec.name) if self.searches else None
@@ -104,6 +115,8 @@ class Cell(Section):
             **spec.settings(self.training_of(method)).model_dump(mode="json", exclude_defaults=True),
             **self.runtime_of(method, runtime)._asdict(),
         }
+        if self.sampling.keeps_copies_together:
+            identity["protocol"] = self.sampling.protocol
         if plugin:
             identity["plugin"] = plugin.checksum
         if "network" in identity and identity["network"] not in NETWORKS:
@@ -155,6 +168,7 @@ def cells(study: Study, datasets: Iterable[str] | None = None) -> Iterator[Cell]
     searches = {setting.name: _searches(study, setting) for setting in settings}
     for dataset in study.trained_datasets if datasets is None else datasets:
         is_table = study.catalog[dataset].kind == "tabular"
+        protocol = study.protocol_for(dataset)
         conditions = [(setting, study.conditions_for(dataset).at(setting)) for setting in settings]
         for scenario, c, (setting, given) in product(
             study.scenarios, [BY_COUNTS, *study.label_frequencies], conditions
@@ -164,7 +178,7 @@ def cells(study: Study, datasets: Iterable[str] | None = None) -> Iterator[Cell]
             drawn: dict[str, Any] = {"dataset": dataset, "scenario": scenario, "c": c, "sample_size": given.sample_size}
             params = {name: _changed(known[name], values) for name, values in given.params.items()}
             yield Cell(
-                sampling=Sampling(**drawn, **given.changes, seeds=tuple(seed_list(study.seeds))),
+                sampling=Sampling(**drawn, **given.changes, seeds=tuple(seed_list(study.seeds)), protocol=protocol),
                 methods=study.methods_at(scenario, c),
                 training=given.training if is_table else given.training.model_copy(update={"compress_tails": False}),
                 curves=_has_curves(study, dataset, scenario, c),
@@ -178,6 +192,25 @@ def cells(study: Study, datasets: Iterable[str] | None = None) -> Iterator[Cell]
                 metric=study.metric,
                 save=study.save,
             )
+
+
+def baselines(study: Study) -> dict[str, str]:
+    """By setting: the one that changes nothing or, if the sweep has none, the first that varies the same keys."""
+    known = specs(study.plugins)
+
+    def meaning(dataset: str, setting: Setting) -> tuple[Any, ...]:
+        given = study.conditions_for(dataset).at(setting)
+        params = {name: _changed(known[name], given.params.get(name, {})) for name in study.method_names}
+        return given.model_dump(exclude={"params"}), params, study.training_by_method_at(setting)
+
+    unchanged = (s for s in study.settings if all(meaning(d, s) == meaning(d, Setting()) for d in study.datasets))
+    own = next(unchanged, None)
+    firsts: dict[frozenset[str], Setting] = {}
+    return {
+        setting.name: (own or firsts.setdefault(frozenset(axes), setting)).name
+        for axes in study.sweep
+        for setting in Setting.grid(axes)
+    }
 
 
 def _changed(spec: Spec, params: dict[str, Any]) -> dict[str, Any]:

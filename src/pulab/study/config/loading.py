@@ -1,16 +1,17 @@
 """From a config's keys to a checked study, or to a one-line message."""
 
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
-import yaml
 from pydantic import ValidationError
 
-from pulab._support.resources import CONFIG
+from pulab._support.files import digest
 from pulab._support.schema import explain
-from pulab._support.yaml_file import check_yaml
+from pulab._support.yaml_file import read_yaml
 from pulab.errors import InputError
 from pulab.methods.plugins import load_plugins
 from pulab.study.config.checks import check
@@ -19,17 +20,22 @@ from pulab.study.config.study import Study, built_in
 UNNAMED = "study"
 
 
-def load_study(config: Mapping[str, Any], files: Sequence[str | Path] = ()) -> Study:
-    """For the workflow: `config` came from `files`. With no file it amends config/config.yaml."""
-    for file in files or [CONFIG / "config.yaml"]:
-        check_yaml(Path(file))
-    base = {"name": _name_of(files[-1])} if files else built_in("config")
-    return checked_study({**base, **config})
+def load_study(given: Mapping[str, Any], files: Sequence[str | Path] = ()) -> Study:
+    """For the workflow: `given` amends the files or, with none, config/config.yaml."""
+    if not files:
+        return checked_study({**built_in("config"), **given})
+    parts = [{"name": _name_of(files[-1])}, *(read_yaml(Path(file)) for file in files), given]
+    return checked_study(reduce(_amended, parts))
 
 
 def read_config(file: Path) -> dict[str, Any]:
-    check_yaml(file)
-    return {"name": _name_of(file), **yaml.safe_load(file.read_text(encoding="utf-8"))}
+    return {"name": _name_of(file), **read_yaml(file)}
+
+
+def _amended(base: Any, changes: Any) -> Any:
+    if not (isinstance(base, Mapping) and isinstance(changes, Mapping)):
+        return changes
+    return {**base, **{key: _amended(base.get(key), value) for key, value in changes.items()}}
 
 
 def checked_study(config: Mapping[str, Any]) -> Study:
@@ -56,4 +62,7 @@ def _with_added_methods(study: Study) -> Study:
 
 
 def _name_of(file: str | Path) -> str:
-    return re.sub(r"[^\w.-]+", "_", Path(file).stem, flags=re.ASCII).lstrip("_.-")[:64] or UNNAMED
+    """Where more than spaces are lost, a digest keeps two files' folders apart."""
+    stem = unicodedata.normalize("NFC", "_".join(Path(file).stem.split()))
+    name = re.sub(r"[^\w.-]+", "_", stem).lstrip("_.-")
+    return name if name == stem and len(name) <= 64 else f"{name[:57] or UNNAMED}_{digest(stem)[:6]}"

@@ -1,4 +1,8 @@
-"""A study's keys. One that is left out takes the paper's value. checks.py holds the keys against each other."""
+"""A study's keys. checks.py holds them against each other.
+
+Each field's default is the paper's value, and is left out of a run's key, so it never changes. The safe protocol sets
+other values on top.
+"""
 
 import re
 from collections.abc import Sequence
@@ -7,7 +11,6 @@ from os import PathLike
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-import yaml
 from pydantic import (
     AfterValidator,
     BeforeValidator,
@@ -16,10 +19,12 @@ from pydantic import (
     PlainValidator,
     TypeAdapter,
     ValidationError,
+    ValidationInfo,
     field_validator,
     model_validator,
 )
 
+from pulab import migrations
 from pulab._support.files import read_json
 from pulab._support.resources import CONFIG, RECORDS
 from pulab._support.runtime import EngineChoice, Runtime
@@ -33,6 +38,7 @@ from pulab._support.schema import (
     check_distinct,
     explain,
 )
+from pulab._support.yaml_file import read_yaml
 from pulab.core.learner import split_id
 from pulab.core.scenarios import Scenario
 from pulab.core.settings import Training
@@ -42,17 +48,17 @@ from pulab.encoders.settings import Encoders
 from pulab.errors import suggest
 from pulab.methods.plugins import Plugin, plugin_of
 from pulab.study.config.selection import Selection, Tuning
-from pulab.study.config.sweep import Axes, ByMethod, Conditions, SampleConditions, Setting
+from pulab.study.config.sweep import Axes, ByMethod, Conditions, Protocol, SampleConditions, Setting
 from pulab.study.metrics import Metric
 
 
 @cache
 def built_in(name: str) -> dict[str, Any]:
-    return yaml.safe_load((CONFIG / f"{name}.yaml").read_text(encoding="utf-8"))
+    return read_yaml(CONFIG / f"{name}.yaml")
 
 
-def _check_name(name: str) -> str:
-    if not re.fullmatch(r"[A-Za-z0-9][\w.-]{0,63}", name, re.ASCII):
+def _check_name(name: str, letters: re.RegexFlag = re.ASCII) -> str:
+    if not re.fullmatch(r"[^\W_][\w.-]{0,63}", name, letters):
         raise ValueError(f"{name!r} names a folder, so use up to 64 letters, digits, '_', '-' or '.'")
     return name
 
@@ -88,19 +94,25 @@ def _record_folder(given: Path) -> Path:
     raise ValueError(f"{given} is no folder of results, and no committed record; {suggest(given.name, names)}")
 
 
-def _datasets_in(record: Path) -> list[str]:
-    return list(read_json(record / "study.json")["datasets"])
+def _datasets_in(record: Path) -> dict[str, Protocol]:
+    """Each with its protocol."""
+    file = record / "study.json"
+    return _read_protocols(file.resolve(), file.stat().st_mtime_ns)
+
+
+@cache
+def _read_protocols(file: Path, edited: int) -> dict[str, Protocol]:
+    study = read_json(file)
+    migrations.study(study, file)
+    return {name: dataset["protocol"] for name, dataset in study["datasets"].items()}
 
 
 def seed_list(seeds: int | Sequence[int]) -> Sequence[int]:
     return range(seeds) if isinstance(seeds, int) else seeds
 
 
-Name = Annotated[
-    str,
-    BeforeValidator(lambda name: str(name) if type(name) is int else name, json_schema_input_type=str | int),
-    AfterValidator(_check_name),
-]
+AsText = BeforeValidator(lambda name: str(name) if type(name) is int else name, json_schema_input_type=str | int)
+Name = Annotated[str, AsText, AfterValidator(_check_name)]
 Names = Annotated[tuple[Name, ...], OneOrMore, Distinct]
 Frequencies = Annotated[tuple[Annotated[Number, AfterValidator(_check_frequency)], ...], OneOrMore, Distinct]
 Location = Annotated[Path, AfterValidator(Path.expanduser)]
@@ -123,8 +135,11 @@ class Figures(Documented):
 
 
 class Study(SampleConditions):
-    name: Name
+    name: Annotated[str, AsText, AfterValidator(lambda name: _check_name(name, re.UNICODE))]
     """Outputs go to `results/<name>/`. By default the file's name."""
+    protocol: Protocol = "safe"
+    """`safe` keeps a row's copies on one side of every split, compresses heavy tails and reads long texts whole.
+    `paper` does none of that; see the [protocols](../docs/protocol.md#the-safe-protocol)."""
     datasets: Names = Field(tuple(paper.DATASETS), min_length=1)
     """Ids from the catalog. By default the paper's 18, or with `from_record` the record's datasets and then those under
     `catalog`."""
@@ -209,6 +224,13 @@ class Study(SampleConditions):
         described = given["catalog"] if isinstance(given.get("catalog"), dict) else {}
         return {**given, "datasets": list(dict.fromkeys([*recorded, *map(str, described)]))}
 
+    @field_validator("encoders")
+    @classmethod
+    def _read_texts_whole(cls, encoders: Encoders, info: ValidationInfo) -> Encoders:
+        if info.data.get("protocol") == "paper" or "long_texts" in encoders.text.model_fields_set:
+            return encoders
+        return encoders.model_copy(update={"text": encoders.text.model_copy(update={"long_texts": "windows"})})
+
     @field_validator("catalog", mode="before")
     @classmethod
     def _add_built_in(cls, given: Any) -> Any:
@@ -229,7 +251,7 @@ class Study(SampleConditions):
     @property
     def recorded_datasets(self) -> list[str]:
         """Those that are taken from `from_record`."""
-        held = _datasets_in(self.from_record) if self.from_record else []
+        held = _datasets_in(self.from_record) if self.from_record else {}
         return [name for name in self.datasets if name in held]
 
     @property
@@ -244,13 +266,23 @@ class Study(SampleConditions):
             return self.catalog[dataset].read_from(self.data_dir / dataset)
         return self.catalog[dataset]
 
+    def protocol_for(self, dataset: str) -> Protocol:
+        """A recorded dataset keeps the one that it was run in."""
+        recorded = _datasets_in(self.from_record) if self.from_record else {}
+        return recorded.get(dataset, self.protocol)
+
     def training_for(self, dataset: str) -> Training:
-        """Defaults < the catalog entry's < the study's."""
-        return self.catalog[dataset].training.model_copy(update=self.training.model_dump(exclude_unset=True))
+        """Defaults < the protocol's < the catalog entry's < the study's."""
+        of_entry = self.catalog[dataset].training
+        is_safe = self.protocol_for(dataset) == "safe" and "compress_tails" not in of_entry.model_fields_set
+        of_protocol = {"compress_tails": True} if is_safe else {}
+        return of_entry.model_copy(update=of_protocol | self.training.model_dump(exclude_unset=True))
 
     def conditions_for(self, dataset: str) -> Conditions:
         """What holds wherever the sweep does not say otherwise."""
         given = {name: getattr(self, name) for name in SampleConditions.model_fields}
+        if self.protocol_for(dataset) == "safe" and "split" not in self.model_fields_set:
+            given["split"] = "copies"
         return Conditions(**given, training=self.training_for(dataset), params=self.params)
 
     def training_by_method_at(self, setting: Setting) -> ByMethod:

@@ -11,6 +11,7 @@ from pulab._support.schema import Count, Documented, Number, OneOrMore, TwoOrMor
 from pulab.core.settings import PRIOR_ESTIMATORS, Training
 
 HIGHEST_PRIOR = 0.99
+Protocol = Literal["safe", "paper"]
 Labelling = Literal["random", "easy", "hard", "posterior", "attributes"]
 ByMethod = dict[str, dict[str, Any]]  # keys with their values, by method's name
 Axes = dict[str, Annotated[tuple[Any, ...], OneOrMore, Field(min_length=1)]]
@@ -66,8 +67,8 @@ class SampleDesign(Documented):
     test_prior: Prior | None = None
     """The same for the test split."""
     split: Literal["rows", "copies"] = "rows"
-    """`copies` keeps rows with equal inputs on one side. A source's own test split loses the rows that its training
-    split has too."""
+    """`copies` keeps rows with equal inputs on one side, and `rows` may part them. A source's own test split loses the
+    rows that its training split has too. The `safe` protocol has `copies`."""
 
     @property
     def changes(self) -> dict[str, Any]:

@@ -1,23 +1,27 @@
 """Give a task's learner its data, train it, and describe what it learned."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 from typing import Any
 
 import numpy as np
+import torch
 
 from pulab._support import hardware
-from pulab._support.files import replacing
+from pulab._support.files import is_disk_full, replacing
 from pulab._support.runtime import Runtime
 from pulab.core.data import PUData
 from pulab.core.learner import VALIDATION_FOLDS, Context, Learner, Scorer, Seeds, Trained, check_trained, checked_scores
+from pulab.errors import InputError
+from pulab.methods.plugins import cause_of
 from pulab.study.config.selection import RULES, merits
 from pulab.study.config.sweep import spell_all
 from pulab.study.running import origin
-from pulab.study.running.scoring import checked_curves, mean_of, metrics_of, rounded
+from pulab.study.running.scoring import check_not_probabilities, checked_curves, mean_of, metrics_of, rounded
+from pulab.study.running.sealing import sealed
 from pulab.study.running.task import Task
 from pulab.study.samples.draws import Stream
 from pulab.study.samples.problem import Problem
@@ -40,11 +44,12 @@ class Fit:
         if task.is_trial:
             self.data, validation = self.data.split(VALIDATION_FOLDS, seeds.batches)
         network_plugin = task.cell.network_plugin(task.method)
+        has_curve = task.cell.has_test_curve(task.method)
         self.context = Context(
             seeds=seeds,
             runtime=task.cell.runtime_of(task.method, runtime),
             validation=validation,
-            callback=partial(_test_accuracy, self._test_rows, self.is_positive) if task.cell.curves else None,
+            callback=partial(_test_accuracy, self._test_rows, self.is_positive) if has_curve else None,
             backbone=network_plugin.afresh(task.seed).backbones[self.training.network] if network_plugin else None,
             judge=self._judge if task.is_trial and "judge" in self.form.spec.needs else None,
         )
@@ -68,6 +73,16 @@ class Fit:
         run, _ = next(iter(by_epoch.values()))
         return replace(run, metrics={}, facts={**run.facts, "by_rule": by_rule})
 
+    def failed(self, error: Exception) -> Run:
+        metrics = metrics_of(None, self.is_positive, self.problem.draw.resampled)
+        return Run(metrics, {**self._facts, "kept_epoch": None, "failure": cause_of(error)}, curves={}, origin={})
+
+    @property
+    def _facts(self) -> dict[str, Any]:
+        labeled = self.problem.draw.labeled
+        counts = {"n_labeled": int(labeled.sum()), "n_unlabeled": int((~labeled).sum())}
+        return {"prior": self.problem.prior, **counts, "used_prior": rounded(self.data.prior)}
+
     @property
     def _test_rows(self) -> np.ndarray:
         return self.problem.split.test_rows(self.data.x)
@@ -87,7 +102,8 @@ class Fit:
     def _learner(self) -> Learner:
         spec, _, plugin = self.form
         spec = plugin.afresh(self.task.seed).specs[spec.name] if plugin else spec
-        return spec.learner(spec.params(**self._params), spec.settings(self.training))
+        make = partial(spec.learner, spec.params(**self._params), spec.settings(self.training))
+        return sealed(make, self.task.method) if plugin else make()
 
     def _judge(self, scores: np.ndarray) -> dict[str, float]:
         held = self.context.validation
@@ -102,15 +118,13 @@ class Fit:
         held_scores = checked_scores(trained, self.data.x[held.rows], method) if held else np.empty(0)
         scores = checked_scores(trained, self._test_rows, method)
         diverged = trained.diverged or not (np.isfinite(held_scores).all() and np.isfinite(scores).all())
+        if self.form.plugin and "callback" not in self.form.spec.needs:
+            check_not_probabilities(scores, method)
         curves = checked_curves(trained, method)
         validation_accuracy = held.accuracy(held_scores) if held else trained.facts.get("validation_accuracy")
-        draw = self.problem.draw
         facts: dict[str, Any] = {
-            "prior": self.problem.prior,
-            "n_labeled": int(draw.labeled.sum()),
-            "n_unlabeled": int((~draw.labeled).sum()),
+            **self._facts,
             "surrogate_share": mean_of(curves.get("surrogate_share", [])),
-            "used_prior": rounded(self.data.prior),
             "kept_epoch": trained.facts.get("kept_epoch"),
             "validation_accuracy": None if diverged else rounded(validation_accuracy),
             "learning_rate": self.training.learning_rate,
@@ -118,7 +132,7 @@ class Fit:
         }
         if saves and self.task.cell.save and not diverged:
             facts |= self._save(trained, scores)
-        metrics = metrics_of(None if diverged else scores, self.is_positive, draw.resampled)
+        metrics = metrics_of(None if diverged else scores, self.is_positive, self.problem.draw.resampled)
         run = Run(metrics, facts, curves={} if diverged else curves, origin={})
         return run, self._judge(held_scores) if held and not diverged else {}
 
@@ -135,20 +149,27 @@ class Fit:
                 return {"saved": [what for what in wanted if what != "models"], "unsavable": ["models"]}
             split = self.problem.split
             preprocessor = None if self.data.x is split.columns else split.preprocessors[self.training.compress_tails]
-            model = SavedModel(trained.export(), preprocessor, self.data.x.shape[1], split.names)
+            model = SavedModel(trained.export(), preprocessor, self.data.x.shape[1], split.names, split.usual_values())
             model.write(saved_file(self.task.place, "models"))
         return {"saved": list(wanted)}
 
 
-def train_together(fits: Sequence[Fit]) -> list[Run]:
-    """Several are a stack, and share its time equally."""
+def train_together(fits: Sequence[Fit], on_failure: Callable[[Exception], object] | None = None) -> list[Run]:
+    """Several are a stack, and share its time equally. With `on_failure`, a method's error fails these runs alone."""
     first = fits[0]
     started = time.process_time()  # of the core: other work on the machine does not count
-    with hardware.one_thread():
-        models = fit_stack(fits) if len(fits) > 1 else [first.learner.fit(first.data, first.context)]
-        check_trained(models[0], first.task.method)
+    try:
+        with hardware.one_thread():
+            models = fit_stack(fits) if len(fits) > 1 else [first.learner.fit(first.data, first.context)]
+            check_trained(models[0], first.task.method)
+            seconds = (time.process_time() - started) / len(fits)
+            runs = [fit.finish(trained) for fit, trained in zip(fits, models, strict=True)]
+    except Exception as error:
+        if not on_failure or _is_the_machines(error):
+            raise
+        on_failure(error)
         seconds = (time.process_time() - started) / len(fits)
-        runs = [fit.finish(trained) for fit, trained in zip(fits, models, strict=True)]
+        runs = [fit.failed(error) for fit in fits]
     made = {
         "hardware": hardware.describe(first.context.runtime.device),
         "software": origin.versions("pulab", "torch", "numba", "numpy"),
@@ -158,6 +179,13 @@ def train_together(fits: Sequence[Fit]) -> list[Run]:
         "stack": len(fits),
     }
     return [replace(run, origin=made) for run in runs]
+
+
+def _is_the_machines(error: Exception) -> bool:
+    """Then the job fails, and can be run again with more memory, or elsewhere."""
+    is_the_devices = isinstance(error, InputError) and error.key == "device"
+    is_the_cards = isinstance(error, torch.OutOfMemoryError) or "CUDA error" in str(error)
+    return is_the_devices or is_the_cards or isinstance(error, MemoryError) or is_disk_full(error)
 
 
 def _test_accuracy(test: np.ndarray, is_positive: np.ndarray, score: Scorer) -> dict[str, float]:

@@ -40,9 +40,13 @@ def run_cells(
     engine: EngineChoice,
     record: Results | None,
     count: Callable[[int], object] = lambda runs: None,
+    on_failure: Callable[[Exception], object] = lambda error: None,
 ) -> FinishedJob:
-    """`runtime` is the study's, and `accepted` are all that its config allows. `count` is told of finished runs."""
-    runner = Runner(data, draw, runtime, accepted, engine, record)
+    """`runtime` is the study's, and `accepted` are all that its config allows. `count` is told of finished runs.
+
+    A method's error goes to `on_failure`, and marks its run as failed.
+    """
+    runner = Runner(data, draw, runtime, accepted, engine, record, on_failure)
     wanted = list(_in_order(cells))
     found = {(place, method, seed): runner.find(cells[place], method, seed) for place, method, seed in wanted}
     # A seed's runs share its preprocessed table.
@@ -74,7 +78,10 @@ class Runner:
         accepted: Sequence[Runtime],
         engine: EngineChoice,
         record: Results | None,
+        on_failure: Callable[[Exception], object],
     ) -> None:
+        self.on_failure = on_failure
+        self.failed: dict[str, Run] = {}  # by key
         self.data = data
         self.draw = draw
         self.study_runtime = runtime
@@ -130,13 +137,23 @@ class Runner:
         """Trials are bare. Only the chosen one needs the run's curves and files, and may train again for them."""
         choosing = (trial for task in tasks for trial in self._bare_trials(task))
         self._train(trial for trial in choosing if not self.store.get(trial.key))
+        tasks = [task for task in tasks if not self._fails_with(task, self._bare_trials(task))]
         choices = [self._choice(task) for task in tasks]
         trained = self._train(trial for _, trial in choices if trial.cell.save or not self._is_served(trial))
         for task, (tried, trial) in zip(tasks, choices, strict=True):
+            if self._fails_with(task, [trial]):
+                continue
             chosen = best(tried, task.search.by)._replace(run=trained.get(trial.key) or self._stored(trial))
             is_own_choice = task.cell.chooser(task.method) == task.method
             trials = [chosen if other.number == chosen.number else other for other in tried]
             self._put(task, as_run(chosen, trials if is_own_choice else [chosen], task.search.by))
+
+    def _fails_with(self, task: Task, trials: list[Task]) -> bool:
+        """A choice among the other trials would not be the search that the run's key names."""
+        failed = next((self.failed[trial.key] for trial in trials if trial.key in self.failed), None)
+        if failed:
+            self._put(task, failed)
+        return bool(failed)
 
     def _choice(self, task: Task) -> tuple[list[Trial], Task]:
         """The trials that choose for this task, and its own trial with the best one's candidate."""
@@ -168,22 +185,26 @@ class Runner:
         for group in groups.values():
             fits = (Fit(task, self.problems.get(task.cell, task.seed), self.runtime) for task in group)
             for stack in in_stacks(fits):
-                for fit, run in zip(stack, train_together(stack), strict=True):
+                for fit, run in zip(stack, train_together(stack, self.on_failure), strict=True):
                     self._put(fit.task, run)
                     trained[fit.task.key] = run
         return trained
 
     def _put(self, task: Task, run: Run) -> None:
-        self.store.put(task.identity, run)
         subject = f"{task.method} on {task.cell.sampling.label}, seed {task.seed}"
+        if run.failure:
+            self.failed[task.key] = run
+            log.info("Failed: %s: %s", subject, run.failure)
+            return
+        self.store.put(task.identity, run)
         outcome = "diverged" if run.diverged else f"{run.origin['seconds']} s"
         log.info("%s %s: %s", "Tried" if task.is_trial else "Trained", subject, outcome)
 
     def _is_served(self, task: Task) -> bool:
-        return serves(self.store.get(task.key), task.cell)
+        return task.key in self.failed or serves(self.store.get(task.key), task.cell, task.method)
 
     def _stored(self, task: Task) -> Run:
-        run = self.store.get(task.key)
+        run = self.failed.get(task.key) or self.store.get(task.key)
         assert run
         return run
 

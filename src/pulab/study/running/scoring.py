@@ -36,6 +36,15 @@ def checked_curves(trained: Trained, method: str) -> dict[str, list[float | None
     return {name: list(map(rounded, curve)) for name, curve in trained.curves.items()}
 
 
+def check_not_probabilities(scores: np.ndarray, method: str) -> None:
+    """Each row would be called positive. A method that does so on purpose gives all the same score."""
+    if 0 <= scores.min() < scores.max() <= 1:
+        raise InputError(
+            f"the scores of {method} all lie between 0 and 1, as probabilities do, but a row is called positive "
+            "from 0; return logits, or subtract the threshold"
+        )
+
+
 def mean_of(curve: list[float | None]) -> float | None:
     values = [value for value in curve if value is not None]
     return rounded(np.mean(values)) if values and len(values) == len(curve) else None

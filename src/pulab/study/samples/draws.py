@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pulab._support.files import replacing
+from pulab.core.folds import joined_groups, without_common
 from pulab.core.scenarios import is_one_sample, sample_by_counts, sample_pu
 from pulab.datasets.splits import Labels
 from pulab.errors import InputError
@@ -68,12 +69,20 @@ def draw(labels: Labels, sampling: Sampling, seed: int) -> Draw:
     return Draw(train=train, rows=train[chosen], labeled=s == 1, test=test, resampled=resampled)
 
 
+def blocks_of(labels: Labels, sampling: Sampling) -> np.ndarray | None:
+    """A number for each row, shared by those that stay on one side: its copies and its group."""
+    if sampling.split == "rows" or labels.equal is None:
+        return labels.groups
+    copies = without_common(labels.equal) if sampling.keeps_copies_together else labels.equal
+    return copies if labels.groups is None else joined_groups(copies, labels.groups)
+
+
 def _split(labels: Labels, sampling: Sampling, seed: int) -> tuple[np.ndarray, np.ndarray]:
     shuffled = Stream.SPLIT.generator(seed).permutation(len(labels.y))
-    train, test = labels.split_by_copies(shuffled) if sampling.split == "copies" else labels.split(shuffled)
+    train, test = labels.split(shuffled, blocks_of(labels, sampling))
     for name, rows in (("training", train), ("test", test)):
         if len(np.unique(labels.y[rows])) < 2:
-            raise InputError(f"with seed {seed} the {len(rows)} {name} rows hold one class only; add rows")
+            raise InputError(f"with seed {seed} the {len(rows)} {name} rows hold one class only; add distinct rows")
     if sampling.train_prior:
         train = _thinned(train, labels.y, sampling.train_prior, Stream.TRAIN_PRIOR.generator(seed))
     if sampling.test_prior:

@@ -12,7 +12,7 @@ from pulab.datasets.prepared import Prepared
 from pulab.datasets.splits import Labels
 from pulab.study.config.grid import Cell, Sampling
 from pulab.study.config.sweep import HIGHEST_PRIOR, Labelling, is_estimated, scaled_prior
-from pulab.study.samples.draws import Draw, Drawer, Stream
+from pulab.study.samples.draws import Draw, Drawer, Stream, blocks_of
 from pulab.study.samples.labelling import with_biased_labels
 from pulab.study.samples.split import Split
 
@@ -22,8 +22,17 @@ if TYPE_CHECKING:
 
 class Problem:
     def __init__(
-        self, split: Split, y: np.ndarray, draw: Draw, scenario: Scenario, labelling: Labelling, seed: int
+        self,
+        split: Split,
+        y: np.ndarray,
+        draw: Draw,
+        scenario: Scenario,
+        labelling: Labelling,
+        seed: int,
+        blocks: np.ndarray | None = None,
     ) -> None:
+        """No held-out part of the sample parts the rows that share a number in `blocks`."""
+        self.blocks = np.arange(len(y)) if blocks is None else blocks
         self.split = split
         self.y = y
         self.draw = draw
@@ -44,9 +53,9 @@ class Problem:
             prior = scaled_prior(self.prior, given_prior)
         return PUData(
             x=x,
-            rows=self.draw.rows,
-            labeled=self.draw.labeled,
-            groups=self.draw.rows,
+            rows=self.draw.rows.copy(),  # so that no method can change another's
+            labeled=self.draw.labeled.copy(),
+            groups=self.blocks[self.draw.rows],
             categorical=(self.split.categorical or ()) if x is self.split.columns else (),
             image_shape=self.split.image_shape,
             assumed=assumed,
@@ -72,8 +81,8 @@ class Problem:
         from pulab.estimation.inputs import Featurizer
         from pulab.estimation.observations import Observations
 
-        given = Observations(x=self.split.columns[self.draw.rows], labeled=self.draw.labeled)
-        featurizer = Featurizer.fit(given.x, self.split.categorical or (), tells_all_levels=False)
+        given = Observations.of_sample(self.data(self.split.columns, self.scenario, "true"))
+        featurizer = Featurizer.fit(given.x, given.categorical, tells_all_levels=False)
         folds = Folds.of(given, Dealt(Stream.PRIOR.torch_seed(self.seed)), featurizer)
         return folds, labeled_logits(folds)
 
@@ -85,7 +94,7 @@ class Problems:
         # Copy-on-write: jobs share the file's pages, and torch accepts the array.
         self.columns = np.load(data.features.path, mmap_mode="c")
         self.categorical = data.dataset.categorical if data.is_table else None
-        self.y = Labels.load(data.dataset.labels).y
+        self.labels = Labels.load(data.dataset.labels)
         self.image_shape = data.features.image_shape
         self.names = data.dataset.column_names() if data.is_table else None
         self.draw = draw
@@ -103,7 +112,9 @@ class Problems:
         if key not in self._problems:
             draw = self.draw(cell.sampling, seed)
             split = self._split(draw)
-            self._problems[key] = Problem(split, self.y, draw, cell.sampling.scenario, cell.labelling, seed)
+            sampling = cell.sampling
+            blocks = blocks_of(self.labels, sampling) if sampling.keeps_copies_together else self.labels.groups
+            self._problems[key] = Problem(split, self.labels.y, draw, sampling.scenario, cell.labelling, seed, blocks)
         return self._problems[key]
 
     def _split(self, draw: Draw) -> Split:

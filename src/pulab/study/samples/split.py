@@ -6,6 +6,7 @@ import numpy as np
 
 from pulab.core.data import Shape
 from pulab.tables.preprocessing import Preprocessor
+from pulab.tables.ranges import Usual, usual_values
 
 
 class Split:
@@ -43,6 +44,12 @@ class Split:
             preprocessor.check_size(len(self.columns))
             self._preprocessed[compress_tails] = preprocessor.transform(self.columns)
         return self._preprocessed[compress_tails]
+
+    def usual_values(self) -> list[Usual] | None:
+        if not self.names:
+            return None
+        kinds = ["category" if place in (self.categorical or ()) else "number" for place in range(len(self.names))]
+        return usual_values(self.columns[self.train], self.names, kinds)
 
     def test_rows(self, x: np.ndarray) -> np.ndarray:
         """`x` is `columns` or `features`. Each time it is the same array, so that it goes to a GPU once."""

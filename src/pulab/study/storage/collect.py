@@ -8,7 +8,7 @@ import pandas as pd
 from pulab.datasets.prepared import Prepared
 from pulab.errors import InputError
 from pulab.methods.plugins import load_plugins
-from pulab.study.config.grid import cells
+from pulab.study.config.grid import baselines, cells
 from pulab.study.config.study import Study
 from pulab.study.config.sweep import Setting
 from pulab.study.metrics import TEST_SETS
@@ -69,6 +69,8 @@ def describe_config(study: Study) -> dict[str, Any]:
     config["plugins"] = {plugin.name: plugin.checksum for plugin in plugins}
     config["training_by_method"] = study.training_by_method_at(Setting())
     config["titles"] = {name: spec.title for plugin in plugins for name, spec in plugin.specs.items()}
+    config["split"] = study.conditions_for(study.datasets[-1]).split
+    config["baselines"] = baselines(study)
     config["curves"] = list(study.curve_frequencies)
     for kind, encoder in study.encoders:
         config["encoders"][kind]["model"] = encoder.name
@@ -93,6 +95,8 @@ def _describe_data(study: Study, name: str, data: Prepared) -> dict[str, Any]:
         "positive": list(entry.positive),
         "rows": dataset.rows,
         "test_rows": dataset.test_rows,
+        "has_test_split": dataset.has_test_split,
+        "protocol": study.protocol_for(name),
         "prior": dataset.prior,
         "checksum": dataset.checksum,
         "inputs_checksum": dataset.inputs_checksum,

@@ -39,6 +39,8 @@ def other_inputs(old: dict[str, Any], new: dict[str, Any]) -> str:
         return "other data"
     if not is_same_model or any(before.get(key) != now.get(key) for key in ("size", "pooling")):
         return "another encoder"
+    if before.get("long_texts", "cut") != now.get("long_texts", "cut"):
+        return f"long_texts {before.get('long_texts', 'cut')!r}, not {now.get('long_texts', 'cut')!r}"
     return ""
 
 
@@ -125,7 +127,7 @@ def _feature_keys(dataset: dict[str, Any]) -> list[str]:
     about = dataset["encoder"]
     if not about:
         return [dataset["inputs_checksum"]]
-    settings = {key: about[key] for key in ("size", "pooling") if key in about}
+    settings = {key: about[key] for key in ("size", "pooling", "long_texts") if key in about}
     encoder = getattr(Encoders.model_validate({dataset["kind"]: settings}), dataset["kind"])
     checksums = {about["checksum"], about.get("checksum_of_all", about["checksum"])}
     inputs = dataset["inputs_checksum"]

@@ -41,7 +41,7 @@ class Lookup:
                     method, seed, data=self.data, features=features, training_rows=training_rows, runtime=runtime
                 )
                 run = get(digest(identity))
-                if run and serves(run, cell):
+                if run and serves(run, cell, method):
                     return FinishedRun(method, seed, identity, run)
             return None
 
@@ -53,7 +53,7 @@ class Lookup:
         return among(self.store.get, self.runtimes, self.features)
 
 
-def serves(run: Run | None, cell: Cell) -> bool:
+def serves(run: Run | None, cell: Cell, method: str) -> bool:
     """Whether a stored run or trial has all that this cell keeps of one."""
     if not run:
         return False
@@ -61,7 +61,8 @@ def serves(run: Run | None, cell: Cell) -> bool:
         return True
     has_metric = not run.metrics or run.metrics["population"][cell.metric] is not None
     has_files = {*cell.save} <= {*run.facts.get("saved", ()), *run.facts.get("unsavable", ())}
-    return has_metric and has_files and (not cell.curves or run.has_test_curve or not run.has_epochs)
+    has_curves = not cell.has_test_curve(method) or run.has_test_curve or not run.has_epochs
+    return has_metric and has_files and has_curves
 
 
 def read_record(folder: str | Path | None) -> "Results | None":

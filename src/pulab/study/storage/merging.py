@@ -1,16 +1,21 @@
 """Join two sets of results. Runs of other data, settings or code never end up under one name."""
 
+import logging
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from pulab.errors import InputError, suggest
+from pulab.errors import InputError, listing, suggest
+from pulab.study.metrics import METRICS
 from pulab.study.storage.comparison import conflict
 from pulab.study.storage.folders import RESULT_FILES
 from pulab.study.storage.results import Results
 from pulab.study.storage.row import CELL, RUN
+
+log = logging.getLogger(__name__)
 
 
 def read_merged(folders: Sequence[Path]) -> Results:
@@ -18,7 +23,7 @@ def read_merged(folders: Sequence[Path]) -> Results:
     merged = _read(folders[0])
     for count, folder in enumerate(folders[1:], 1):
         added = _read(folder)
-        fault = conflict(merged, added) or _other_code(merged, added)
+        fault = conflict(merged, added) or _other_code(merged, added) or _other_numbers(merged, added, folder)
         if fault:
             first = " with ".join(map(str, folders[:count]))
             raise InputError(f"{first} and {folder} cannot be merged: the first holds {fault}")
@@ -48,6 +53,28 @@ def _other_code(first: Results, second: Results) -> str:
     return ""
 
 
+def _other_numbers(first: Results, second: Results, folder: Path) -> str:
+    """Under one key. Another machine rounds differently, and training lets that grow; the same machine does not."""
+    made_by = ["hardware", "software", "stack"]
+    ours, theirs = (part.runs.merge(part.origins[["dataset", "key", *made_by]]) for part in (first, second))
+    both = ours.merge(theirs, on=[*RUN, "test_set", "key"], suffixes=("", "_other"))
+    both = both[(both["status"] != "failed") & (both["status_other"] != "failed")]
+    both["gap"] = pd.concat([(both[m] - both[f"{m}_other"]).abs() for m in METRICS], axis=1).max(axis=1)
+    both = both[(both["gap"] > 1e-9) | (both["status"] != both["status_other"])]
+    for run in both.to_dict("records"):
+        if all(run[fact] == run[f"{fact}_other"] for fact in made_by):
+            return (
+                f"other numbers for {run['method']} on {run['dataset']} under the same key, from the same hardware "
+                "and software; one was edited, or the method draws without the run's seeds. Leave it out of one"
+            )
+    if len(both):
+        log.warning(
+            f"{both['key'].nunique()} runs of {listing(both['method'].unique())} were trained on two machines, and "
+            f"differ by up to {100 * both['gap'].max():.2f} points; those of {folder} are used"
+        )
+    return ""
+
+
 def _plugins(results: Results) -> dict[str, str]:
     """Their checksums, by name."""
     return {
@@ -64,7 +91,9 @@ def with_precisions_of(earlier: dict[str, Any] | None, dataset: dict[str, Any]) 
 
 
 def joined(old: Results, new: Results) -> Results:
-    """Where both have a run, that of `new` stands."""
+    """Where both have a run, that of `new` stands, unless it failed."""
+    is_known = pd.MultiIndex.from_frame(new.runs[RUN]).isin(old.run_names)
+    new = replace(new, runs=new.runs[~(is_known & (new.runs["status"] == "failed"))])
 
     def table(kept: pd.DataFrame, added: pd.DataFrame) -> pd.DataFrame:
         is_replaced = pd.MultiIndex.from_frame(kept[RUN]).isin(pd.MultiIndex.from_frame(new.runs[RUN]))

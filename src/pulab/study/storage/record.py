@@ -9,6 +9,7 @@ from pulab.study.config.study import Study
 from pulab.study.paper import STAND_IN, has_stand_in, marks
 from pulab.study.storage.comparison import conflict, other_experiment, shared_conditions
 from pulab.study.storage.merging import joined
+from pulab.study.storage.outputs import check_record
 from pulab.study.storage.results import Results
 
 
@@ -17,6 +18,7 @@ def add_to_record(new: Results, folder: Path, study: Study | None = None) -> Res
 
     Given the `study` that made `new`, the record's runs are held to its keys.
     """
+    check_record(folder)
     merged = _merge(Results.read(folder), new, folder, study) if (folder / "study.json").exists() else new
     merged.write(folder)
     return merged

@@ -66,8 +66,9 @@ class Results:
     def read(cls, folder: str | Path) -> Self:
         folder = Path(folder)
         study = read_json(folder / "study.json")
+        migrations.study(study, folder / "study.json")
         tables = {name: _read_table(folder, name) for name in ("runs", "curves", "origins")}
-        migrations.results(study, tables, folder / "study.json")
+        migrations.tables(tables)
         tables["runs"] = tables["runs"].astype(COLUMNS)
         tables["trials"] = _read_table(folder, "trials") if (folder / "trials.csv").exists() else trials_table()
         tables = {name: table.replace({"setting": {NO_SETTING: ""}}) for name, table in tables.items()}
@@ -111,6 +112,13 @@ class Results:
         """Those of the sweep. A study without one has the one setting ""."""
         return list(self.runs["setting"].unique())
 
+    @property
+    def baselines(self) -> dict[str, str]:
+        """By setting, the one that its effect is measured against."""
+        settings = self.settings
+        stated = {name: base for config in self.configs.values() for name, base in config.get("baselines", {}).items()}
+        return {setting: stated.get(setting, settings[0]) for setting in settings}
+
     def at(self, setting: str) -> Self:
         runs, curves, trials = (table[table["setting"] == setting] for table in (self.runs, self.curves, self.trials))
         return replace(self, runs=runs, curves=curves, trials=trials)
@@ -152,12 +160,17 @@ class Results:
     @cached_property
     def run_names(self) -> set[tuple[Any, ...]]:
         """Each run's values of `RUN`."""
-        return set(self.runs[RUN].itertuples(index=False, name=None))
+        return set(self._lasting[RUN].itertuples(index=False, name=None))
+
+    @property
+    def _lasting(self) -> pd.DataFrame:
+        """A run that failed is tried again."""
+        return self.runs[self.runs["status"] != "failed"]
 
     @cached_property
     def _rows_by_key(self) -> dict[str, list[dict[Any, Any]]]:
         rows = defaultdict(list)
-        for row in self.runs.to_dict("records"):
+        for row in self._lasting.to_dict("records"):
             rows[row["key"]].append(row)
         return rows
 

@@ -38,6 +38,7 @@ CONDITIONS: dict[str, Any] = {
     "params": str,
     "selection": str,
     "sample_size": COUNT,
+    "protocol": str,
 }
 COLUMNS: dict[str, Any] = {
     **NAME,
@@ -50,6 +51,7 @@ COLUMNS: dict[str, Any] = {
     "device": str,
     "key": str,
     "status": str,
+    "failure": str,
 }
 SHAPE = ("width", "depth")  # further columns, where a sweep varies them
 
@@ -75,7 +77,7 @@ def conditions_of(cell: Cell, method: str) -> dict[str, Any]:
         **(training if spec.reads else {name: "" if kind is str else None for name, kind in TRAINING.items()}),
         "given_prior": cell.given_prior,
         "labelling": cell.labelling,
-        **cell.sampling.model_dump(include={"train_prior", "test_prior", "split", "sample_size"}),
+        **cell.sampling.model_dump(include={"train_prior", "test_prior", "split", "sample_size", "protocol"}),
         "tuning": search.grid_label if search else "",
         "params": spell_all(cell.params.get(spec.name, {})),
         "selection": search.label if search else "",
@@ -101,5 +103,6 @@ def row_of(cell: Cell, finished: FinishedRun, test_set: str) -> dict[str, Any]:
         "training_precision": finished.identity["precision"],
         "device": finished.identity["device"],
         "key": finished.key,
-        "status": "diverged" if finished.run.diverged else "ok",
+        "status": "failed" if finished.run.failure else "diverged" if finished.run.diverged else "ok",
+        "failure": finished.run.failure,
     }

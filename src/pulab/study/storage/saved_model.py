@@ -12,7 +12,9 @@ from pulab._support.archive import Archive, opened
 from pulab.classifier.fitted import Fitted
 from pulab.core.learner import Frozen
 from pulab.errors import InputError, listing
+from pulab.tables.frames import in_python_terms
 from pulab.tables.preprocessing import Preprocessor
+from pulab.tables.ranges import Drift, Usual
 from pulab.training.networks.frozen import FrozenFactors, FrozenNetworks, Weights, parts_of
 from pulab.training.networks.trees import FrozenForest
 
@@ -33,13 +35,17 @@ class SavedModel:
     preprocessor: Preprocessor | None = field(repr=False)  # None for embeddings, and where `frozen` has its own
     width: int | None  # of the rows that `frozen` takes
     columns: list[str] | None  # a table's
+    usual: list[Usual] | None = field(default=None, repr=False)  # what they held in the training split
 
     @property
     def weights(self) -> list[Weights]:
         return parts_of(self.frozen.archive())
 
-    def score(self, x: Any) -> np.ndarray:
-        """The columns of a data frame are taken by name, and those of an array by position."""
+    def score(self, x: Any, force: bool = False) -> np.ndarray:
+        """The columns of a data frame are taken by name, and those of an array by position.
+
+        Rows that are far from the training split's are refused, unless `force` is set.
+        """
         if self.columns and hasattr(x, "columns"):
             lacking = [name for name in self.columns if name not in list(x.columns)]
             if lacking:
@@ -49,11 +55,17 @@ class SavedModel:
         width = len(self.preprocessor.numeric) + len(self.preprocessor.levels) if self.preprocessor else self.width
         if rows.ndim != 2 or (width and rows.shape[1] != width):
             raise InputError(f"x must have the shape (rows, {width or 'columns'}); got {rows.shape}")
+        if self.usual and not force:
+            drift = Drift(self.usual)
+            drift.add(rows)
+            with in_python_terms():
+                drift.check("x")
         return self.frozen.score(self.preprocessor.transform(rows) if self.preprocessor else rows)
 
     def write(self, path: Path) -> None:
         header, groups = self.frozen.archive()
         header = {"format": migrations.RUN_MODEL, **header, "width": self.width, "columns": self.columns}
+        header["usual"] = self.usual
         Archive(header, {**groups, **(self.preprocessor.parts if self.preprocessor else {})}).write(path)
 
     @classmethod
@@ -62,4 +74,6 @@ class SavedModel:
             header = archive.header
             migrations.model(header, path)
             preprocessor = None if header["kind"] == "classifier" else Preprocessor.from_parts(archive.group)
-            return cls(READERS[header["kind"]](archive), preprocessor, header["width"], header["columns"])
+            return cls(
+                READERS[header["kind"]](archive), preprocessor, header["width"], header["columns"], header["usual"]
+            )

@@ -17,6 +17,11 @@ class Run:
     origin: dict[str, Any]  # hardware, software and time
 
     @property
+    def failure(self) -> str:
+        """The error that its method raised. Such a run is never stored."""
+        return self.facts.get("failure", "")
+
+    @property
     def diverged(self) -> bool:
         if "by_rule" in self.facts:
             return all(kept["merit"] is None for kept in self.facts["by_rule"].values())

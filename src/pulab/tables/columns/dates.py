@@ -14,6 +14,7 @@ SHAPE = (
 MONTH = r"^(19|20)\d\d-\d\d$"
 # Other ways to write a part. A zone's name moves a date by hours at most, so it is left out.
 RESPELLINGS = {r"(?i)\bsept\b": "Sep", r"(?i)(\d)([ap]m)\b": r"\1 \2", r"(:\d\d(\.\d+)?( [AP]M)?) [A-Z]{3,4}$": r"\1"}
+FRACTION = r"(:\d\d:\d\d)[.,]\d+"  # of a second. Only ISO dates keep it.
 # Two digits are read as 1969 to 2068, but those of 2040 and later are as likely to be years of birth.
 DOUBTFUL_FROM = np.datetime64("2040-01-01").astype(float)
 # Every separator becomes a space first.
@@ -66,7 +67,7 @@ def parse(texts: pa.ChunkedArray, order: DateOrder) -> np.ndarray:
     for written, meant in RESPELLINGS.items():
         plain = pc.replace_substring_regex(plain, written, meant)
     values = days(pc.if_else(pc.match_substring_regex(plain, r"^\d{4}"), plain, None), "ISO8601")
-    spaced = pc.replace_substring_regex(plain, "[-/., ]+", " ")
+    spaced = pc.replace_substring_regex(pc.replace_substring_regex(plain, FRACTION, r"\1"), "[-/., ]+", " ")
     for time, date in product(TIMES, BY_ORDER[order] + UNMISTAKABLE):
         is_left = np.isnan(values)
         if is_left.any():

@@ -1,6 +1,5 @@
 """Choose a table's feature columns, and read those that hold texts or images."""
 
-import io
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -53,8 +52,10 @@ def read_texts(table: RawTable, name: str) -> pa.ChunkedArray:
 
 
 def read_images(table: RawTable, name: str) -> pa.Array:
-    """Each image as its file's bytes, once it has been seen to open."""
-    from PIL import Image
+    """Each image as a file's bytes, once it has been seen to open."""
+    from PIL import Image  # slow to import
+
+    from pulab.tables.columns.images import as_shown
 
     cells = table[name]
     if not (types.is_struct(cells.type) or types.is_binary(cells.type) or types.is_large_binary(cells.type)):
@@ -67,11 +68,9 @@ def read_images(table: RawTable, name: str) -> pa.Array:
     def content_of(row: int, value: Any) -> bytes:
         image = value if isinstance(value, dict) else {"bytes": value}
         try:
-            content = image.get("bytes") or Path(image.get("path") or "").read_bytes()
-            Image.open(io.BytesIO(content)).load()
+            return as_shown(image.get("bytes") or Path(image.get("path") or "").read_bytes())
         except (OSError, SyntaxError, ValueError, Image.DecompressionBombError):
             where = image["path"] if image.get("path") and not image.get("bytes") else table.place(name, row)
             raise InputError(f"{where}: not a readable image; replace or remove it") from None
-        return content
 
     return pa.array((content_of(row, value.as_py()) for row, value in enumerate(cells)), pa.large_binary())

@@ -11,6 +11,7 @@ from pulab.errors import InputError, Key, listing
 from pulab.tables.columns import tabular
 from pulab.tables.columns.tabular import Column
 from pulab.tables.columns.totals import Totals
+from pulab.tables.ranges import FEWEST_ROWS, Usual, usual_values
 from pulab.tables.readers import RawTable, Reading
 
 UNSEEN = -2  # a category's code that no fitted level has
@@ -50,6 +51,10 @@ class Layout(NamedTuple):
         kinds = (field.kind for field in self.fields for _ in range(field.width))
         return [i for i, kind in enumerate(kinds) if kind == "category"]
 
+    def usual_values(self, matrix: np.ndarray) -> list[Usual]:
+        fields = [field for field in self.fields for _ in range(field.width)]
+        return usual_values(matrix, [field.name for field in fields], [field.kind for field in fields])
+
     @property
     def is_numeric(self) -> bool:
         return all(field.kind in NUMERIC for field in self.fields)
@@ -68,7 +73,6 @@ class LayoutReader:
     unseen: Counter[str] = field(default_factory=Counter)  # by column, the rows with a category that is new
     examples: dict[str, str] = field(default_factory=dict)
     spellings: dict[str, str] = field(default_factory=dict)  # by column, as earlier chunks were read
-    filled: set[str] = field(default_factory=set)  # the columns that have had a value
     totals: Totals = field(default_factory=Totals)
 
     def read(self, table: RawTable) -> np.ndarray:
@@ -94,15 +98,12 @@ class LayoutReader:
             raise InputError(fault) from None
         return [replace(c, values=self._as_fitted(table, c, fields[c.name])) for c in columns]
 
+    def check_no_total(self) -> None:
+        """Once all rows are read."""
+        if self.totals.rows >= FEWEST_ROWS:
+            self.totals.check()
+
     def warnings(self) -> Iterator[str]:
-        empty = [name for name in self.layout.names if name not in self.filled]
-        if empty:
-            yield (
-                f"the rows were scored without {listing(empty)}, which has no value in any of them. "
-                "A workbook's formulas have none until a spreadsheet program has saved it"
-            )
-        if self.totals.fault:
-            yield str(self.totals.fault)
         for name, rows in (+self.unseen).items():
             yield (
                 f"column {name!r} has a category that the model never saw in {rows} rows, such as "
@@ -114,7 +115,6 @@ class LayoutReader:
         is_missing = np.isnan(column.values)
         if is_missing.all():
             return np.full((len(table), fitted.width) if fitted.kind == "vector" else len(table), np.nan)
-        self.filled.add(fitted.name)
         if not (column.kind == fitted.kind or {column.kind, fitted.kind} <= NUMERIC) or column.width != fitted.width:
             found, wanted = (f"a {c.kind} of {c.width}" if c.width > 1 else f"a {c.kind}" for c in (column, fitted))
             raise InputError(f"{place} holds {found} in each row, but held {wanted} when the model was fitted; mend it")

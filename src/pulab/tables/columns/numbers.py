@@ -1,5 +1,7 @@
 """Numbers as people write them: either decimal mark, grouped digits, a currency or a percent sign."""
 
+import re
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -7,7 +9,12 @@ import pyarrow.compute as pc
 from pulab.tables.readers.options import DecimalMark
 
 SPACES = r" '’\x{a0}\x{202f}\x{2009}"
-UNIT = r"[\p{Sc}%]"
+# ISO 4217's most used codes. Any three capitals would also take codes such as "SKU 1043" for amounts.
+CURRENCIES = """
+    AED ARS AUD BDT BGN BRL CAD CHF CLP CNY COP CZK DKK EGP EUR GBP HKD HUF IDR ILS INR ISK JPY KES KRW KWD KZT LKR MAD
+    MXN MYR NGN NOK NZD PEN PHP PKR PLN QAR RMB RON RSD RUB SAR SEK SGD THB TRY TWD UAH USD VND XAF XOF ZAR
+"""
+UNIT = rf"{'|'.join(CURRENCIES.split())}|[A-Z]{{0,2}}\$|zł|Kč|kr\.?|[\p{{Sc}}%]"
 MARKS: dict[DecimalMark, tuple[str, str]] = {"point": (".", ","), "comma": (",", ".")}
 
 
@@ -38,12 +45,12 @@ def contains(texts: pa.ChunkedArray, mark: str) -> bool:
 
 
 def _without_unit(texts: pa.ChunkedArray) -> tuple[pa.ChunkedArray, int]:
-    """Take off the sign that the values share. Another sign stays, and makes its value no number."""
+    """Take off the sign or code that the values share. Another one stays, and makes its value no number."""
     units = pc.struct_field(pc.extract_regex(texts, f"(?P<unit>{UNIT})"), "unit").drop_null()
     if not len(units):
         return texts, 1
     unit = units[0].as_py()
-    bare = pc.replace_substring_regex(texts, rf"[{SPACES}]*[{unit}][{SPACES}]*", "", max_replacements=1)
+    bare = pc.replace_substring_regex(texts, rf"[{SPACES}]*{re.escape(unit)}[{SPACES}]*", "", max_replacements=1)
     if unit != "%":
         return pc.replace_substring_regex(bare, "^[-–]$", "0"), 1  # accountants write "$ -" for nothing
     # Beside 5%, a bare 5 could mean 5% or 500%.

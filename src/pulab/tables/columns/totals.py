@@ -1,6 +1,8 @@
-"""Find a last row that only sums up the others. It would be the most extreme row of all."""
+"""Find a row that only sums up the others. It would be the most extreme row of all."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,38 +12,58 @@ from pulab.tables.readers import RawTable
 
 FEWEST_ROWS = 5
 ROUNDING = 0.005
+EXACT = 1e-9
+MANY_ROWS = 30
+SUSPECTS = 2  # the largest value of a column, and the next
 
 
+class Suspect(NamedTuple):
+    value: float
+    row: int
+    numbers: int  # how many columns have a number in that row
+    fault: InputError
+
+
+@dataclass
 class Totals:
     """It takes a table whole, or a chunk at a time."""
 
-    def __init__(self) -> None:
-        self.rows = 0
-        self.sums: dict[str, float] = {}
-        self.largest: dict[str, float] = {}
-        self.fault: InputError | None = None  # of the last row so far
+    rows: int = 0
+    sums: dict[str, float] = field(default_factory=dict)
+    largest: dict[str, list[Suspect]] = field(default_factory=dict)
 
     def add(self, table: RawTable, columns: Sequence[Column]) -> None:
-        self.rows += len(table)
         numbers = [column for column in columns if column.kind == "number"]
-        summed = [column.name for column in numbers if self._ends_in_its_sum(column)]
-        filled = sum(not np.isnan(column.values[-1]) for column in numbers)
-        self.fault = None
-        if summed and 2 * len(summed) >= filled and self.rows >= FEWEST_ROWS:
-            self.fault = table.fault(summed[0], len(table) - 1, "this row is the total of the others; remove it")
+        filled = sum((~np.isnan(column.values) for column in numbers), np.zeros(len(table), int))
+        for column in numbers:
+            values = np.nan_to_num(column.values)
+            rows = np.argpartition(-np.abs(values), min(SUSPECTS, len(values)) - 1)[:SUSPECTS]
+            problem = "this row is the total of the others; remove it"
+            new = [Suspect(values[i], self.rows + i, filled[i], table.fault(column.name, i, problem)) for i in rows]
+            known = [*self.largest.get(column.name, ()), *new]
+            self.largest[column.name] = sorted(known, key=lambda suspect: -abs(suspect.value))[:SUSPECTS]
+            self.sums[column.name] = self.sums.get(column.name, 0) + values.sum()
+        self.rows += len(table)
 
-    def _ends_in_its_sum(self, column: Column) -> bool:
-        values = np.nan_to_num(column.values)
-        last = values[-1]
-        total = self.sums.get(column.name, 0) + values[:-1].sum()
-        largest = np.abs(values[:-1]).max(initial=self.largest.get(column.name, 0))
-        self.sums[column.name] = total + last
-        self.largest[column.name] = max(largest, abs(last))
-        return bool(abs(last) > 2 * largest and abs(last - total) <= ROUNDING * abs(total))
+    def check(self) -> None:
+        """A row is a total if it is that in at least half of its numbers."""
+        totals = [self.largest[name][0] for name in self.sums if self.rows >= FEWEST_ROWS and self._has_total(name)]
+        for total in totals:
+            if 2 * sum(other.row == total.row for other in totals) >= total.numbers:
+                raise total.fault
+
+    def _has_total(self, name: str) -> bool:
+        first, second = self.largest[name]
+        others = self.sums[name] - first.value
+        # Among heavy tails, a row in the middle can come near the others' sum by chance.
+        is_at_an_end = min(first.row, self.rows - 1 - first.row) < FEWEST_ROWS
+        tolerance = ROUNDING if is_at_an_end or abs(first.value) > MANY_ROWS * abs(second.value) else EXACT
+        # A row of averages may stand beside it.
+        misfits = (abs(first.value * share - others) for share in (1, 1 + 1 / (self.rows - 2)))
+        return abs(first.value) > 2 * abs(second.value) and min(misfits) <= tolerance * abs(others)
 
 
 def check_no_total(table: RawTable, columns: Sequence[Column]) -> None:
     totals = Totals()
     totals.add(table, columns)
-    if totals.fault:
-        raise totals.fault
+    totals.check()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from pulab.errors import InputError, listing
@@ -29,21 +30,17 @@ def read(path: Path, label: Sequence[str], options: Reading, kind: str = "image"
         train, test = (_split_in(path, split, kind) for split in ("train", "test"))
         if train:
             places = {"train": train, "test": test} if test else {"train": train}
-            return {split: read(place, label, options, kind)["train"] for split, place in places.items()}
+            splits = {split: read(place, label, options, kind)["train"] for split, place in places.items()}
+            others = [place.name for place in folders.visible(path) if place not in places.values()]
+            if others:
+                unread = f"{path}: only train and test are read, and not {listing(others, 5)}"
+                splits["train"] = replace(splits["train"], warnings=(*splits["train"].warnings, unread))
+            return splits
         content = folders.visible(path)
         # A wrapping folder, as archives have, or a lone table.
         if len(content) == 1 and not folders.is_class_folder(content[0], kind):
             return read(content[0], label, options, kind)
         return {"train": folders.read_texts(path, options) if kind == "text" else folders.read_images(path)}
-
-
-def sources(path: Path) -> list[Path]:
-    """The tables that `read` reads."""
-    if not path.is_dir():
-        return [path]
-    content = folders.visible(path)
-    places = content if len(content) == 1 else filter(is_split, content)
-    return [file for place in places for file in sources(place)]
 
 
 def is_split(path: Path) -> bool:

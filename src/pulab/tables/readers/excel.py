@@ -1,5 +1,6 @@
 """Workbooks. A formula gives its saved result and is never run."""
 
+import re
 import zipfile
 from collections.abc import Sequence
 from datetime import date, datetime, time
@@ -13,6 +14,10 @@ from pulab.errors import InputError, Key, first_line, listing, suggest
 from pulab.tables.readers import grid
 from pulab.tables.readers.options import Reading
 from pulab.tables.readers.raw import RawTable, as_text, fold, to_column
+
+WORKSHEET = re.compile(r"xl/worksheets/[^/]+\.xml")
+FILLED_CELL = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>]*(?<!/)>(?!</c>)')
+MOST_EMPTY_CELLS = 10_000_000
 
 
 class Sheet(NamedTuple):
@@ -57,6 +62,8 @@ def _read_sheets(path: Path, wanted: str | None) -> dict[str, Sheet]:
     if zipfile.is_zipfile(path):
         with zipfile.ZipFile(path) as archive:
             check_memory(sum(member.file_size for member in archive.infolist()), path)
+            for name in filter(WORKSHEET.fullmatch, archive.namelist()):
+                _check_no_stray_cell(archive.read(name), path)
     with path.open("rb") as file:
         book = CalamineWorkbook.from_filelike(file)
     names = [name for name in book.sheet_names if wanted is None or fold(name) == fold(wanted)]
@@ -69,6 +76,24 @@ def _read_sheets(path: Path, wanted: str | None) -> dict[str, Sheet]:
         sheet.name: Sheet(sheet.to_python(skip_empty_area=False), sheet.merged_cell_ranges or []) for sheet in found
     }
     return {name: sheet for name, sheet in sheets.items() if sheet.rows}
+
+
+def _check_no_stray_cell(sheet: bytes, path: Path) -> None:
+    """The reader fills the whole rectangle up to the farthest cell."""
+    last = sheet.rfind(b"<row ")
+    rows = re.match(rb'<row [^>]*?\br="(\d+)"', sheet[last : last + 200])
+    columns = {*re.findall(rb'<c r="([A-Z]{2,3})\d', sheet)} or {b"Z"}
+    if not rows or int(rows[1]) * _number_of(max(columns, key=_number_of)) < max(MOST_EMPTY_CELLS, len(sheet)):
+        return
+    cells = [(_number_of(letters), int(row), letters) for letters, row in FILLED_CELL.findall(sheet)]
+    width, height = (max((cell[axis] for cell in cells), default=0) for axis in (0, 1))
+    if width * height > MOST_EMPTY_CELLS + 10 * len(cells):
+        _, row, letters = max(cells, key=lambda cell: max(cell[0] / width, cell[1] / height) * cell[0] * cell[1])
+        raise InputError(f"{path}, cell {letters.decode()}{row}: it lies far from the table; delete it")
+
+
+def _number_of(letters: bytes) -> int:
+    return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
 
 
 def _texts(rows: Sequence[Sequence[Any]]) -> list[list[str]]:

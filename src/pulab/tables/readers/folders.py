@@ -43,7 +43,7 @@ def read_images(folder: Path, needs_classes: bool = True) -> RawTable:
     columns: dict[str, list[object]] = {"image": [{"bytes": None, "path": str(file)} for file in files]}
     if any(classes[file] for file in files):
         columns["label"] = [classes[file] for file in files]
-    skipped = [file for file in classes if classes[file] and not _is_of("image", file)]
+    skipped = [file for file in classes if not _is_of("image", file)]
     return replace(RawTable.of(pa.table(columns), folder), warnings=_left_out(folder, skipped, "image"))
 
 

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from pulab._support import limits
 from pulab._support.limits import check_memory
 from pulab.errors import InputError
 from pulab.tables.readers.decoding import check_size, read_lines
@@ -55,6 +56,10 @@ def _chunks(path: Path, options: Reading) -> Iterator[Chunk]:
     while chunk := dict(islice(records, ROWS_PER_CHUNK)):
         columns = {**columns, **{name: None for record in chunk.values() for name in record}}
         check_memory(8 * len(columns) * len(chunk), path)
+        if len(columns) > limits.JSON_KEYS + 2 * max(map(len, chunk.values())):
+            raise InputError(
+                f"{path}: its first rows have {len(columns)} keys, and each only a few; give all the same keys"
+            )
         for name in columns:
             try:
                 columns[name] = to_column([record.get(name) for record in chunk.values()])
@@ -76,6 +81,10 @@ def _records(lines: Iterator[str], path: Path) -> Iterator[tuple[int, dict[str, 
         except json.JSONDecodeError as error:
             where = f"{path}, row {line + error.lineno - 1}"
             raise InputError(f"{where}: not JSON ({error.msg}); write one whole object on each line") from None
+        except InputError:
+            raise
+        except ValueError:
+            raise InputError(f"{path}, row {line}: a number has thousands of digits; mend it") from None
         except RecursionError:
             raise InputError(f"{path}, row {line}: nested too deeply; write one flat object on each line") from None
 

@@ -43,11 +43,13 @@ def algorithm_spec(
     if algorithm.pairs_batches:
         unread.add("labeled_per_batch")
     reads = frozenset(Training.model_fields.keys() - unread)
+    has_own_score = not algorithm.score.__module__.startswith("pulab.")  # test rows could then change its state
+    watched: tuple[Need, ...] = () if has_own_score else ("callback",)
     return Spec(
         name=name,
         learner=lambda params, given: AlgorithmLearner(algorithm, params, given.keeping(reads)),
         search={**OPTIMIZER_SEARCH, **(search or {})},
         reads=reads,
-        needs=frozenset({"runtime", "judge", *needs}),
+        needs=frozenset({"runtime", "judge", *watched, *needs}),
         **declared,
     )

@@ -8,7 +8,7 @@ import pandas as pd
 from pulab._support.text_tables import Table, number
 from pulab.datasets.paper import DATASETS
 from pulab.report.names import METRIC_NAMES, dataset_title, marks_of, method_title
-from pulab.report.notes import stand_in_note
+from pulab.report.notes import data_note
 from pulab.report.papers.two_scenarios import published
 from pulab.study.paper import LOSSY, STAND_IN, in_papers_order, is_comparable
 from pulab.study.storage.results import Results
@@ -110,7 +110,7 @@ def write_comparison(results: Results, cells: pd.DataFrame, folder: Path) -> Non
 
 
 def _notes(results: Results) -> str:
-    note = stand_in_note(results)
+    note = data_note(results)
     if TESTED_ON_TRAINING_ROWS in results.datasets:
         note += " The paper scores Oxford Pets on its training rows and we on held-out rows, so the two need not agree."
     return note

@@ -1,0 +1,58 @@
+"""Keep a plug-in's learner from all but its own sample, and from changing what other methods get."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from pulab.core.data import MOST_COPIED, PUData
+from pulab.core.learner import Context, Learner, Scorer, Trained, check_trained
+from pulab.training.algorithms.learner import AlgorithmLearner
+from pulab.training.learner import LossLearner
+
+
+def sealed(make: Callable[[], Learner], method: str) -> Learner:
+    """pulab's own loops hand a loss or an algorithm nothing but copies of its batches."""
+    try:
+        learner = make()
+    except Exception as error:
+        return Broken(error)
+    return learner if type(learner) in (LossLearner, AlgorithmLearner) else Sealed(learner, method)
+
+
+@dataclass(frozen=True)
+class Broken:
+    """A learner that could not be made fails where any other would: in its run."""
+
+    error: Exception
+
+    def fit(self, data: PUData, context: Context) -> Trained:
+        raise self.error
+
+
+@dataclass(frozen=True)
+class Sealed:
+    learner: Learner
+    method: str
+
+    def fit(self, data: PUData, context: Context) -> Trained:
+        data, validation = _alone(data, context.validation)
+        trained = self.learner.fit(data, replace(context, validation=validation, callback=None))
+        check_trained(trained, self.method)
+        return replace(trained, score=partial(_on_copies, trained.score))
+
+
+def _alone(data: PUData, validation: PUData | None) -> tuple[PUData, PUData | None]:
+    """Both index one `x`."""
+    if not validation:
+        return data.alone(), None
+    parts = {name: np.append(getattr(data, name), getattr(validation, name)) for name in ("rows", "labeled", "groups")}
+    both = replace(data, **parts).alone()  # type: ignore[arg-type]
+    is_held = np.arange(len(both.rows)) >= len(data.rows)
+    return both.take(~is_held), both.take(is_held)
+
+
+def _on_copies(score: Scorer, x: np.ndarray) -> np.ndarray:
+    scores = [np.asarray(score(np.array(part))) for part in np.array_split(x, 1 + x.nbytes // MOST_COPIED)]
+    return scores[0] if len(scores) == 1 else np.concatenate(scores)
