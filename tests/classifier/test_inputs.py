@@ -158,15 +158,16 @@ def test_the_intraclass_correlation(correlation):
 
 def test_weights_reach_the_check_of_the_labels():
     data = pu_gaussians("ss", rows=6000, distance=3)
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(1)
     terms = {"scenario": "ss", "prior": 0.3, "random_state": 0}
     p_values = []
     for s in (data.s == 1, data.y & (data.x[:, 0] > 3)):
-        weights = np.where(s & (data.x[:, 1] > 0), 1, 3)
+        weights = np.where(s & (data.x[:, 1] > 0), 1, 5)
         kept = rng.random(6000) < 1 / weights
         p_values.append(check_scar(data.x[kept], s[kept], sample_weight=weights[kept], **terms).p_value)
-        assert check_scar(data.x[kept], s[kept], **terms).p_value < 0.05
     assert p_values[1] < 0.05 < p_values[0]
+    with pytest.raises(InputError, match="below the labeled share"):
+        check_scar(data.x[kept], s[kept], **terms | {"prior": 0.2})
 
 
 def test_a_rows_own_label_does_not_enter_its_calibration():

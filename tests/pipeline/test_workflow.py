@@ -70,7 +70,7 @@ def test_a_plug_ins_fault_is_one_line_that_stops_no_other_run_and_no_users_file_
     theirs = folder / "results/small/tables/notes.txt"
     for file in (theirs, folder / "weight"):
         file.write_text("1")
-    snakemake(folder, config, summary)
+    snakemake(folder, config, "collect", summary)
     assert "Failed" not in (folder / summary).read_text("utf-8") and len(stored_runs(folder)) == 4
     assert theirs.exists()
 

@@ -140,3 +140,11 @@ def test_json_past_a_limit_is_refused(tmp_path, lines, message):
     (tmp_path / "t.jsonl").write_text("\n".join(lines))
     with pytest.raises(InputError, match=message):
         read(tmp_path / "t.jsonl")
+
+
+@pytest.mark.parametrize("cells", [[f"{n % 40} kg" for n in range(100)], [*map(str, range(30)), *["unknown"] * 70]])
+def test_numbers_never_become_categories_unasked(tmp_path, cells):
+    pd.DataFrame({"weight": cells, "label": np.arange(100) // 3 % 2}).to_csv(tmp_path / "t.csv", index=False)
+    with pytest.raises(InputError, match=r"column 'weight', row \d+: '(0 kg|unknown)' is no plain number"):
+        read(tmp_path / "t.csv")
+    assert read(tmp_path / "t.csv", types={"weight": "category"}).categorical == [0]

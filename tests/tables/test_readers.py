@@ -343,15 +343,6 @@ def test_categories_that_may_be_one_are_warned_of(tmp_path, twin):
     assert repr(twin) in warning
 
 
-@pytest.mark.parametrize(
-    "cells, example", [([*range(20), *["unknown"] * 30], "unknown"), ([f"{i} kg" for i in range(20)], "0 kg")]
-)
-def test_numbers_that_end_up_as_categories_are_warned_of(tmp_path, cells, example):
-    content = "x,label\n" + "".join(f"{cell},0\n{cell},1\n" for cell in cells)
-    (warning,) = read(tmp_path, content).warnings
-    assert f"read as categories, since it has values such as {example!r}" in warning
-
-
 def test_a_class_of_images_may_be_called_train(tmp_path):
     write_files(tmp_path, {"bus/1.png": png(1), "train/1.png": png(2)})
     contents = read_contents("t", Entry(kind="image", positive="train", path=str(tmp_path)), tmp_path)

@@ -1,6 +1,5 @@
 """Warnings about columns that may mean something else than they were read as."""
 
-import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 
@@ -29,11 +28,8 @@ def column_warnings(
 
 def _warnings_of(column: Column, rows: np.ndarray, is_positive: np.ndarray, is_study: bool) -> Iterator[Message]:
     name = f"column {column.name!r}"
-    word = _word_among_numbers(column.levels)
     twins = _twins(column.levels)
-    if word:
-        yield Message(f"{name} is read as categories, since it has values such as {word!r}; make them numbers or empty")
-    elif column.kind == "number" and _acts_like_codes(column.values[rows], is_positive):
+    if column.kind == "number" and _acts_like_codes(column.values[rows], is_positive):
         problem = f"{name} acts like codes: its values matter, and their order does not. If so, "
         yield Message(problem, Key("types", column.name))
     elif is_study and len(column.levels) > MOST_LEVELS:
@@ -66,13 +62,6 @@ def _acts_like_codes(values: np.ndarray, is_positive: np.ndarray) -> bool:
     )
     error = np.sqrt(np.square(first * second).sum())
     return bool(same_row > CODE_ERRORS * error and beside < same_row / 2)
-
-
-def _word_among_numbers(levels: Sequence[str]) -> str | None:
-    """Such as "unknown" in most rows of a numeric column, or "12 kg" in all."""
-    if sum(bool(re.match(r"[-+]?\d", level)) for level in levels) <= max(15, 0.8 * len(levels)):
-        return None
-    return next((level[:30] for level in levels if not re.fullmatch(r"[-+\d.,]+", level)), None)
 
 
 def _twins(levels: Sequence[str]) -> list[str]:

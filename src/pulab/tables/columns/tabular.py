@@ -1,5 +1,7 @@
 """Decide what each column of a table holds. A doubt is an error, never a guess."""
 
+import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -19,6 +21,8 @@ from pulab.tables.readers.raw import spelled
 MISSING = ["", "-", "--", "–", "—", "?", ".", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "nat", "null", "none", "\\n"]
 MISSING += ["#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"]  # a spreadsheet's errors
 BOOLEANS = {"true": 1, "yes": 1, "y": 1, "false": 0, "no": 0, "n": 0}
+NUMBER_WITH_UNIT = re.compile(r"[-+]?\d+([.,]\d+)*(?P<unit> ?[^\d\s]{0,12})")
+FEWEST_NUMBERS = 15
 PROBE_ROWS = 300
 LARGEST = 1e150  # its square is still a float
 
@@ -128,7 +132,20 @@ def _from_texts(
             if is_guessed and isinstance(found, Column) and dates.could_be_versions(probe):
                 return Doubt(name, kind, {found.spelling or "dmy": found.values})
             return found
-    return _categories(name, cells)
+    column = _categories(name, cells)
+    _check_no_numbers(table, column)
+    return column
+
+
+def _check_no_numbers(table: RawTable, column: Column) -> None:
+    """Such as "12 kg" in all rows, or numbers with "unknown" in most. As categories they would lose their order."""
+    matches = [NUMBER_WITH_UNIT.fullmatch(level) for level in column.levels[:: 1 + len(column.levels) // 10_000]]
+    units = Counter(match["unit"] for match in matches if match)
+    if max(units.values(), default=0) <= max(FEWEST_NUMBERS, 0.8 * len(matches)):
+        return
+    code = next((code for code, level in enumerate(column.levels) if not re.fullmatch(r"[-+\d.,]+", level)), 0)
+    problem = f"{column.levels[code][:50]!r} is no plain number; leave only numbers and empty cells in the column"
+    raise table.fault(column.name, int(np.argmax(column.values == code)), problem, ", or ", Key("types", column.name))
 
 
 def _without_missing(cells: pa.ChunkedArray) -> pa.ChunkedArray:
