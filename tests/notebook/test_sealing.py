@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.datasets import load_breast_cancer
-from support import stored_runs
+from support import pu_gaussians, stored_runs
 
-from pulab import run_study
+from pulab import PUClassifier, run_study
 from pulab.core import data as data_module
 from pulab.core.data import ChosenRows
 from pulab.methods import NNPU, Algorithm, Spec, Trained, algorithm_spec, loss_spec
@@ -163,3 +163,15 @@ def test_two_plugins_keep_their_own_modules(tmp_path):
         (tmp_path / f"{slope}/mine.py").write_text(PLUGIN)
         (tmp_path / f"{slope}/helper.py").write_text(f"SLOPE = {slope}")
     assert [list(p.specs) for p in load_plugins(tmp_path / f"{n}/mine.py" for n in (1, 2))] == [["mine1"], ["mine2"]]
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_in_the_classifier_a_learner_sees_no_held_out_row():
+    def fit(data, context):
+        SEEN.sizes.append((len(data.x), data.x.flags.writeable))
+        return Trained(score=lambda x: x[:, 0])
+
+    SEEN.sizes = []
+    data = pu_gaussians("ss", rows=500)
+    PUClassifier(scenario="ss", prior=0.3, method=spec_of(fit)).fit(data.x, data.s)
+    assert SEEN.sizes == [(400, False)] * 5

@@ -14,6 +14,7 @@ from pulab.estimation import ensemble, own
 from pulab.estimation.crossfit import Folds
 from pulab.estimation.ensemble import Members, Model
 from pulab.estimation.own import LiveModel
+from pulab.methods.sealing import has_own_loop
 
 PROBE_ROWS = 5000
 SCORE_DEVIATION = 2
@@ -51,7 +52,9 @@ def fit_method(data: PUData, folds: Folds, options: Options, progress: Progress)
         context = Context(seeds=Seeds(folds.seed, weights, batches), runtime=runtime)
         learner = options.learner(len(data.rows))
         sample = replace(folds.part(rows), assumed=data.assumed, prior=data.prior, groups=folds.blocks[rows])
-        trained = learner.fit(sample.unweighted(batches), context)
+        sample = sample.unweighted(batches)
+        is_users = options.spec is options.method and has_own_loop(learner)
+        trained = learner.fit(sample.alone() if is_users else sample, context)
         check_trained(trained, options.spec.name)
         # Folds stop after different epochs, and so on different scales. One calibration must serve them all.
         probe = rows[:: 1 + len(rows) // PROBE_ROWS]

@@ -17,11 +17,11 @@ from pulab.core.data import PUData
 from pulab.core.learner import VALIDATION_FOLDS, Context, Learner, Scorer, Seeds, Trained, check_trained, checked_scores
 from pulab.errors import InputError
 from pulab.methods.plugins import cause_of
+from pulab.methods.sealing import sealed
 from pulab.study.config.selection import RULES, merits
 from pulab.study.config.sweep import spell_all
 from pulab.study.running import origin
 from pulab.study.running.scoring import check_not_probabilities, checked_curves, mean_of, metrics_of, rounded
-from pulab.study.running.sealing import sealed
 from pulab.study.running.task import Task
 from pulab.study.samples.draws import Stream
 from pulab.study.samples.problem import Problem

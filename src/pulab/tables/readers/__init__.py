@@ -31,7 +31,7 @@ def read(path: Path, label: Sequence[str], options: Reading, kind: str = "image"
         if train:
             places = {"train": train, "test": test} if test else {"train": train}
             splits = {split: read(place, label, options, kind)["train"] for split, place in places.items()}
-            others = [place.name for place in folders.visible(path) if place not in places.values()]
+            others = [place.name for place in folders.visible(path) if place not in places.values() and _is_data(place)]
             if others:
                 unread = f"{path}: only train and test are read, and not {listing(others, 5)}"
                 splits["train"] = replace(splits["train"], warnings=(*splits["train"].warnings, unread))
@@ -75,6 +75,11 @@ def _read_file(path: Path, label: Sequence[str], options: Reading) -> dict[str, 
     if kind == "json":
         return {"train": json_lines.read(path, options)}
     return {"train": (excel if kind == "workbook" else delimited).read(path, label, options)}
+
+
+def _is_data(path: Path) -> bool:
+    """And not a note, a config, or what a study has written."""
+    return path.name not in ("results", "cache") if path.is_dir() else _suffix(path) in {*SUFFIXES} - {"", ".txt"}
 
 
 def _suffix(path: Path) -> str:

@@ -13,12 +13,16 @@ from pulab.training.learner import LossLearner
 
 
 def sealed(make: Callable[[], Learner], method: str) -> Learner:
-    """pulab's own loops hand a loss or an algorithm nothing but copies of its batches."""
     try:
         learner = make()
     except Exception as error:
         return Broken(error)
-    return learner if type(learner) in (LossLearner, AlgorithmLearner) else Sealed(learner, method)
+    return Sealed(learner, method) if has_own_loop(learner) else learner
+
+
+def has_own_loop(learner: Learner) -> bool:
+    """pulab's loops hand a loss or an algorithm nothing but copies of its batches."""
+    return type(learner) not in (LossLearner, AlgorithmLearner)
 
 
 @dataclass(frozen=True)
