@@ -69,9 +69,10 @@ class StudyResults:
 
         Its caption is in `attrs["caption"]`.
         """
-        if name not in self._tables:
-            raise InputError(f"these results have no table {name!r}; {suggest(name, self._tables)}")
-        return _frame(self._tables[name]())
+        tables = self._metric_tables if name in self._metric_tables else self._tables
+        if name not in tables:
+            raise InputError(f"these results have no table {name!r}; {suggest(name, tables)}")
+        return _frame(tables[name]())
 
     def figure(self, name: str = "figure2") -> Figure:
         """A figure of the report by its file's name, such as "figure3" or "overview". Figure 2 shows accuracy by c."""
@@ -106,10 +107,17 @@ class StudyResults:
         return SavedModel.read(self._saved(key, "models"))
 
     @cached_property
-    def _tables(self) -> dict[str, Callable[[], Table]]:
-        from pulab.report import leaderboard, names, tables  # slow to import
+    def _metric_tables(self) -> dict[str, Callable[[], Table]]:
+        from pulab.report.tables import tables
 
-        found = tables.tables(self._results)
+        return tables(self._results)
+
+    @cached_property
+    def _tables(self) -> dict[str, Callable[[], Table]]:
+        """The leaderboard's are made at once, since their numbers decide which there are."""
+        from pulab.report import leaderboard, names  # slow to import
+
+        found = dict(self._metric_tables)
         if names.has_leaderboard(self._results):
             found |= {name: partial(copy, table) for name, table in leaderboard.all_tables(self._results)}
         return found

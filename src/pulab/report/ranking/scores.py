@@ -35,6 +35,8 @@ def on_common_samples(runs: pd.DataFrame) -> pd.DataFrame:
     A method that lacks one is marked, and has neither a score nor a rank: its mean would not compare like with like.
     """
     met = runs.drop_duplicates([*SAMPLE, "family"])
+    if len(met) == met.groupby(SAMPLE).ngroups * met["family"].nunique():
+        return runs
     counts = met.groupby(LINE, sort=False).size().reset_index(name="samples")
     fullest = counts.loc[counts.groupby(LINE[:2], sort=False)["samples"].idxmax()]
     common = met.merge(fullest)[[*SAMPLE, "samples"]]
