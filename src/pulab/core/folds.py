@@ -3,6 +3,7 @@
 Case-control data often holds a row more than once. A model that has seen one copy knows the other by heart.
 """
 
+from collections.abc import Iterable
 from itertools import pairwise
 from typing import Any
 
@@ -33,6 +34,17 @@ def equal_rows(x: Any) -> np.ndarray:
     table = x.to_pandas() if hasattr(x, "to_pandas") else pd.DataFrame(x)
     table = table.astype({name: str for name, kind in table.dtypes.items() if pd.api.types.is_object_dtype(kind)})
     return pd.factorize(pd.util.hash_pandas_object(table, index=False, categorize=False))[0]
+
+
+def equal_in(columns: Iterable[np.ndarray]) -> np.ndarray:
+    """`equal_rows` of a table of floats, without a copy of it."""
+    import pandas as pd
+
+    hashes = np.zeros(1, np.uint64)
+    for values in columns:
+        plain = np.where(np.isnan(values), np.nan, values + 0.0)  # 0 and NaN have several bit patterns
+        hashes = pd.util.hash_array(hashes ^ plain.astype(float, copy=False).view(np.uint64))
+    return pd.factorize(hashes)[0]
 
 
 def without_common(groups: np.ndarray) -> np.ndarray:

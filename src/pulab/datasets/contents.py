@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pulab._support.limits import check_memory
-from pulab.core.folds import equal_rows, number_groups, without_common
+from pulab.core.folds import equal_in, equal_rows, number_groups, without_common
 from pulab.datasets.entry import Entry
 from pulab.datasets.sources import read_source
 from pulab.datasets.splits import DROPPED, Labels
@@ -97,8 +97,7 @@ def _table_columns(table: RawTable, names: list[str], parts: list[RawTable], ent
 def _equal_rows(inputs: pa.Table) -> np.ndarray:
     if inputs.column(0).type != pa.float64():
         return equal_rows([hashlib.sha256(value.as_buffer()).hexdigest() for value in inputs.column(0)])
-    matrix = np.column_stack([column.to_numpy() for column in inputs.columns])
-    return equal_rows(np.nan_to_num(matrix + 0.0, copy=False, nan=np.inf))  # 0 and NaN have several bit patterns
+    return equal_in(column.to_numpy() for column in inputs.columns)
 
 
 def _groups(table: RawTable, name: str) -> np.ndarray:

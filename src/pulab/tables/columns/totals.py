@@ -36,8 +36,8 @@ class Totals:
         numbers = [column for column in columns if column.kind == "number"]
         filled = sum((~np.isnan(column.values) for column in numbers), np.zeros(len(table), int))
         for column in numbers:
-            values = np.nan_to_num(column.values)
-            rows = np.argpartition(-np.abs(values), min(SUSPECTS, len(values)) - 1)[:SUSPECTS]
+            values = np.where(np.isnan(column.values), 0, column.values)
+            rows = _largest(values)
             problem = "this row is the total of the others; remove it"
             new = [Suspect(values[i], self.rows + i, filled[i], table.fault(column.name, i, problem)) for i in rows]
             known = [*self.largest.get(column.name, ()), *new]
@@ -61,6 +61,15 @@ class Totals:
         # A row of averages may stand beside it.
         misfits = (abs(first.value * share - others) for share in (1, 1 + 1 / (self.rows - 2)))
         return abs(first.value) > 2 * abs(second.value) and min(misfits) <= tolerance * abs(others)
+
+
+def _largest(values: np.ndarray) -> list[int]:
+    sizes = np.abs(values)
+    rows = []
+    for _ in range(min(SUSPECTS, len(values))):
+        rows.append(int(sizes.argmax()))
+        sizes[rows[-1]] = -1
+    return rows
 
 
 def check_no_total(table: RawTable, columns: Sequence[Column]) -> None:

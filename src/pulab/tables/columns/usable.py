@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pulab.core.folds import equal_rows
+from pulab.core.folds import equal_in
 from pulab.errors import InputError, Key, Message, listing
-from pulab.tables.columns.tabular import Column
+from pulab.tables.columns.tabular import Column, flatten
 
 AUDIT_ROWS = 20_000
+COMPARED_COLUMNS = 30
 FEWEST_ROWS = 20
 GIVES_AWAY = 0.99  # balanced accuracy from the column alone
 ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|key|index|no|nr|number)\.?$)|[a-z]I[Dd]$")
@@ -44,10 +45,10 @@ def find_ids(columns: Sequence[Column]) -> list[int]:
     candidates = [place for place, column in enumerate(columns) if _could_be_id(column)]
     if not candidates or len(columns[0].values) < FEWEST_ROWS:
         return []
-    matrix = np.column_stack([column.values for column in columns[:100]])
-    distinct = np.unique(equal_rows(matrix), return_index=True)[1]
+    equal = equal_in(values for _, _, values in flatten(columns[:COMPARED_COLUMNS]))
+    distinct = np.unique(equal, return_index=True)[1]
     # Where rows are mostly equal, or have next to no columns, they are no copies.
-    has_copies = len(columns) > 2 and max(FEWEST_ROWS, len(matrix) / 3) < len(distinct) < len(matrix)
+    has_copies = len(columns) > 2 and max(FEWEST_ROWS, len(equal) / 3) < len(distinct) < len(equal)
     rows = distinct if has_copies else slice(None)
     return [place for place in candidates if looks_like_id(replace(columns[place], values=columns[place].values[rows]))]
 
