@@ -119,12 +119,14 @@ def test_probabilities_and_gaps_are_named_and_a_method_without_forms_is_ranked(t
         spec_of(lambda *_: Trained(score=lambda x: 1 / (1 + np.exp(x[:, 0]))), "proba"),
         spec_of(lambda *_: Trained(score=lambda x: x[:, 0] * np.nan), "gaps"),
         spec_of(lambda *_: Trained(score=lambda x: -x[:, 0]), "plain", has_forms=False),
+        NNPU._replace(name="nan_loss", loss=lambda scores, *_: scores.sum() * np.nan),
     ]
     results = run(tmp_path, *methods, keep_going=True, methods=["nnpu_ss", "naive"])
     page = results.write_report().read_text("utf-8")
     assert "as probabilities do" in page and "scores that are NaN" in page and "lower training" not in page
+    assert "loss was not finite in the first epoch" in page
     ranks = results.table("standings")["Mean rank"].droplevel(0).dropna()
-    assert ranks[["proba", "gaps"]].tolist() == [3.5, 3.5] and ranks["plain"] <= 2 and len(ranks) == 4
+    assert ranks[["proba", "gaps"]].tolist() == [4, 4] and ranks["plain"] <= 2 and len(ranks) == 5
 
 
 PLUGIN = """

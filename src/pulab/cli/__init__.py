@@ -2,10 +2,12 @@
 
 import argparse
 import io
+import os
 import sys
 from collections.abc import Sequence
 
 import pulab
+from pulab._support.files import is_disk_full
 from pulab.cli import diagnose, fit, merge, power, predict, run, schema, screen
 from pulab.cli.terminal import AsFlags, exiting_on_signals, printing_the_log, silence
 from pulab.errors import InputError
@@ -47,4 +49,6 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except MemoryError:
         sys.exit("Error: out of memory; use fewer rows or columns, or more memory")
     except OSError as error:
+        if is_disk_full(error) and error.errno and error.filename:
+            sys.exit(f"Error: cannot write {error.filename} ({os.strerror(error.errno)}); name a place with more room")
         sys.exit(f"Error: {error}")

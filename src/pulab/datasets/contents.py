@@ -111,10 +111,10 @@ def _copy_notes(labels: Labels) -> Iterator[str]:
     assert labels.equal is not None
     rows = np.arange(len(labels.y))
     whole = len(labels.split(rows)[1])
-    for blocks, cause in ((without_common(labels.equal), "a copy"), (labels.groups, "a row of their group")):
+    for blocks, cause in ((without_common(labels.equal), "a copy"), (labels.groups, "their group")):
         lost = whole - len(labels.split(rows, blocks)[1])
         if lost:
-            yield f"{lost} test rows have {cause} in the training split, and are left out unless the split parts those"
+            yield f"{lost} test rows have {cause} in the training split; the safe protocol leaves them out"
 
 
 def _renamed(table: RawTable, entry: Entry) -> RawTable:
