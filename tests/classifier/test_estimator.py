@@ -309,7 +309,7 @@ def test_python_gives_the_warnings_of_the_command():
         PUClassifier(scenario="cc", prior=0.3, method="linear").fit(table, data.s)
     said = "\n".join(str(warning.message) for warning in caught)
     assert "left out as ids or free text: 'id'. To use one, name it under 'features'" in said
-    assert f"with {data.s.sum()} labeled rows, the model and its figures are rough" in said
+    assert f"with {data.s.sum()} labeled rows, which are worth 15 independent ones, the model and its" in said
     x = np.random.default_rng(0).normal(size=(300, 2))
     with pytest.warns(UserWarning, match="100% of the positives are in the pool too"):
         PUClassifier(scenario="ss", prior=0.5, method="linear").fit(

@@ -131,7 +131,10 @@ def test_folds_by_time_show_a_drift_and_repeated_folds_score_every_row():
     period = np.arange(3000) // 750
     x = np.column_stack([data.x[:, 0] * (-1) ** period, period])
     shuffled, by_time = (classifier(method="trees", cv=cv).fit(x, data.s) for cv in (3, TimeSeriesSplit(3)))
-    assert by_time.model_.about["quality"]["auc"].value < 0.7 < 0.9 < shuffled.quality_["auc"].value
+    held = (period > 0) & (data.s == 0)
+    auc = by_time.model_.about["quality"]["auc"]
+    assert auc.value == pytest.approx(roc_auc_score(data.y[held], by_time.training_proba_[held]), abs=0.05)
+    assert auc.upper + 0.1 < 0.9 < shuffled.quality_["auc"].value
     assert (np.isnan(by_time.training_proba_) == ((period == 0) & (data.s == 0))).all()
     repeated = classifier(method="linear", cv=RepeatedKFold(n_splits=2, n_repeats=2)).fit(data.x, data.s)
     assert repeated.training_proba_[data.s == 0].sum() == pytest.approx(data.y[data.s == 0].sum(), rel=0.1)

@@ -135,7 +135,7 @@ def test_hate_speech_has_a_file_for_each_sentence(read):
     ],
 )
 def test_an_openml_entry(hub, read, name, values, expected):
-    table = {"size": [1.5, np.nan, 3] * 20, "colour": ["red", "blue"] * 30, "Class": np.resize(values.split(), 60)}
+    table = {"size": [1.5, np.nan, 3, 7] * 15, "colour": ["red", "blue"] * 30, "Class": np.resize(values.split(), 60)}
     hub.openml[CATALOG[name]["openml"]] = pd.DataFrame(table)
     dataset = read(**CATALOG[name])
     assert classes(dataset) == np.resize(expected, 60).tolist()

@@ -50,7 +50,7 @@ class Observations:
         """From the arguments of a public function. `name` is what it calls `s`."""
         if is_own:
             check_consistent_length(X, s)
-            matrix, labeled = frames.Matrix(X, None, None), as_labeled(s, name)
+            matrix, labeled = frames.Numbers(X, None, None), as_labeled(s, name)
         else:
             with frames.in_python_terms():
                 matrix, labeled = frames.read_matrix(X, s, name, features)

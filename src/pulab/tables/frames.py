@@ -44,13 +44,13 @@ class InPython(Spelling):
         return remedies.get(key.name) or super().advice(key)
 
 
-class Matrix(NamedTuple):
+class Numbers(NamedTuple):
     x: Any  # numbers and codes
     layout: Layout | None  # if X is a data frame
     kept: list[int] | None  # the places of the columns that were read, unless all were
 
 
-def read_matrix(X: Any, s: Any, name: str, features: Sequence[str | int] | None) -> tuple[Matrix, np.ndarray]:
+def read_matrix(X: Any, s: Any, name: str, features: Sequence[str | int] | None) -> tuple[Numbers, np.ndarray]:
     """The columns that `features` names, or else those that the commands would use, and which rows are labeled."""
     X = X if is_frame(X) else as_numbers(X)
     check_consistent_length(X, s)
@@ -58,7 +58,7 @@ def read_matrix(X: Any, s: Any, name: str, features: Sequence[str | int] | None)
     x, layout = _read_all(X if kept is None else take_columns(X, kept))
     labeled = as_labeled(s, name)
     if sparse.issparse(x):
-        return Matrix(x, layout, kept), labeled
+        return Numbers(x, layout, kept), labeled
     columns = (layout or Layout(tuple(Field(str(place)) for place in range(x.shape[1])))).columns(x)
     rows = np.arange(len(labeled))
     messages: list[Message] = []
@@ -75,7 +75,7 @@ def read_matrix(X: Any, s: Any, name: str, features: Sequence[str | int] | None)
         messages += column_warnings(columns, labeled, rows, is_study=False)
     for message in messages:
         warnings.warn(message.spell(InPython()), stacklevel=4)
-    return Matrix(x, layout, kept), labeled
+    return Numbers(x, layout, kept), labeled
 
 
 def _read_all(X: Any) -> tuple[Any, Layout | None]:
