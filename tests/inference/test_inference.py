@@ -267,6 +267,16 @@ def test_q_values_are_benjamini_and_hochbergs():
     np.testing.assert_allclose(found["q_value"], [scaled[rank:].min() for rank in range(12)])
 
 
+@pytest.mark.parametrize("n, labels", [(3000, 300), (3000, 25)])
+def test_unrelated_columns_have_valid_p_values(n, labels):
+    rng = np.random.default_rng(0)
+    columns = {f"normal{i}": rng.normal(size=n) for i in range(150)}
+    columns |= {f"zipf{i}": pd.Categorical(rng.zipf(1.5, n)) for i in range(150)}
+    found = screen(pd.DataFrame(columns), np.arange(n) < labels, fdr=0.1)
+    assert (found["p_value"] < 0.1).mean() == pytest.approx(0.1, abs=0.045)
+    assert not found["related"].any()
+
+
 def test_screening_finds_each_kind_of_relation():
     rng, n = np.random.default_rng(0), 5000
     y = rng.random(n) < 0.3

@@ -38,6 +38,9 @@ def undisturbed(finished_study):
 
 def test_kills_lose_nothing(tmp_path, undisturbed):
     folder = small_study.prepare(tmp_path / "a folder's name", NARROW)
+    for seconds in (1.5, 3):
+        assert faults.kill_after(folder, seconds)
+        small_study.run(folder, "--unlock")
     with subprocess.Popen(small_study.command("--cores", "1"), cwd=folder, start_new_session=True) as workflow:
         runs = len(small_study.stored(folder))
         while len(small_study.stored(folder)) < max(3, runs + 1) and workflow.poll() is None:
