@@ -30,6 +30,16 @@ RELEASED_MANUAL = ROOT / "tests/release/stored/0.2.0/manual"
 # The built-in losses by id, each with the scenario that it assumes.
 METHODS = {i: (loss, assumed) for name, loss in LOSSES.items() for i, assumed in SPECS[name].forms.items()}
 FAMILIES = [loss for name, loss in LOSSES.items() if SPECS[name].has_forms]
+# One run of each form of nnPU, on `gaussians` saved as table.parquet.
+SMALL = {
+    "name": "small",
+    "catalog": {"table": {"path": "table.parquet", "kind": "tabular", "positive": 1}},
+    "datasets": ["table"],
+    "scenarios": ["cc"],
+    "label_frequencies": [0.5],
+    "seeds": 1,
+    "training": {"hidden": [16, 16], "epochs": 20, "batch_size": 32, "learning_rate": 0.003},
+}
 needs_slurm = pytest.mark.skipif(
     not shutil.which("slurmctld") or os.geteuid() != 0, reason="needs root, slurm-wlm and munge"
 )

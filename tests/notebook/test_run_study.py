@@ -8,24 +8,13 @@ import pandas as pd
 import pytest
 import torch
 import yaml
-from support import gaussians, stored_runs, write_files
+from support import SMALL, gaussians, stored_runs, write_files
 
 from pulab import InputError, run_study
 from pulab._support import hardware
 from pulab.study.storage.record import add_to_record
 from pulab.study.storage.results import Results
 from pulab.study.storage.row import RUN
-
-TRAINING = {"hidden": [16, 16], "epochs": 20, "batch_size": 32, "learning_rate": 0.003}
-SMALL = {
-    "name": "small",
-    "catalog": {"table": {"path": "table.parquet", "kind": "tabular", "positive": 1}},
-    "datasets": ["table"],
-    "scenarios": ["cc"],
-    "label_frequencies": [0.5],
-    "seeds": 1,
-    "training": TRAINING,
-}
 
 
 def runs_of(folder, name="small"):

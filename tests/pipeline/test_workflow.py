@@ -10,22 +10,11 @@ from itertools import takewhile
 import pytest
 import small_study
 import yaml
-from support import ROOT, gaussians, snakemake, stored_runs, write_files
+from support import ROOT, SMALL, gaussians, snakemake, stored_runs, write_files
 
 from pulab import run_study
 from pulab.pipeline.plan import Plan
 from pulab.study.config.study import Study, built_in
-
-TRAINING = {"hidden": [16, 16], "epochs": 20, "batch_size": 32, "learning_rate": 0.003}
-SMALL = {
-    "name": "small",
-    "catalog": {"table": {"path": "table.parquet", "kind": "tabular", "positive": 1}},
-    "datasets": ["table"],
-    "scenarios": ["cc"],
-    "label_frequencies": [0.5],
-    "seeds": 1,
-    "training": TRAINING,
-}
 
 
 @pytest.fixture

@@ -63,9 +63,10 @@ def warnings_of(outcome: Outcome, options: Options) -> Iterator[str]:
 
 def _impossible_quality(outcome: Outcome) -> Iterator[str]:
     quality = outcome.model.about["quality"]
-    if impossible(quality):
+    names = [NAMES[name] for name in impossible(quality)]
+    if names:
         yield (
-            f"the estimates of quality are impossible ({', '.join(map(NAMES.__getitem__, impossible(quality)))}), by "
+            f"the estimates of quality are impossible ({', '.join(names)}), by "
             "more than chance, so none is given. The labels favour the obvious positives, the prior is too high, or "
             "the scenario is wrong"
         )

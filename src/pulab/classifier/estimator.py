@@ -30,7 +30,6 @@ from pulab.estimation.quality import Estimate
 from pulab.methods import Method, Spec
 from pulab.tables import frames
 from pulab.tables.columns.layout import LayoutReader
-from pulab.tables.ranges import Drift
 
 ADOPTED = ("model_", "prior_", "prior_interval_", "hidden_positives_", "quality_")  # what follows from the model
 
@@ -291,10 +290,7 @@ class PUClassifier(ClassifierMixin, BaseEstimator):
         reader = LayoutReader(layout) if layout and not (layout.is_numeric and frames.is_numeric(X)) else None
         columns = frames.read_as_fitted(X, reader) if reader else frames.as_numbers(X)
         if not force and isinstance(columns, np.ndarray):
-            drift = Drift(self.model_.about.get("usual"))
-            drift.add(columns)
-            with frames.in_python_terms():
-                drift.check("X")
+            frames.check_usual(columns, self.model_.about.get("usual"), "X")
         if reader and not force:
             reader.check_no_total()
         for warning in reader.warnings() if reader else ():

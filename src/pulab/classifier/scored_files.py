@@ -78,19 +78,21 @@ def score_file(
     label = None if rows else _label_in(first, model)
     kind: Rows = rows or ("unlabeled" if label else "new")
     drift = Drift(model.about.get("usual"))
+    is_checked = model.layout and not force
     scores = []
     threshold = -1 if budget.top else budget.threshold
 
     def scored_chunks() -> Iterator[pa.Table]:
         for chunk in chain([first], chunks):
             x = reader.read(chunk)
-            drift.add(x)
+            if is_checked:
+                drift.add(x)
             is_labeled = _labeled(chunk, model) if label else np.zeros(len(chunk), bool)
             probabilities = np.where(is_labeled, 1, expit(model.logits(x, kind)))
             is_listed = ~is_labeled if budget.top else np.ones(len(chunk), bool)
             scores.append(probabilities[is_listed])
             yield _with_scores(chunk.cells, probabilities, prefix, threshold).filter(is_listed)
-        if model.layout and not force:  # before the output takes its place
+        if is_checked:  # before the output takes its place
             reader.check_no_total()
             drift.check(file)
 

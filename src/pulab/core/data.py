@@ -32,8 +32,9 @@ class ChosenRows:
             first, *others = index
             if isinstance(first, slice):
                 return self[first][:, *others]
-            distinct, places = np.unique(np.arange(len(self))[first], return_inverse=True)
-            return self[distinct][places.reshape(np.shape(np.arange(len(self))[first])), *others]
+            wanted = np.arange(len(self))[first]
+            distinct, places = np.unique(wanted, return_inverse=True)
+            return self[distinct][places.reshape(np.shape(wanted)), *others]
         rows = self._read(index).view()
         rows.flags.writeable = not (isinstance(index, slice) or np.ndim(index) == 0)  # as views of an array would be
         return rows

@@ -64,9 +64,9 @@ def estimate_quality(
     return {name: _summary(float(value), draws) for name, (value, draws) in scores.items()}
 
 
-def impossible(quality: Mapping[str, Sequence[float]]) -> dict[str, float]:
+def impossible(quality: Mapping[str, Sequence[float]]) -> list[str]:
     """The estimates whose whole interval lies outside [0, 1]."""
-    return {name: value for name, (value, lower, upper) in quality.items() if lower > 1 or upper < 0}
+    return [name for name, (_, lower, upper) in quality.items() if lower > 1 or upper < 0]
 
 
 def _placements(scores: np.ndarray, held: PUData) -> np.ndarray:

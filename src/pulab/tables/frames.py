@@ -23,6 +23,7 @@ from pulab.tables.columns.audit import column_warnings
 from pulab.tables.columns.layout import Field, Layout, LayoutReader, as_matrix
 from pulab.tables.columns.totals import check_no_total
 from pulab.tables.columns.usable import check_none_gives_away, find_ids, usable_columns
+from pulab.tables.ranges import Drift
 from pulab.tables.readers import RawTable, Reading
 from pulab.tables.readers.raw import as_text, to_column
 
@@ -199,6 +200,14 @@ def _as_table(X: Any) -> RawTable:
     if not len(table):
         raise InputError("X has no rows")
     return RawTable.of(table, "X", numbers=np.arange(len(table)))
+
+
+def check_usual(x: np.ndarray, usual: Sequence[Sequence[object]] | None, name: str) -> None:
+    """Refuse rows that are far from those of the fit."""
+    drift = Drift(usual)
+    drift.add(x)
+    with in_python_terms():
+        drift.check(name)
 
 
 @contextmanager

@@ -6,9 +6,9 @@ from matplotlib.figure import Figure
 
 from pulab.core.scenarios import SCENARIO_NAMES
 from pulab.report.figures.style import COLOURS, finish, panels, plain
-from pulab.report.names import at_frequency, dataset_count, in_a_sentence
+from pulab.report.names import at_frequency, in_a_sentence
 from pulab.report.ranking.forms import overview
-from pulab.report.ranking.scores import on_common_samples, scored_runs
+from pulab.report.ranking.scores import compared_datasets
 from pulab.study.storage.results import Results
 
 MOST_LINES = 60
@@ -20,8 +20,7 @@ def right_beside_wrong(results: Results) -> Figure:
     varied = [column for column in ("family", "setting") if lines[column].nunique() > 1] or ["family"]
     lines["name"] = lines[varied].agg(", ".join, axis=1)
     names = list(lines["name"].unique())
-    compared = on_common_samples(scored_runs(results))["dataset"].nunique()
-    title = f"Mean of {dataset_count(results, compared)}, with 95% intervals over seeds"
+    title = f"Mean of {compared_datasets(results)}, with 95% intervals over seeds"
     if len(names) > MOST_LINES:
         title += f" (the first {MOST_LINES} of {len(names)} lines)"
     places = {name: place for place, name in enumerate(names[:MOST_LINES])}

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from pulab._support.text_tables import Table, number
-from pulab.report.names import dataset_count, dataset_title, family_title, frequency, in_a_sentence
+from pulab.report.names import dataset_title, family_title, frequency, in_a_sentence
 from pulab.report.notes import baseline_note
 from pulab.report.notes import notes as run_notes
 from pulab.report.paired import CAVEAT, interval, overlaps, spelled
-from pulab.report.ranking.scores import LINE, incomplete_note, on_common_samples, scored_runs
+from pulab.report.ranking.scores import LINE, compared_datasets, incomplete_note, on_common_samples, scored_runs
 from pulab.report.tables import with_setting
 from pulab.study.storage.results import Results
 
@@ -79,8 +79,7 @@ def tables(results: Results) -> Iterator[tuple[str, Table]]:
     notes = f"In brackets, 95% intervals. {CAVEAT}{incomplete_note(scored_runs(results))}{run_notes(results)}"
     if (results.runs["status"] != "ok").any():
         notes += " Where a run failed, its method ranks last and has no mean."
-    compared = on_common_samples(scored_runs(results))["dataset"].nunique()
-    means = f"Population {in_a_sentence(results.metric)} in percent, averaged over {dataset_count(results, compared)}"
+    means = f"Population {in_a_sentence(results.metric)} in percent, averaged over {compared_datasets(results)}"
     forms = "Right and wrong say which scenario the method assumes, and Δ is their difference."
     ranks = ranking(results)
     if ranks["family"].nunique() > 1:

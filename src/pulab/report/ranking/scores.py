@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from pulab.core.learner import split_id
-from pulab.report.names import family_title
+from pulab.report.names import dataset_count, family_title
 from pulab.study.storage.results import Results
 
 SAMPLE = ["setting", "scenario", "dataset", "c", "seed"]
@@ -48,6 +48,11 @@ def on_common_samples(runs: pd.DataFrame) -> pd.DataFrame:
         is_bound=runs["is_bound"] | lacks,
     )
     return marked.merge(common[SAMPLE])
+
+
+def compared_datasets(results: Results) -> str:
+    """How many enter the means, for a caption."""
+    return dataset_count(results, on_common_samples(scored_runs(results))["dataset"].nunique())
 
 
 def incomplete_note(runs: pd.DataFrame) -> str:

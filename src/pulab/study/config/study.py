@@ -94,8 +94,10 @@ def _record_folder(given: Path) -> Path:
     raise ValueError(f"{given} is no folder of results, and no committed record; {suggest(given.name, names)}")
 
 
-def _datasets_in(record: Path) -> dict[str, Protocol]:
+def _datasets_in(record: Path | None) -> dict[str, Protocol]:
     """Each with its protocol."""
+    if not record:
+        return {}
     file = record / "study.json"
     return _read_protocols(file.resolve(), file.stat().st_mtime_ns)
 
@@ -251,7 +253,7 @@ class Study(SampleConditions):
     @property
     def recorded_datasets(self) -> list[str]:
         """Those that are taken from `from_record`."""
-        held = _datasets_in(self.from_record) if self.from_record else {}
+        held = _datasets_in(self.from_record)
         return [name for name in self.datasets if name in held]
 
     @property
@@ -268,8 +270,7 @@ class Study(SampleConditions):
 
     def protocol_for(self, dataset: str) -> Protocol:
         """A recorded dataset keeps the one that it was run in."""
-        recorded = _datasets_in(self.from_record) if self.from_record else {}
-        return recorded.get(dataset, self.protocol)
+        return _datasets_in(self.from_record).get(dataset, self.protocol)
 
     def training_for(self, dataset: str) -> Training:
         """Defaults < the protocol's < the catalog entry's < the study's."""

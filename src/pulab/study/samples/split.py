@@ -1,6 +1,7 @@
 """A split of a dataset, whose matrices every sample, labelling and method on it shares."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -45,7 +46,8 @@ class Split:
             self._preprocessed[compress_tails] = preprocessor.transform(self.columns)
         return self._preprocessed[compress_tails]
 
-    def usual_values(self) -> list[Usual] | None:
+    @cached_property
+    def usual(self) -> list[Usual] | None:
         if not self.names:
             return None
         kinds = ["category" if place in (self.categorical or ()) else "number" for place in range(len(self.names))]

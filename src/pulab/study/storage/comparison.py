@@ -39,9 +39,8 @@ def other_inputs(old: dict[str, Any], new: dict[str, Any]) -> str:
         return "other data"
     if not is_same_model or any(before.get(key) != now.get(key) for key in ("size", "pooling")):
         return "another encoder"
-    if before.get("long_texts", "cut") != now.get("long_texts", "cut"):
-        return f"long_texts {before.get('long_texts', 'cut')!r}, not {now.get('long_texts', 'cut')!r}"
-    return ""
+    old_rule, new_rule = (encoder.get("long_texts", "cut") for encoder in (before, now))
+    return f"long_texts {old_rule!r}, not {new_rule!r}" if old_rule != new_rule else ""
 
 
 def other_experiment(record: Results, cells: Sequence[Cell], datasets: dict[str, dict[str, Any]]) -> str:

@@ -12,9 +12,9 @@ from pulab._support.archive import Archive, opened
 from pulab.classifier.fitted import Fitted
 from pulab.core.learner import Frozen
 from pulab.errors import InputError, listing
-from pulab.tables.frames import in_python_terms
+from pulab.tables.frames import check_usual
 from pulab.tables.preprocessing import Preprocessor
-from pulab.tables.ranges import Drift, Usual
+from pulab.tables.ranges import Usual
 from pulab.training.networks.frozen import FrozenFactors, FrozenNetworks, Weights, parts_of
 from pulab.training.networks.trees import FrozenForest
 
@@ -56,10 +56,7 @@ class SavedModel:
         if rows.ndim != 2 or (width and rows.shape[1] != width):
             raise InputError(f"x must have the shape (rows, {width or 'columns'}); got {rows.shape}")
         if self.usual and not force:
-            drift = Drift(self.usual)
-            drift.add(rows)
-            with in_python_terms():
-                drift.check("x")
+            check_usual(rows, self.usual, "x")
         return self.frozen.score(self.preprocessor.transform(rows) if self.preprocessor else rows)
 
     def write(self, path: Path) -> None:
