@@ -282,6 +282,7 @@ def test_holistic_pu():
     is_confident = np.maximum(weak, 1 - weak) >= 0.9
     unlabeled = bce(weak[U], 0.2**0.8 * z) + (is_confident * bce(strong, 1.0 * (weak >= 0.5)))[U]
     assert loss(holistic, progress=0.5).item() == about(bce(weak[L], 1).mean() + unlabeled.mean())
+    assert holistic.score(torch.tensor(X)).tolist() == about(G)
 
 
 def test_holistic_pu_takes_all_its_records_in_a_short_run():
@@ -300,7 +301,9 @@ def test_lbe(assumed, M, alpha):
     assert loss(lbe, assumed).item() == about((np.where(L, 0.75, 0.25) * (bce(f, y) + bce(e, y))).mean())
     unlabeled = f * (1 - e) / (1 - f * e)
     w = np.where(L, 1, unlabeled)
-    assert loss(lbe, assumed, 0.2).item() == about(np.sort(bce(f, w))[:32].mean() + (w * bce(e, y)).mean())
+    kept = [*bce(f, w)[L], *np.sort(bce(f, w)[U])[:24]]
+    assert max(kept[:10]) > max(kept[10:])  # a labeled row stays, however badly it fits
+    assert loss(lbe, assumed, 0.2).item() == about(np.mean(kept) + (w * bce(e, y)).mean())
     assert lbe.score(torch.tensor(X)).sigmoid().detach().numpy() == about(f if assumed == "ss" else unlabeled)
 
 

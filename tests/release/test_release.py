@@ -28,6 +28,8 @@ MODELS = [
 # Another CPU rounds differently. Over these few steps that stays far below any change of a formula.
 ROUNDING = 2e-3
 ONE_TEST_ROW = 1.01 / 114
+# Corrected since, so their runs have new keys and train again. What the releases stored of them still opens.
+CORRECTED = ("distpu", "glws", "holistic_pu", "lbe", "p3mix_c", "p3mix_e")
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 
@@ -45,6 +47,28 @@ def contents(store):
     return {file: file.read_bytes() for file in store.glob("*/*")}
 
 
+def is_corrected(table):
+    return table["method"].str.replace(r"_(ss|cc)$", "", regex=True).isin(CORRECTED)
+
+
+def unchanged(results, name):
+    """One of its tables, without the corrected methods."""
+    table = getattr(results, name)
+    is_new = is_corrected(table) if "method" in table else table["key"].isin(corrected_keys(results))
+    return table[~is_new].reset_index(drop=True)
+
+
+def corrected_keys(results):
+    return set(results.runs["key"][is_corrected(results.runs)])
+
+
+def assert_only_corrected_runs_were_added(store, files, now):
+    assert files.items() <= contents(store).items()
+    added = {file.stem for file in contents(store).keys() - files.keys()}
+    trials = is_corrected(now.trials).sum()  # a selected run is stored trial by trial
+    assert added >= corrected_keys(now) and len(added) == (trials or len(corrected_keys(now)))
+
+
 @pytest.mark.parametrize("release, name", MODELS, ids=lambda value: getattr(value, "name", value))
 def test_a_saved_classifier_gives_its_answers_also_once_it_is_saved_again(tmp_path, release, name):
     saved = PUClassifier.load(release / f"{name}.model")
@@ -53,7 +77,7 @@ def test_a_saved_classifier_gives_its_answers_also_once_it_is_saved_again(tmp_pa
         assert pin.answers_of(model) == pytest.approx(answers(release, name), abs=1e-6)
 
 
-@pytest.mark.parametrize("name", ["linear", "tedn", "lbe", "sar_em"])  # other trees depend on scikit-learn's version
+@pytest.mark.parametrize("name", ["linear", "tedn", "sar_em"])  # other trees depend on scikit-learn's version
 def test_a_new_fit_gives_the_releases_answers(name):
     scores = slice(24)  # the quality follows them, and is cross-fitted now
     assert pin.answers_of(pin.fit_classifier(name))[scores] == pytest.approx(answers(LATEST, name)[scores], abs=0.01)
@@ -65,11 +89,14 @@ def test_every_method_and_condition_trains_to_its_numbers_under_its_key(tmp_path
     rounded = {"used_prior": ROUNDING, "auc": ROUNDING, "accuracy": 2 * ONE_TEST_ROW}
     scores = ["precision", "recall", "f1", "average_precision", "balanced_accuracy", "validation_accuracy"]
     exact = before.runs.columns.difference([*rounded, *scores, "surrogate_share"])
-    pd.testing.assert_frame_equal(now.runs[exact], before.runs[exact])
+    assert now.runs[RUN].equals(before.runs[RUN]) and not corrected_keys(now) & corrected_keys(before)
+    ours, theirs = unchanged(now, "runs"), unchanged(before, "runs")
+    pd.testing.assert_frame_equal(ours[exact], theirs[exact])
     for column, tolerance in rounded.items():
-        assert now.runs[column].tolist() == pytest.approx(before.runs[column].tolist(), abs=tolerance), column
+        assert ours[column].tolist() == pytest.approx(theirs[column].tolist(), abs=tolerance), column
     risks = [*RUN, "risk_labeled", "risk_correction", "risk_population_ss", "risk_population_cc"]
-    pd.testing.assert_frame_equal(now.curves[risks], before.curves[risks], atol=ROUNDING, rtol=0, check_dtype=False)
+    ours, theirs = unchanged(now, "curves"), unchanged(before, "curves")
+    pd.testing.assert_frame_equal(ours[risks], theirs[risks], atol=ROUNDING, rtol=0, check_dtype=False)
 
 
 @pytest.mark.parametrize("study", pin.STUDIES)
@@ -77,10 +104,13 @@ def test_the_releases_run_store_is_used_whole(tmp_path, study):
     store = shutil.copytree(LATEST / "runs", tmp_path / "results" / "_runs")
     files = contents(store)
     now, before = run_as_released(tmp_path, study)
-    assert contents(store) == files
+    assert_only_corrected_runs_were_added(store, files, now)
     for table in ("runs", "curves", "origins"):
-        pd.testing.assert_frame_equal(getattr(now, table), getattr(before, table), check_like=True, check_dtype=False)
-    assert now.trials.drop(columns="drawn").values.tolist() == before.trials.drop(columns="drawn").values.tolist()
+        pd.testing.assert_frame_equal(
+            unchanged(now, table), unchanged(before, table), check_like=True, check_dtype=False
+        )
+    ours, theirs = (unchanged(results, "trials").drop(columns="drawn") for results in (now, before))
+    assert ours.values.tolist() == theirs.values.tolist()
 
 
 def test_the_first_releases_run_store_is_used_whole(tmp_path):
@@ -88,9 +118,9 @@ def test_the_first_releases_run_store_is_used_whole(tmp_path):
     files = contents(store)
     config = yaml.safe_load((STORED / "0.1.0/study.yaml").read_text()) | {"protocol": "paper"}
     now = run_study(config, tmp_path)
-    before = load_results(STORED / "0.1.0/release").runs.query("method in @config['methods']").reset_index(drop=True)
-    assert contents(store) == files
-    pd.testing.assert_frame_equal(now.runs, before, check_like=True)
+    before = unchanged(load_results(STORED / "0.1.0/release"), "runs").query("method in @config['methods']")
+    assert_only_corrected_runs_were_added(store, files, now)
+    pd.testing.assert_frame_equal(unchanged(now, "runs"), before.reset_index(drop=True), check_like=True)
 
 
 def test_a_runs_saved_model_gives_its_saved_scores():

@@ -1,8 +1,10 @@
 """LBE (Gong et al., 2022): P(labeled | x) = f(x)·e(x), with a network for the class and one for the propensity.
 
-Both first learn L against U, balanced. Each round then sets w = 1 on L and f(1 − e)/(1 − f·e) on U. f descends on the
-smallest 80% of BCE(f, w) in a batch, and e on the mean of w·BCE(e, labeled). It needs no prior. The cc form, which
-scores by f(1 − e)/(1 − f·e), is our adaptation.
+Both first learn L against U, balanced. Each round then sets w = 1 on L and f(1 − e)/(1 − f·e) on U. f descends on
+BCE(f, w), over L and the 80% of a batch's U that fit best, and e on the mean of w·BCE(e, labeled). It needs no prior.
+
+The model takes a labeled row for a sure positive, so none is left out. The authors' code trims L too, which can drop
+all of it where under a fifth of the rows are labeled. The cc form, which scores by f(1 − e)/(1 − f·e), is our adaptation.
 """
 
 from __future__ import annotations
@@ -29,7 +31,7 @@ if TYPE_CHECKING:
 class Propensity(Params):
     warm_up: Number = Field(default=0.2, gt=0, lt=1)  # of the epochs
     rounds: Count = 20
-    kept_share: Number = Field(default=0.8, gt=0, le=1)
+    kept_share: Number = Field(default=0.8, gt=0, le=1)  # of U
 
 
 class LBE(Algorithm):
@@ -50,9 +52,8 @@ class LBE(Algorithm):
             return (cross_entropy(f, batch.is_labeled) + cross_entropy(e, batch.is_labeled)).dot(balanced)
         w = self.posterior[batch.index]
         misfits = cross_entropy(f, w)
-        kept = misfits.argsort()[: max(1, int(self.params.kept_share * len(x)))]
-        trimmed = misfits[kept].dot(batch.pooled[kept]) / batch.pooled[kept].sum()
-        return trimmed + (w * cross_entropy(e, batch.is_labeled)).dot(batch.pooled)
+        kept = batch.pooled * is_kept(misfits.detach(), batch.is_labeled, self.params.kept_share)
+        return misfits.dot(kept) / kept.sum() + (w * cross_entropy(e, batch.is_labeled)).dot(batch.pooled)
 
     def score(self, x: Tensor) -> Tensor:
         return population_logit(self.network(x), -logistic_loss(-self.propensity(x)), self.parts.data.assumed)
@@ -73,9 +74,16 @@ class LBE(Algorithm):
         self.posterior = logits.sigmoid().masked_fill(data.is_labeled, 1)
 
 
+def is_kept(misfits: Tensor, is_labeled: Tensor, share: float) -> Tensor:
+    """L, and that share of U which fits best, or its one best row."""
+    ranks = misfits.masked_fill(is_labeled, math.inf).argsort().argsort()
+    return is_labeled | (ranks < (share * (~is_labeled).sum().double()).floor().clamp(min=1))
+
+
 SPEC = algorithm_spec(
     LBE,
     name="lbe",
+    version=2,
     title="LBE",
     citation="Gong et al. (2022)",
     native=("ss",),

@@ -40,10 +40,10 @@ def mixup(batch: Batch, rng: Generator, params: Distribution) -> Mixture | None:
 
 
 def schedule(progress: float) -> float:
-    """A cosine schedule in each phase, the second from a tenth of the rate."""
+    """By cosine, from the whole rate to 0, and then from a tenth of it to 0.07."""
     if progress < WARM_UP:
         return (1 + math.cos(math.pi * (progress / WARM_UP))) / 2
-    return 0.1 * (1 + math.cos(math.pi * ((progress - WARM_UP) / (1 - WARM_UP)))) / 2
+    return 0.07 + 0.03 * (1 + math.cos(math.pi * ((progress - WARM_UP) / (1 - WARM_UP)))) / 2
 
 
 def loss(scores: Tensor, batch: Batch, settings: Training, params: Distribution) -> Tensor:
@@ -99,6 +99,7 @@ def method(params: Distribution) -> Method:
 
 SPEC = loss_spec(
     method,
+    version=2,
     title="Dist-PU",
     citation="Zhao, Xu, Jiang, Wen & Huang (2022)",
     native=("cc",),

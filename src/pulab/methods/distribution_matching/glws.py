@@ -37,9 +37,14 @@ def loss(scores: Tensor, batch: Batch, settings: Training, params: Weak, positiv
     return logistic_loss(scores).dot(batch.labeled) + params.unlabeled_weight * misfit
 
 
+def schedule(progress: float) -> float:
+    return (1 + math.cos(math.pi * progress)) / 2
+
+
 SPEC = loss_spec(
-    lambda params: Method("glws", partial(loss, params=params), settings=()),
+    lambda params: Method("glws", partial(loss, params=params), settings=(), pace=schedule),
     adapt=with_positive_share,
+    version=2,
     title="GLWS",
     citation="Chen et al. (2024)",
     native=("cc",),

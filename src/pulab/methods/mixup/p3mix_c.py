@@ -19,6 +19,7 @@ class P3MixC(P3Mix):
 SPEC = algorithm_spec(
     P3MixC,
     name="p3mix_c",
+    version=2,
     title="P3Mix-C",
     citation=CITATION,
     native=("cc",),

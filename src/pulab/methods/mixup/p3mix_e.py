@@ -50,6 +50,7 @@ class P3MixE(P3Mix):
 SPEC = algorithm_spec(
     P3MixE,
     name="p3mix_e",
+    version=2,
     title="P3Mix-E",
     citation=CITATION,
     native=("cc",),

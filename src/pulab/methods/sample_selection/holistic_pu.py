@@ -4,7 +4,7 @@
 2. A row's trend is the mean of log(1 + Δ + Δ²/2) over its successive differences. Jenks's natural break cuts the
    trends of U in two, and z is 1 above it.
 3. Train a new network on mean_L BCE(s, 1) + mean_U BCE(s, q^0.8·z), where q is the share of this phase that is done,
-   and on a strong view of each confident row of U towards its weak view's class.
+   and on a strong view of each confident row of U towards its weak view's class. This network scores, and not a teacher.
 
 It uses nothing of the scenario, so both forms are the same.
 """
@@ -28,12 +28,12 @@ if TYPE_CHECKING:
 
     from pulab.training.algorithms.parts import Parts
     from pulab.training.algorithms.sample import Sample
-    from pulab.training.networks.network import Network
 
 
 LABELED_TARGET = 0.95
 CONFIDENT = 0.9
 LARGEST_NEGATIVE_TREND = 0.2 / 9
+FIRST_PHASE_REACH = 15 / 25  # its periods, of those of the second
 
 
 class Trends(Params):
@@ -55,12 +55,10 @@ class HolisticPU(Algorithm):
         self.is_positive: Tensor | None = None  # z, once step 1 is over
         self.reached = 0.0
 
-    @property
-    def predictor(self) -> Network:
-        return self.teacher
-
     def pace(self, progress: float) -> float:
-        return math.cos(7 * math.pi / 16 * self._share_of_phase(progress))
+        """Both phases fall along one cosine, which the authors' first phase leaves early."""
+        reach = FIRST_PHASE_REACH if progress < self.warm_up else 1
+        return math.cos(7 * math.pi / 16 * reach * self._share_of_phase(progress))
 
     def start_epoch(self, data: Sample, progress: float) -> None:
         if progress >= self.warm_up and self.is_positive is None:
@@ -68,7 +66,6 @@ class HolisticPU(Algorithm):
             self.is_positive = self.parts.row_state()
             self.is_positive[~data.is_labeled] = as_tensor(found).to(self.is_positive)
             self.network = self.parts.network()
-            self.teacher = self.parts.ema(self.network)
         if self.is_positive is not None:
             self.parts.note(estimated_positive_share=self.is_positive[~data.is_labeled].mean())
 
@@ -88,8 +85,10 @@ class HolisticPU(Algorithm):
         return logistic_loss(weak).dot(batch.labeled) + unlabeled.dot(batch.unlabeled)
 
     def after_step(self) -> None:
+        if self.is_positive is not None:
+            return
         self.teacher.update()
-        if self.is_positive is None and self.reached + 1e-9 >= (len(self.history) + 1) * self.period:
+        if self.reached + 1e-9 >= (len(self.history) + 1) * self.period:
             data = self.parts.data
             self.history.append(data.scores(self.teacher.predict, ~data.is_labeled).sigmoid())
 
@@ -125,6 +124,7 @@ def natural_break(values: np.ndarray) -> float:
 SPEC = algorithm_spec(
     HolisticPU,
     name="holistic_pu",
+    version=2,
     title="HolisticPU",
     citation="Wang et al. (2023)",
     native=("cc",),
