@@ -64,9 +64,10 @@ def corrected_keys(results):
 
 def assert_only_corrected_runs_were_added(store, files, now):
     assert files.items() <= contents(store).items()
-    added = {file.stem for file in contents(store).keys() - files.keys()}
-    trials = is_corrected(now.trials).sum()  # a selected run is stored trial by trial
-    assert added >= corrected_keys(now) and len(added) == (trials or len(corrected_keys(now)))
+    added = contents(store).keys() - files.keys()
+    assert {file.stem for file in added} >= corrected_keys(now)
+    runs = (json.loads(file.read_text()) for file in added if file.suffix == ".json")
+    assert all(run["identity"]["method"].startswith(CORRECTED) for run in runs)
 
 
 @pytest.mark.parametrize("release, name", MODELS, ids=lambda value: getattr(value, "name", value))

@@ -4,7 +4,7 @@
 2. A row's trend is the mean of log(1 + Δ + Δ²/2) over its successive differences. Jenks's natural break cuts the
    trends of U in two, and z is 1 above it.
 3. Train a new network on mean_L BCE(s, 1) + mean_U BCE(s, q^0.8·z), where q is the share of this phase that is done,
-   and on a strong view of each confident row of U towards its weak view's class. This network scores, and not a teacher.
+   and on a strong view of each confident row of U towards its weak view's class. This network is the one that scores.
 
 It uses nothing of the scenario, so both forms are the same.
 """
