@@ -42,6 +42,8 @@ LATER_COLUMNS: dict[str, Any] = {
     "balanced_accuracy": None,
     "protocol": "paper",
     "failure": "",
+    "n_negative": "0",
+    "negatives": "",
 }
 LATER_CURVES = {"setting": "", "risk_nonnegative": math.nan, "objective": math.nan}
 EPOCHS_LEFT_OUT_OF_A_KEY = 50

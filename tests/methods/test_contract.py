@@ -31,7 +31,9 @@ def sample(scenario="ss"):
     rows = 2 * np.arange(len(drawn.x))
     x[rows] = drawn.x
     groups = np.unique(drawn.x[:, 0], return_inverse=True)[1]
-    return PUData(x=x, rows=rows, labeled=drawn.s == 1, groups=groups, assumed=scenario, prior=0.3), drawn
+    negative = ~drawn.y & (np.arange(len(rows)) % 5 == 0)
+    data = PUData(x=x, rows=rows, labeled=drawn.s == 1, groups=groups, assumed=scenario, prior=0.3, negative=negative)
+    return data, drawn
 
 
 def fitted(spec, data, settings=SETTINGS, params=None, seed=0):

@@ -13,6 +13,7 @@ from pulab.core.scoring import Rates, share_below
 
 Shape = tuple[int, ...]
 MOST_COPIED = 2**28  # bytes of features
+BY_ROW = ("rows", "labeled", "groups", "weight", "clusters", "negative")  # of a `PUData`
 
 
 class ChosenRows:
@@ -58,6 +59,11 @@ class PUData:
         The scenario that the method is to assume.
     prior : float
         π, the population's share of positives.
+    negative : array with an entry for each row of the sample, or None
+        Which of the unlabeled rows are known to be negative. They still count as unlabeled, so the PU sample is the
+        same with and without them. A study tells only a method whose `Spec` needs "negatives".
+    negative_reach : float
+        The share of the population's negatives that the known ones are a random sample of, or NaN if nobody knows.
     """
 
     x: np.ndarray
@@ -72,6 +78,8 @@ class PUData:
     # A learner is given both. They are unknown while the prior is estimated or the scenario diagnosed.
     assumed: Scenario | None = None
     prior: float = math.nan
+    negative: np.ndarray | None = None
+    negative_reach: float = math.nan
 
     def __post_init__(self) -> None:
         if self.assumed is not None:
@@ -143,7 +151,7 @@ class PUData:
         return float(share_from_prior(self.prior, self.labeled_share, self.scenario))
 
     def take(self, chosen: np.ndarray) -> Self:
-        by_row = {name: getattr(self, name) for name in ("rows", "labeled", "groups", "weight", "clusters")}
+        by_row = {name: getattr(self, name) for name in BY_ROW}
         return replace(self, **{name: values[chosen] for name, values in by_row.items() if values is not None})
 
     def alone(self) -> Self:

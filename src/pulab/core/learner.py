@@ -22,6 +22,7 @@ Judge = Callable[[np.ndarray], dict[str, float]]
 Need = Literal[
     "prior",
     "true_classes",  # a supervised reference: it gets the sample of the population, with every positive labeled
+    "negatives",  # it is told which unlabeled rows are known to be negative
     "raw_columns",  # it preprocesses a table by itself
     "runtime",  # its numbers depend on the device and the precision
     "callback",  # pulab's own loop trains and scores it, so it can be scored on the test rows after each epoch
@@ -145,8 +146,8 @@ class Spec:
     reads : frozenset of str
         The training settings that its numbers depend on. It gets the default of every other.
     needs : frozenset of str
-        Any of "prior", "runtime" (its numbers depend on the device and the precision), and "raw_columns" (it
-        preprocesses a table by itself).
+        Any of "prior", "runtime" (its numbers depend on the device and the precision), "raw_columns" (it
+        preprocesses a table by itself), and "negatives" (it is told the known ones).
     cost : float
         About how many runs of nnPU one of its runs takes.
     has_forms : bool

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from pulab.core.data import MOST_COPIED, PUData
+from pulab.core.data import BY_ROW, MOST_COPIED, PUData
 from pulab.core.learner import Context, Learner, Scorer, Trained, check_trained
 from pulab.training.algorithms.learner import AlgorithmLearner
 from pulab.training.learner import LossLearner
@@ -51,7 +51,8 @@ def _alone(data: PUData, validation: PUData | None) -> tuple[PUData, PUData | No
     """Both index one `x`."""
     if not validation:
         return data.alone(), None
-    parts = {name: np.append(getattr(data, name), getattr(validation, name)) for name in ("rows", "labeled", "groups")}
+    given = [name for name in BY_ROW if getattr(data, name) is not None and getattr(validation, name) is not None]
+    parts = {name: np.append(getattr(data, name), getattr(validation, name)) for name in given}
     both = replace(data, **parts).alone()  # type: ignore[arg-type]
     is_held = np.arange(len(both.rows)) >= len(data.rows)
     return both.take(~is_held), both.take(is_held)

@@ -12,7 +12,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from pulab.core.scenarios import SCENARIOS, is_one_sample, population_rows
 from pulab.core.settings import Training
-from pulab.training.method import Batch, Differentiated, Method, margin_loss
+from pulab.training.method import Batch, Differentiated, Method, margin_loss, mean_weights
 from pulab.training.sampler import Order
 
 
@@ -38,10 +38,10 @@ class Epoch:
         self.prior = by_run([order.prior for order in orders])
         is_labeled = self._in_batches([order.is_labeled for order in orders]).to(device)
         weight = torch.where(is_labeled, 1.0, by_run([order.repeats for order in orders])) * self.is_real
-        self.population = {name: _mean_weights(weight * population_rows(is_labeled, name)) for name in SCENARIOS}
+        self.population = {name: mean_weights(weight * population_rows(is_labeled, name)) for name in SCENARIOS}
         self.assumes_ss = by_run([is_one_sample(order.assumed) for order in orders]).bool()
         population = self.population["ss"].where(self.assumes_ss, self.population["cc"])
-        labeled = _mean_weights(is_labeled.float())
+        labeled = mean_weights(is_labeled.float())
         positive = self.prior * labeled
         self.weights = {
             "is_labeled": is_labeled,
@@ -113,7 +113,3 @@ class Epoch:
     def _by_step(self, by_run: Tensor) -> Tensor:
         padded = pad(by_run, (0, self.steps * self.batch_size - by_run.shape[1]))
         return padded.view(len(by_run), self.steps, self.batch_size).transpose(0, 1)
-
-
-def _mean_weights(group: Tensor) -> Tensor:
-    return group / group.sum(-1, keepdim=True).clamp(min=1)

@@ -97,6 +97,11 @@ class Method(NamedTuple):
         return 2 if self.versioned_loss and self.loss is not self.versioned_loss else 1
 
 
+def mean_weights(group: Tensor) -> Tensor:
+    """The weights of a mean over the rows of a mask, along the last axis. An empty group weighs 0."""
+    return group / group.sum(-1, keepdim=True).clamp(min=1)
+
+
 def logistic_loss(margins: Tensor) -> Tensor:
     return (-margins).logaddexp(margins.new_zeros(()))
 

@@ -29,6 +29,7 @@ def check(study: Study) -> None:
     _check_tuning(study)
     _check_ranges(study)
     _check_samples(study)
+    _check_negatives(study)
     _check_networks(study)
     _check_paths(study)
 
@@ -187,6 +188,16 @@ def _check_samples(study: Study) -> None:
             raise InputError("n_labeled and n_unlabeled give the size; remove this key", key="sample_size")
     if all(given.n_labeled for given in conditions) and "label_frequencies" in study.model_fields_set:
         raise InputError("n_labeled takes its place; remove one of them", key="label_frequencies")
+
+
+def _check_negatives(study: Study) -> None:
+    """Without them, PNU's row in a table would be nnPU under another name."""
+    told = [name for name in study.method_names if "negatives" in specs(study.plugins)[name].needs]
+    conditions = [study.conditions_for(study.datasets[0]).at(setting) for setting in study.settings]
+    if told and all(given.n_negative is None for given in conditions):
+        raise InputError(f"{told[0]} learns from known negatives; say how many, or 0 for none", key="n_negative")
+    if not told and any(given.n_negative for given in conditions):
+        raise InputError("none of the methods uses known negatives; add pnu or pubn", key="n_negative")
 
 
 def _check_networks(study: Study) -> None:

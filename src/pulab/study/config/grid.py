@@ -16,7 +16,7 @@ from pulab.methods.plugins import Plugin
 from pulab.study.config.forms import Form, forms, networks, specs
 from pulab.study.config.selection import Candidate, Search, Selection
 from pulab.study.config.study import Plugins, Study, seed_list
-from pulab.study.config.sweep import ByMethod, Labelling, Protocol, SampleDesign, Setting, is_estimated
+from pulab.study.config.sweep import ByMethod, Labelling, Negatives, Protocol, SampleDesign, Setting, is_estimated
 from pulab.study.metrics import Metric
 
 BY_COUNTS = 0.0  # in place of c, for a sample whose sizes are given
@@ -57,6 +57,8 @@ class Cell(Section):
     setting: str = ""
     given_prior: str = "true"
     labelling: Labelling = "random"
+    n_negative: int | str = 0
+    negatives: Negatives = "random"
     plugins: Plugins = ()
     metric: Metric = "accuracy"  # a stored run must have it
     save: tuple[str, ...] = ()
@@ -79,6 +81,10 @@ class Cell(Section):
 
     def has_test_curve(self, method: str) -> bool:
         return self.curves and "callback" in self.form(method).spec.needs
+
+    def n_negative_of(self, method: str) -> int | str:
+        """The other methods' runs are the same with and without known negatives, and so are their keys."""
+        return self.n_negative if self.n_negative and "negatives" in self.form(method).spec.needs else 0
 
     def search_of(self, method: str) -> Search | None:
         return self.searches.get(self.form(method).spec.name) if self.searches else None
@@ -117,6 +123,8 @@ class Cell(Section):
         }
         if self.sampling.keeps_copies_together:
             identity["protocol"] = self.sampling.protocol
+        if self.n_negative_of(method):
+            identity |= {"n_negative": self.n_negative, "negatives": self.negatives}
         if plugin:
             identity["plugin"] = plugin.checksum
         if "network" in identity and identity["network"] not in NETWORKS:
@@ -185,6 +193,8 @@ def cells(study: Study, datasets: Iterable[str] | None = None) -> Iterator[Cell]
                 setting=setting.name,
                 given_prior=given.given_prior,
                 labelling=given.labelling,
+                n_negative=given.n_negative or 0,
+                negatives=given.negatives,
                 plugins=study.plugins,
                 params={name: values for name, values in params.items() if values},
                 training_by_method=study.training_by_method_at(setting),

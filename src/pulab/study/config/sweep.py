@@ -13,6 +13,7 @@ from pulab.core.settings import PRIOR_ESTIMATORS, Training
 HIGHEST_PRIOR = 0.99
 Protocol = Literal["safe", "paper"]
 Labelling = Literal["random", "easy", "hard", "posterior", "attributes"]
+Negatives = Literal["random", "easy", "hard"]
 ByMethod = dict[str, dict[str, Any]]  # keys with their values, by method's name
 Axes = dict[str, Annotated[tuple[Any, ...], OneOrMore, Field(min_length=1)]]
 
@@ -47,6 +48,10 @@ def _as_rows(value: Any) -> int | str:
 GivenPrior = Annotated[str, BeforeValidator(_as_given_prior, json_schema_input_type=str | bool)]
 Rows = Annotated[int | str, BeforeValidator(_as_rows)]
 Prior = Annotated[Number, Field(gt=0, lt=1)]
+
+
+def count_of(rows: int | str, available: int) -> int:
+    return rows if isinstance(rows, int) else max(1, round(available * float(rows[:-1]) / 100))
 
 
 def scaled_prior(prior: float, given: str) -> float:
@@ -87,6 +92,12 @@ class SampleConditions(SampleDesign):
     labelling: Labelling = "random"
     """Which positives get the labels: `easy`, `hard`, `posterior` and `attributes` [depend on the
     features](../docs/methods.md#labels-that-depend-on-the-features)."""
+    n_negative: Literal[0] | Rows | None = None
+    """How many of the sample's unlabeled rows are [known to be negative](../docs/methods.md#known-negatives): a number,
+    or a share of its negatives such as `10%`. Only `pnu` and `pubn` are told."""
+    negatives: Negatives = "random"
+    """Where the known negatives come from: all negatives (`random`), or the half that looks least (`easy`) or most
+    (`hard`) like the positives."""
 
 
 class Conditions(SampleConditions):

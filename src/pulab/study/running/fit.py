@@ -97,7 +97,10 @@ class Fit:
         x = split.columns if "raw_columns" in needs else split.features(self.training.compress_tails)
         if "true_classes" in needs:
             return self.problem.supervised_data(x)
-        return self.problem.data(x, self.form.assumed or self.problem.scenario, self.task.cell.given_prior)
+        cell = self.task.cell
+        data = self.problem.data(x, self.form.assumed or self.problem.scenario, cell.given_prior)
+        wanted = cell.n_negative_of(self.task.method)
+        return self.problem.with_negatives(data, wanted, cell.negatives) if wanted else data
 
     def _learner(self) -> Learner:
         spec, _, plugin = self.form

@@ -13,6 +13,7 @@ from pulab.core.scenarios import is_one_sample, sample_by_counts, sample_pu
 from pulab.datasets.splits import Labels
 from pulab.errors import InputError
 from pulab.study.config.grid import Sampling
+from pulab.study.config.sweep import count_of
 
 
 class Stream(IntEnum):
@@ -27,6 +28,7 @@ class Stream(IntEnum):
     PRIOR = 6
     TRAIN_PRIOR = 7
     TEST_PRIOR = 8
+    NEGATIVES = 9
 
     def generator(self, seed: int) -> np.random.Generator:
         return np.random.default_rng([seed, self.value])
@@ -103,7 +105,7 @@ def _thinned(rows: np.ndarray, y: np.ndarray, prior: float, rng: np.random.Gener
 def _by_counts(is_positive: np.ndarray, sampling: Sampling, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     def count(key: str, available: int, what: str) -> int:
         given = getattr(sampling, key) or "100%"
-        rows = given if isinstance(given, int) else max(1, round(available * float(given[:-1]) / 100))
+        rows = count_of(given, available)
         if rows > available:
             raise InputError(f"the training split has only {available} {what}; lower it", key=key, value=given)
         return rows

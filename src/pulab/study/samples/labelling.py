@@ -33,20 +33,26 @@ def weights_by_attributes(x: np.ndarray, rng: np.random.Generator) -> np.ndarray
     return (LOWEST_CHANCE + (HIGHEST_CHANCE - LOWEST_CHANCE) * scaled).prod(axis=1) ** (1 / max(1, chosen.shape[1]))
 
 
+def supervised_posterior(x: np.ndarray, y: np.ndarray, train: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """How positive `rows` look to a linear model of the training split's true classes."""
+    from sklearn.linear_model import LogisticRegression
+    from threadpoolctl import threadpool_limits
+
+    with threadpool_limits(1):
+        model = LogisticRegression(max_iter=1000).fit(x[train], y[train])
+        return model.predict_proba(x[rows])[:, 1].astype(float)
+
+
 def with_biased_labels(
     draw: Draw, x: np.ndarray, y: np.ndarray, scenario: Scenario, labelling: Labelling, rng: np.random.Generator
 ) -> Draw:
     """The same sample with as many labeled rows, drawn by their weights."""
-    from sklearn.linear_model import LogisticRegression
-    from threadpoolctl import threadpool_limits
 
     def chances(positives: np.ndarray) -> np.ndarray:
         if labelling == "attributes":
             chance = weights_by_attributes(x[draw.train], rng)[draw.train.searchsorted(positives)]
             return chance / chance.sum()
-        with threadpool_limits(1):
-            model = LogisticRegression(max_iter=1000).fit(x[draw.train], y[draw.train])
-            return weights(model.predict_proba(x[positives])[:, 1].astype(float), labelling)
+        return weights(supervised_posterior(x, y, draw.train, positives), labelling)
 
     rows, labeled = relabel(draw.rows, draw.labeled, draw.train, y == 1, chances, scenario, rng)
     return draw._replace(rows=rows, labeled=labeled)

@@ -11,9 +11,10 @@ from pulab.core.scenarios import Scenario, population_rows, prior_from_share
 from pulab.datasets.prepared import Prepared
 from pulab.datasets.splits import Labels
 from pulab.study.config.grid import Cell, Sampling
-from pulab.study.config.sweep import HIGHEST_PRIOR, Labelling, is_estimated, scaled_prior
+from pulab.study.config.sweep import HIGHEST_PRIOR, Labelling, Negatives, is_estimated, scaled_prior
 from pulab.study.samples.draws import Draw, Drawer, Stream, blocks_of
 from pulab.study.samples.labelling import with_biased_labels
+from pulab.study.samples.negatives import known_negatives
 from pulab.study.samples.split import Split
 
 if TYPE_CHECKING:
@@ -61,6 +62,11 @@ class Problem:
             assumed=assumed,
             prior=prior,
         )
+
+    def with_negatives(self, data: PUData, wanted: int | str, kind: Negatives) -> PUData:
+        rng = Stream.NEGATIVES.generator(self.seed)
+        negative, reach = known_negatives(self.draw, self.split.features(), self.y, wanted, kind, rng)
+        return replace(data, negative=negative, negative_reach=reach)
 
     def supervised_data(self, x: np.ndarray) -> PUData:
         """The sample of the population with its true classes, which is ss data at c = 1."""

@@ -20,7 +20,10 @@ class Sample:
     assumed : "ss" or "cc"
     prior, labeled_share, positive_share : float
         The shares of positives in the population, of labeled rows in the sample, and of positives among the unlabeled.
-    is_labeled, is_population : masks of the rows
+    is_labeled, is_population, is_negative : masks of the rows
+        The last marks the unlabeled rows that are known to be negative.
+    negative_reach : float
+        The share of the population's negatives that those are a random sample of, or NaN.
     """
 
     def __init__(self, data: PUData, features: Tensor, seed: int) -> None:
@@ -30,6 +33,9 @@ class Sample:
         self.positive_share = data.positive_share  # α
         self.is_labeled = torch.from_numpy(data.labeled).to(features.device)
         self.is_population = population_rows(self.is_labeled, self.assumed)
+        negative = np.zeros_like(data.labeled) if data.negative is None else data.negative
+        self.is_negative = torch.from_numpy(negative).to(features.device)
+        self.negative_reach = data.negative_reach
         self._data = data
         self._features = features
         self._rows = torch.from_numpy(data.rows).to(features.device)

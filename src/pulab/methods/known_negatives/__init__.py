@@ -1,0 +1,1 @@
+"""Methods that also learn from rows that are known to be negative."""
