@@ -2,12 +2,12 @@ import pickle
 import warnings
 import zipfile
 
+import lightgbm
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import expit
 from sklearn.base import clone
-from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
@@ -21,6 +21,8 @@ from pulab.core.settings import Training
 from pulab.errors import InputError
 from pulab.estimation import trees
 from pulab.estimation.calibration import Calibration
+from pulab.estimation.lightgbm_text import trees_from_text
+from pulab.estimation.threads import meanwhile
 from pulab.methods import ELKAN_NOTO, Context, Method, PUData
 from pulab.methods.registry import LOSSES, SPECS
 from pulab.training.fitting import fit
@@ -276,12 +278,38 @@ def test_a_damaged_or_newer_model_is_refused_and_a_failed_save_keeps_the_old_one
     assert file.read_bytes() == content and zipfile.is_zipfile(file)
 
 
-def test_exported_trees_score_as_scikit_learn_does():
-    data = pu_gaussians("ss", rows=1000)
-    x = data.x.round(1).astype(np.float32)  # with ties
-    booster = HistGradientBoostingClassifier(max_iter=20).fit(x, data.s)
-    stages = list(booster.staged_decision_function(x))
-    assert trees.export_histograms(booster, 7).score(x) == pytest.approx(stages[6])
+def test_exported_trees_score_as_lightgbm_does():
+    rng = np.random.default_rng(0)
+    numbers = rng.normal(size=(3000, 2)).round(1)  # with ties
+    codes = np.column_stack([rng.integers(41, size=3000), rng.integers(3, size=3000)])  # 0 is none of the levels
+    s = rng.random(3000) < expit(numbers[:, 0] + (codes[:, 0] % 3 == 0) - 2 * (codes[:, 1] == 0))
+    table = np.column_stack([numbers, codes]).astype(np.float32)
+    settings = trees.FIXED | {"min_data_per_group": 10, "num_leaves": 12}
+    booster = lightgbm.train(settings, lightgbm.Dataset(table, s, categorical_feature=[2, 3]), 20)
+    one_hot = np.column_stack([numbers, codes[:, :1] == np.arange(1, 41), codes[:, 1:] == [1, 2]]).astype(np.float32)
+    exported = trees_from_text(booster.model_to_string(7), np.arange(2), [np.arange(2, 42), np.arange(42, 44)])
+    assert exported.score(one_hot) == pytest.approx(booster.predict(table, raw_score=True, num_iteration=7))
+    assert (exported.feature > 34).any()  # a set of levels that takes two words
+
+
+def test_the_number_of_cores_changes_nothing(fitted, monkeypatch, capfd):
+    table, s, _ = customers()
+    for cores in "13":
+        monkeypatch.setenv("OMP_NUM_THREADS", cores)
+        assert (clone(fitted).fit(table, s).predict_proba(table) == fitted.predict_proba(table)).all()
+    assert capfd.readouterr() == ("", "")
+
+
+def test_a_fit_that_fails_does_not_wait_for_its_trees(monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "2")
+
+    def endless(report):
+        while True:
+            report("")
+
+    with pytest.raises(KeyboardInterrupt), meanwhile(endless, lambda step: None) as growing:
+        raise KeyboardInterrupt
+    assert growing.done()
 
 
 def test_an_exported_network_scores_as_torch_does():

@@ -18,7 +18,6 @@ from support import as_data, pu_gaussians
 
 from pulab import PUClassifier, PUKFold, estimate_prior, pu_score
 from pulab.errors import InputError
-from pulab.estimation import trees
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -184,19 +183,3 @@ def test_a_polars_frame_gives_what_a_pandas_frame_does():
         FunctionTransformer(lambda own: own.select(pl.col("plan") == "pro").to_numpy()), LogisticRegression()
     )
     assert (classifier(estimator=pipeline).fit(frame, data.s).predict(frame) == data.y).all()
-
-
-def test_trees_need_no_private_part_of_scikit_learn(monkeypatch):
-    assert trees.can_export_histograms()
-    monkeypatch.setattr(trees, "export_histograms", lambda booster, count: booster._gone)
-    monkeypatch.setattr(trees, "can_export_histograms", trees.can_export_histograms.__wrapped__)
-    monkeypatch.setattr(trees, "MOST_TREES", 120)
-    data = pu_gaussians("ss", rows=1000)
-    assert (
-        roc_auc_score(data.test_y, classifier(method="trees", cv=2).fit(data.x, data.s).decision_function(data.test))
-        > 0.93
-    )
-    sample = as_data(data, "ss")
-    booster, count = trees._exactly(sample, sample, {"learning_rate": 0.1, "max_leaf_nodes": 4})
-    x = data.x.astype(np.float32)
-    assert trees.export_exact(booster, count).score(x) == pytest.approx(booster.decision_function(x))

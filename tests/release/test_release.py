@@ -48,7 +48,8 @@ def contents(store):
 
 
 def is_corrected(table):
-    return table["method"].str.replace(r"_(ss|cc)$", "", regex=True).isin(CORRECTED)
+    has_new_prior = table.get("setting", table["method"]).str.contains("given_prior=bbe")  # from other trees now
+    return table["method"].str.replace(r"_(ss|cc)$", "", regex=True).isin(CORRECTED) | has_new_prior
 
 
 def unchanged(results, name):
@@ -67,7 +68,7 @@ def assert_only_corrected_runs_were_added(store, files, now):
     added = contents(store).keys() - files.keys()
     assert {file.stem for file in added} >= corrected_keys(now)
     runs = (json.loads(file.read_text()) for file in added if file.suffix == ".json")
-    assert all(run["identity"]["method"].startswith(CORRECTED) for run in runs)
+    assert all(run["identity"]["method"].startswith(CORRECTED) or "prior_version" in run["identity"] for run in runs)
 
 
 @pytest.mark.parametrize("release, name", MODELS, ids=lambda value: getattr(value, "name", value))

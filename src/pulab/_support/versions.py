@@ -7,6 +7,6 @@ ENCODING_VERSION = 1
 # A run's numbers: sampling, training and scoring.
 TRAINING_VERSION = 1
 # The estimate of the prior, in the runs that are given one.
-PRIOR_VERSION = 1
+PRIOR_VERSION = 2
 # What a trial of a search draws, and how it is judged.
 SELECTION_VERSION = 1

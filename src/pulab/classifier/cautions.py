@@ -11,6 +11,7 @@ from pulab.core.scenarios import is_one_sample
 from pulab.estimation import ensemble, scar
 from pulab.estimation.calibration import Calibration
 from pulab.estimation.quality import impossible
+from pulab.estimation.threads import one_thread
 
 FEW_LABELED = 50
 SHARED_ROWS = 0.5
@@ -75,7 +76,7 @@ def _impossible_quality(outcome: Outcome) -> Iterator[str]:
 
 
 def _biased_labels(outcome: Outcome) -> Iterator[str]:
-    with ensemble.limited_threads(outcome.folds):
+    with one_thread():
         scores = ensemble.held_out_scores(outcome.model.ensemble.members, outcome.folds)
         logits = Calibration.of_labels(scores, outcome.held).logits(scores)
     test = scar.ScarTest(outcome.folds, logits, outcome.held.scenario)

@@ -19,22 +19,19 @@ class ClassifierLearner:
 
         A prior below the labeled share is not refused: a study assumes the wrong scenario or prior on purpose.
         """
-        from threadpoolctl import threadpool_limits
-
         from pulab.classifier.learning import learn  # scikit-learn takes a second to import
         from pulab.classifier.members import Diverged
         from pulab.classifier.options import Options
         from pulab.estimation.crossfit import as_seed
-        from pulab.estimation.ensemble import load_threaded_libraries
         from pulab.estimation.observations import Observations
+        from pulab.estimation.threads import one_thread
 
         terms = {"scenario": data.scenario, "prior": data.prior, "method": self.method}
         options = Options.checked(**terms, **self.parameters, **context.runtime._asdict())
         seed = as_seed(context.seeds.run)
         given = Observations.of_sample(data)
-        load_threaded_libraries()
         try:
-            with threadpool_limits(1):
+            with one_thread():
                 outcome = learn(given, options, seed)
         except Diverged:
             return Trained(score=lambda x: np.full(len(x), np.nan), diverged=True)

@@ -9,7 +9,6 @@ from scipy.special import expit, log_expit
 
 from pulab.classifier import members as fitting
 from pulab.classifier.fitted import About, Fitted
-from pulab.classifier.members import Progress
 from pulab.classifier.options import Options
 from pulab.core.checks import check_labeled_share
 from pulab.core.data import PUData
@@ -18,11 +17,12 @@ from pulab.core.scenarios import is_one_sample, population_logit, population_row
 from pulab.estimation import ensemble
 from pulab.estimation.calibration import Calibration
 from pulab.estimation.crossfit import Dealt, Folds, as_seed
-from pulab.estimation.ensemble import Ensemble, Members, Model
+from pulab.estimation.ensemble import Ensemble, Model
 from pulab.estimation.hidden import hidden_positives
 from pulab.estimation.observations import Observations
 from pulab.estimation.priors import PriorEstimate, estimate_from_folds
 from pulab.estimation.quality import Estimate, estimate_quality, has_signal
+from pulab.estimation.threads import Progress, one_thread, silently
 from pulab.tables.columns.layout import Field, Layout
 
 FEWEST_FOR_QUALITY = 10  # rows of each kind
@@ -44,24 +44,26 @@ def check_prior(options: Options, given: Observations) -> None:
         check_labeled_share(options.prior, share, options.scenario, 1 / len(given.labeled))  # a fold's is rounded
 
 
-def learn(given: Observations, options: Options, seed: int | None, progress: Progress = lambda step: None) -> Outcome:
+def learn(given: Observations, options: Options, seed: int | None, progress: Progress = silently) -> Outcome:
     """Without a seed the models are random, but the prior is not: the candidates of a search must share it."""
     dealt = Dealt(as_seed(None) if seed is None else seed, options.folds)
     folds = Folds.of(given, dealt, options.featurizer_for(given))
     members = fitting.fit_rankers(folds, options, progress)
+    by_kind = ensemble.held_out_by_kind(members, folds)
     estimate = None
     if options.prior == "auto" and not options.has_own_prior:
         progress("Estimating the prior")
-        estimate = _estimate_prior(given, folds, members, options, as_seed(0) if seed is None else seed)
+        estimate = _estimate_prior(given, folds, by_kind, options, as_seed(0) if seed is None else seed)
     prior = float(estimate.prior) if estimate else np.nan if options.prior == "auto" else options.prior
     data = replace(folds.data, assumed=options.scenario, prior=prior)
-    members |= fitting.fit_method(data, folds, options, progress)
-    propensities = members.pop("propensity", ())
+    of_method = fitting.fit_method(data, folds, options, progress)
+    propensities = of_method.pop("propensity", ())
+    members |= of_method
+    scores = np.column_stack([*(by_kind | ensemble.held_out_by_kind(of_method, folds)).values()])
 
     progress("Calibrating")
     held = replace(data.take(folds.held.rows), prior=float(_among_held(prior, data, folds)))
-    with ensemble.limited_threads(folds):
-        scores = ensemble.held_out_scores(members, folds)
+    with one_thread():
         calibration = Calibration.unchanged() if options.models_bias else Calibration.fit(scores, held)
     logits, if_unlabeled = _held_out_logits(calibration.logits(scores), propensities, folds, held)
     held = held.scored(logits)
@@ -85,7 +87,7 @@ def learn(given: Observations, options: Options, seed: int | None, progress: Pro
         names = map(str, given.kept or range(given.x.shape[1]))
         model.about["usual"] = (given.layout or Layout(tuple(map(Field, names)))).usual_values(given.x)
     if not options.models_bias:
-        with ensemble.limited_threads(folds):
+        with one_thread():
             model.about["quality"] = _quality(scores, data, folds, held, estimate)
     probabilities = np.full(len(data.rows), np.nan)
     probabilities[held.rows] = expit(if_unlabeled)
@@ -103,17 +105,22 @@ def _held_out_logits(
     return population_logit(calibrated, log_unlabeled, held.scenario), calibrated + log_unlabeled
 
 
-def _estimate_prior(given: Observations, folds: Folds, members: Members, options: Options, seed: int) -> PriorEstimate:
+def _estimate_prior(
+    given: Observations, folds: Folds, scores: dict[str, np.ndarray], options: Options, seed: int
+) -> PriorEstimate:
     """From the same folds and models whatever the other parameters, unless the user brings their own of those."""
     if options.estimator is not None:
-        return estimate_from_folds(folds, options.scenario, members=members)
+        return estimate_from_folds(folds, options.scenario, scores=scores["own"][:, None])
     usual = folds
     if folds.featurizer.preprocessor and not isinstance(given.x, np.ndarray):  # a sparse matrix was made dense
         usual = Folds.of(given, Dealt(seed))
     elif not (given.splits or folds.is_by_time) and (folds.seed, options.folds) != (seed, FOLDS):
         usual = folds.dealt_again(Dealt(seed))
-    has_usual_models = usual is folds and list(members) == ensemble.rankers_for(folds)
-    return estimate_from_folds(usual, options.scenario, members=members if has_usual_models else None)
+    kinds = ensemble.rankers_for(usual)
+    scores = scores if usual is folds else {}
+    missing = ensemble.fit_rankers([kind for kind in kinds if kind not in scores], usual)
+    scores = scores | ensemble.held_out_by_kind(missing, usual)
+    return estimate_from_folds(usual, options.scenario, scores=np.column_stack([scores[kind] for kind in kinds]))
 
 
 def _among_held(prior: Any, data: PUData, folds: Folds) -> Any:

@@ -3,22 +3,23 @@
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from pulab.classifier.options import Options
 from pulab.core.data import PUData
-from pulab.core.learner import Context, Seeds, Trained, check_trained, checked_scores
+from pulab.core.learner import Context, Learner, Seeds, Trained, check_trained, checked_scores
 from pulab.errors import InputError
-from pulab.estimation import ensemble, own
+from pulab.estimation import ensemble, own, trees
 from pulab.estimation.crossfit import Folds
 from pulab.estimation.ensemble import Members, Model
 from pulab.estimation.own import LiveModel
+from pulab.estimation.threads import Progress, meanwhile
 from pulab.methods.sealing import has_own_loop
 
 PROBE_ROWS = 5000
 SCORE_DEVIATION = 2
-Progress = Callable[[str], None]
 
 
 class Diverged(InputError):
@@ -30,35 +31,57 @@ def fit_rankers(folds: Folds, options: Options, progress: Progress) -> Members:
     if options.estimator is not None:
         progress(f"Fitting {type(options.estimator).__name__}")
         return {"own": own.cross_fit(options.estimator, folds)}
-    chosen = [kind for kind in ensemble.RANKERS if kind == options.method]
-    members = {}
-    for kind in ensemble.rankers_for(folds) if options.method == "auto" else chosen:
-        progress("Fitting the linear model" if kind == "linear" else "Fitting boosted trees")
-        members[kind] = ensemble.fit_ranker(kind, folds)
-    return members
+    if options.method == "trees":
+        return {"trees": trees.cross_fit(folds, progress)}
+    if options.method not in ("auto", "linear"):
+        return {}
+    if not _has_trees_in_a_blend(folds, options):
+        return _fit_linear(folds, progress)
+    with meanwhile(partial(trees.cross_fit, folds), progress) as growing:
+        linear = _fit_linear(folds, progress)
+        as_labeled = replace(folds.data, assumed="ss", prior=folds.data.labeled_share)
+        network = _train(
+            "the network", partial(options.ranking_learner, len(folds.blocks)), as_labeled, folds, options, progress
+        )
+    return linear | {"trees": growing.result()} | network
 
 
 def fit_method(data: PUData, folds: Folds, options: Options, progress: Progress) -> Members:
     """The PU method's models, if there is one, and its models of the chance of a label as "propensity"."""
-    if not (options.spec and folds.featurizer.preprocessor):
+    if not (options.spec and folds.featurizer.preprocessor) or _has_trees_in_a_blend(folds, options):
         return {}
+    return _train(options.spec.name, partial(options.learner, len(data.rows)), data, folds, options, progress)
+
+
+def _has_trees_in_a_blend(folds: Folds, options: Options) -> bool:
+    return options.method == "auto" and folds.is_table
+
+
+def _fit_linear(folds: Folds, progress: Progress) -> Members:
+    progress("Fitting the linear model")
+    return ensemble.fit_rankers(["linear"], folds)
+
+
+def _train(
+    name: str, make_learner: Callable[[], Learner], data: PUData, folds: Folds, options: Options, progress: Progress
+) -> Members:
     from pulab._support import hardware  # torch takes seconds to import
 
     runtime = hardware.resolve(options.device, options.precision)
     members = defaultdict(list)
     for number, (rows, _) in enumerate(folds.splits, 1):
-        progress(f"Training with {options.spec.name}, fold {number} of {len(folds.splits)}")
+        progress(f"Training {name}, fold {number} of {len(folds.splits)}")
         weights, batches = np.random.default_rng([folds.seed, *rows[:50]]).integers(2**32, size=2).tolist()
         context = Context(seeds=Seeds(folds.seed, weights, batches), runtime=runtime)
-        learner = options.learner(len(data.rows))
         sample = replace(folds.part(rows), assumed=data.assumed, prior=data.prior, groups=folds.blocks[rows])
         sample = sample.unweighted(batches)
+        learner = make_learner()
         is_users = options.spec is options.method and has_own_loop(learner)
         trained = learner.fit(sample.alone() if is_users else sample, context)
-        check_trained(trained, options.spec.name)
+        check_trained(trained, name)
         # Folds stop after different epochs, and so on different scales. One calibration must serve them all.
         probe = rows[:: 1 + len(rows) // PROBE_ROWS]
-        deviation = float(checked_scores(trained, data.x[probe], options.spec.name).std())
+        deviation = float(checked_scores(trained, data.x[probe], name).std())
         if trained.diverged or not np.isfinite(deviation):
             rate = options.training(len(data.rows)).learning_rate
             raise Diverged(f"training diverged at the learning rate {rate:g}; set a lower one")

@@ -8,6 +8,7 @@ from pydantic import Field, ValidationError, ValidationInfo, field_validator
 
 from pulab._support.schema import Count, Number, OneOrMore, TwoOrMore, explain
 from pulab.core.checks import as_prior
+from pulab.core.data import PUData
 from pulab.core.folds import FOLDS
 from pulab.core.learner import Learner, Params, Spec, split_id
 from pulab.core.scenarios import Scenario
@@ -15,16 +16,19 @@ from pulab.core.settings import Training
 from pulab.errors import InputError, suggest
 from pulab.estimation.inputs import Featurizer
 from pulab.estimation.observations import Observations
+from pulab.methods import NAIVE
 from pulab.methods.registry import SPECS
 from pulab.tables.frames import as_dense
 from pulab.training.algorithms.algorithm import Algorithm
-from pulab.training.learner import loss_spec
+from pulab.training.learner import LossLearner, loss_spec
 from pulab.training.method import Method
 
 METHOD_NAMES = ["auto", *(name for name, spec in SPECS.items() if "true_classes" not in spec.needs), "linear", "trees"]
 LABELED_PER_BATCH = 32
 PATIENCE = 8
 LEARNING_RATE = 1e-3
+# Beside trees a network adds little after its first epochs, and its log loss is smoother than a PU accuracy.
+BESIDE_TREES = {"patience": 3, "learning_rate": 3e-3}
 # Without early stopping, learning rate × steps × width is about that of the paper's protocol.
 DISTANCE = 30
 
@@ -164,6 +168,18 @@ class Options(NetworkParams):
     def learner(self, rows: int) -> Learner:
         assert self.spec
         return self.spec.learner(self.spec.params(**self.method_params or {}), self.training(rows))
+
+    def ranking_learner(self, rows: int) -> Learner:
+        """A network of labeled against unlabeled rows. It needs no prior, so it trains while the trees grow."""
+        settings = self.training(rows)
+        if not self.early_stopping:
+            return LossLearner(NAIVE, settings)
+        chosen = {} if self.learning_rate == "auto" else {"learning_rate": self.learning_rate}
+        return LossLearner(NAIVE, settings.model_copy(update=BESIDE_TREES | chosen), criterion=_log_likelihood)
+
+
+def _log_likelihood(scores: np.ndarray, held: PUData) -> float:
+    return -float(np.logaddexp(0, np.where(held.labeled, -scores, scores)).mean())
 
 
 def _spec_of(method: Spec | str) -> Spec | None:

@@ -1,18 +1,17 @@
 """Models that are fitted once for each fold, so that every row has a score from one that never saw it."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
 from scipy.special import log_expit, logsumexp
-from threadpoolctl import threadpool_limits
 
 from pulab.estimation import linear, trees
 from pulab.estimation.calibration import Calibration
 from pulab.estimation.crossfit import Folds
 from pulab.estimation.inputs import Inputs
 from pulab.estimation.own import LiveModel, OwnModel
+from pulab.estimation.threads import one_thread
 from pulab.tables.preprocessing import ROWS_PER_CHUNK
 from pulab.training.networks.frozen import FrozenMLP
 from pulab.training.networks.trees import Trees
@@ -20,7 +19,6 @@ from pulab.training.networks.trees import Trees
 Model = linear.Linear | Trees | FrozenMLP | OwnModel | LiveModel
 Members = dict[str, Sequence[Model]]  # by kind, a model for each fold
 RANKERS: dict[str, Callable[[Folds], Sequence[Model]]] = {"linear": linear.cross_fit, "trees": trees.cross_fit}
-FEWEST_ROWS_FOR_THREADS = 100_000
 
 
 class Ensemble(NamedTuple):
@@ -58,32 +56,26 @@ def held_out_scores(members: Members, folds: Folds, inputs: Inputs | None = None
     return sums[folds.held.rows] / folds.times_held[folds.held.rows, None]
 
 
+def held_out_by_kind(members: Members, folds: Folds) -> dict[str, np.ndarray]:
+    with one_thread():
+        return {kind: held_out_scores({kind: models}, folds)[:, 0] for kind, models in members.items()}
+
+
 def rankers_for(folds: Folds) -> list[str]:
     """Trees are slow and weak on embeddings."""
     return ["linear", "trees"] if folds.is_table else ["linear"]
 
 
-def fit_ranker(kind: str, folds: Folds) -> Sequence[Model]:
-    with limited_threads(folds):
-        return RANKERS[kind](folds)
+def fit_rankers(kinds: Sequence[str], folds: Folds) -> Members:
+    with one_thread():
+        return {kind: RANKERS[kind](folds) for kind in kinds}
 
 
-def labeled_logits(folds: Folds, members: Members | None = None) -> np.ndarray:
-    """The logit of P(labeled | x) for the held-out rows. It needs neither the prior nor the scenario."""
-    members = members or {kind: fit_ranker(kind, folds) for kind in rankers_for(folds)}
-    with limited_threads(folds):
-        scores = held_out_scores(members, folds)
+def labeled_logits(folds: Folds, scores: np.ndarray | None = None) -> np.ndarray:
+    """The logit of P(labeled | x) for the held-out rows. It needs neither the prior nor the scenario.
+
+    `scores` are their `held_out_scores`, if some models are fitted already.
+    """
+    with one_thread():
+        scores = held_out_scores(fit_rankers(rankers_for(folds), folds), folds) if scores is None else scores
         return Calibration.of_labels(scores, folds.held).logits(scores)
-
-
-def load_threaded_libraries() -> None:
-    """A limit on threads reaches only the libraries that are loaded."""
-    import sklearn.ensemble  # noqa: F401
-
-
-@contextmanager
-def limited_threads(folds: Folds) -> Iterator[None]:
-    """On small data threads gain little, and on a busy machine they wait for each other many times over."""
-    load_threaded_libraries()
-    with threadpool_limits(1, "blas" if len(folds.blocks) >= FEWEST_ROWS_FOR_THREADS else None):
-        yield

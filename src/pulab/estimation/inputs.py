@@ -70,6 +70,15 @@ class Featurizer(NamedTuple):
     def is_own(self) -> bool:
         return not (self.preprocessor or len(self.wide.columns))
 
+    @property
+    def tree_columns(self) -> tuple[np.ndarray, list[np.ndarray]]:
+        """Among the dense inputs, the places of the numbers and flags, and those of each category's levels."""
+        assert self.preprocessor
+        sizes = [len(levels) for levels in self.preprocessor.levels.values() if len(levels)]
+        numbers = self.preprocessor.width - sum(sizes)
+        first, *categories = np.split(np.arange(self.preprocessor.width), np.cumsum([numbers, *sizes])[:-1])
+        return first, categories
+
     def transform(self, x: Any) -> Inputs:
         nothing = np.empty((count_rows(x), 0), np.float32)
         if self.is_own:

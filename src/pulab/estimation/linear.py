@@ -12,6 +12,7 @@ from pulab.estimation.inputs import Inputs
 INVERSE_PENALTIES = np.logspace(0, 6, 10)  # scikit-learn's C, times the number of rows
 # A sparse column has a small gradient, which would pass for convergence.
 TOLERANCE = {"dense": 1e-3, "sparse": 2e-5}
+UNCHECKED = {"assume_finite": True, "skip_parameter_validation": True}
 
 
 class Linear(NamedTuple):
@@ -26,6 +27,7 @@ class Linear(NamedTuple):
 
 def cross_fit(folds: Folds) -> list[Linear]:
     """Weaken the penalty for as long as that lowers the loss on the held-out rows of all folds together."""
+    from sklearn import config_context
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.linear_model import LogisticRegression
 
@@ -42,7 +44,7 @@ def cross_fit(folds: Folds) -> list[Linear]:
         loss = 0.0
         for regression, (train, held) in zip(regressions, folds.splits, strict=True):
             _penalise(regression, inverse_penalty / len(train))
-            with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            with warnings.catch_warnings(action="ignore", category=ConvergenceWarning), config_context(**UNCHECKED):
                 regression.fit(x[train], data.labeled[train], folds.part(train).relative_weight)
             models.append(Linear(regression.coef_[0].astype(float), regression.intercept_.astype(float)))
             margins = np.where(data.labeled[held], 1, -1) * models[-1].score(inputs.take(held))

@@ -26,12 +26,13 @@ from pulab.core.scenarios import (
 from pulab.core.settings import PRIOR_ESTIMATORS, PriorEstimator
 from pulab.errors import InputError, suggest
 from pulab.estimation.crossfit import Folds
-from pulab.estimation.ensemble import Members, labeled_logits, limited_threads
+from pulab.estimation.ensemble import labeled_logits
 from pulab.estimation.likelihood import HIGHEST_SHARE, LOWEST_SHARE, Histogram, Likelihood
 from pulab.estimation.mixtures.dedpul import dedpul
 from pulab.estimation.mixtures.km2 import km2
 from pulab.estimation.mixtures.tice import tice
 from pulab.estimation.quality import NORMAL_95, Estimate, has_signal
+from pulab.estimation.threads import one_thread
 
 RESAMPLES = 1000
 HALVES = 12
@@ -114,13 +115,13 @@ def estimate_prior(
 
 
 def estimate_from_folds(
-    folds: Folds, scenario: Scenario, method: PriorEstimator = "likelihood", members: Members | None = None
+    folds: Folds, scenario: Scenario, method: PriorEstimator = "likelihood", scores: np.ndarray | None = None
 ) -> PriorEstimate:
-    logits = labeled_logits(folds, members)
+    logits = labeled_logits(folds, scores)
     held = folds.held.scored(logits)
     histogram = Histogram.of(logits, held)
     rng = np.random.default_rng(folds.seed)
-    with limited_threads(folds):
+    with one_thread():
         found = OF_HISTOGRAMS[method](histogram, rng) if method in OF_HISTOGRAMS else _by_halves(method, folds, logits)
     shares = np.clip(found, LOWEST_SHARE, HIGHEST_SHARE)
     if not has_signal(logits, held):
@@ -154,7 +155,7 @@ def share_by(method: str, folds: Folds, logits: np.ndarray) -> float:
     """α alone, for a study's `given_prior`. "estimated" is the likelihood's peak, wherever that lies."""
     histogram = Histogram.of(logits, folds.held.scored(logits))
     rng = np.random.default_rng(folds.seed)
-    with limited_threads(folds):
+    with one_thread():
         if method == "estimated":
             return Likelihood(histogram).peak
         if method in OF_HISTOGRAMS:

@@ -1,84 +1,92 @@
-"""Boosted trees of labeled against unlabeled rows."""
+"""Boosted trees of labeled against unlabeled rows, grown by LightGBM."""
 
-from functools import cache
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
 
-from pulab.core.data import PUData
 from pulab.estimation.crossfit import Folds
-from pulab.training.networks.trees import LEAF, Trees, nodes_of
+from pulab.estimation.lightgbm_text import trees_from_text
+from pulab.estimation.threads import Progress, cores, silently
+from pulab.training.networks.trees import Trees
 
 MOST_TREES = 500
 PATIENCE = 20
+TREES_A_ROUND = 10
+TREES_A_REPORT = 50
 LABELED_PER_LEAF = 5
+FIXED = {
+    "objective": "binary",
+    "learning_rate": 0.1,
+    "lambda_l2": 3,
+    "feature_fraction_bynode": 0.5,
+    "use_missing": False,  # gaps are filled and flagged already
+    "feature_pre_filter": False,
+    "force_col_wise": True,  # it would else choose by a timing
+    # The folds are what runs in parallel. So sums keep their order, and no OpenMP team meets one of torch's.
+    "num_threads": 1,
+    "verbosity": -1,
+}
 
 
-def cross_fit(folds: Folds) -> list[Trees]:
-    """All folds keep the same number of trees: one chosen for each would fit its held-out rows."""
-    data = folds.data
-    settings = {
-        "learning_rate": 0.08,
-        "max_leaf_nodes": int(np.clip(np.sqrt(data.labeled.sum()) / 2, 4, 48)),
-        "min_samples_leaf": int(np.clip(LABELED_PER_LEAF / data.labeled.mean(), 1, max(1, len(data.x) / 50))),
-        "max_features": 0.5,
-        "n_iter_no_change": PATIENCE,
-        "random_state": folds.seed,
+def cross_fit(folds: Folds, progress: Progress = silently) -> list[Trees]:
+    """The folds grow side by side, and keep one number of trees: one chosen for each would fit its held-out rows."""
+    numbers, categories = folds.featurizer.tree_columns
+    boosters = _boosters(folds, numbers, categories)
+    losses: list[float] = []
+    with ThreadPoolExecutor(cores(), initializer=_silence) as threads:
+        while not losses or len(losses) < min(MOST_TREES, np.argmin(losses) + PATIENCE):
+            if len(losses) % TREES_A_REPORT == 0:
+                progress(f"Growing boosted trees{f', {len(losses)} so far' if losses else ''}")
+            by_fold = list(threads.map(_grow, boosters))
+            losses.extend(np.sum(by_fold, axis=0))
+    count = 1 + int(np.argmin(losses))
+    return [trees_from_text(booster.model_to_string(count), numbers, categories) for booster in boosters]
+
+
+def _boosters(folds: Folds, numbers: np.ndarray, categories: list[np.ndarray]) -> list[Any]:
+    import lightgbm
+
+    rows = np.unique(np.concatenate([part for split in folds.splits for part in split]))
+    labeled = folds.data.labeled[rows]
+    rarer = min(labeled.sum(), (~labeled).sum())
+    settings = FIXED | {
+        "num_leaves": int(np.clip(np.sqrt(labeled.sum()) / 2, 4, 48)),
+        "min_data_in_leaf": int(np.clip(LABELED_PER_LEAF * len(rows) / rarer, 1, max(1, len(rows) / 50))),
+        "seed": folds.seed % 2**31,
     }
-    boost, export = (_by_histograms, export_histograms) if can_export_histograms() else (_exactly, export_exact)
-    boosted = [boost(folds.part(train), folds.part(held), settings) for train, held in folds.splits]
-    count = max(1, int(np.median([best for _, best in boosted])))
-    return [export(booster, count) for booster, _ in boosted]
+    table = _with_codes(folds.data.x, rows, numbers, categories)
+    coded = list(range(len(numbers), table.shape[1]))
+    binned = lightgbm.Dataset(table, labeled, categorical_feature=coded, params=settings).construct()
+
+    def side(chosen: np.ndarray) -> Any:
+        part = binned.subset(rows.searchsorted(np.sort(chosen))).construct()
+        return part.set_weight(folds.part(np.sort(chosen)).relative_weight)
+
+    boosters = [lightgbm.Booster(settings, side(train)) for train, _ in folds.splits]
+    for booster, (_, held) in zip(boosters, folds.splits, strict=True):
+        if len(held):
+            booster.add_valid(side(held), "held")
+    return boosters
 
 
-def _by_histograms(train: PUData, held: PUData, settings: dict[str, Any]) -> tuple[Any, int]:
-    """The booster, and its best number of trees."""
-    from sklearn.ensemble import HistGradientBoostingClassifier
-
-    booster = HistGradientBoostingClassifier(max_iter=MOST_TREES, l2_regularization=3, early_stopping=True, **settings)
-    validation = {"X_val": held.x[held.rows], "y_val": held.labeled, "sample_weight_val": held.weight}
-    booster.fit(train.x[train.rows], train.labeled, train.relative_weight, **validation)
-    return booster, int(np.argmax(booster.validation_score_))
+def _with_codes(x: np.ndarray, rows: np.ndarray, numbers: np.ndarray, categories: list[np.ndarray]) -> np.ndarray:
+    """The numbers, and then each category as the place of its one-hot column, from 1. Any other level is 0."""
+    codes = [x[np.ix_(rows, levels)] @ np.arange(1, len(levels) + 1, dtype=x.dtype) for levels in categories]
+    return np.column_stack([x[np.ix_(rows, numbers)], *codes])
 
 
-def export_histograms(booster: Any, count: int) -> Trees:
-    """The first `count` trees. scikit-learn has no public form of them."""
-    trees = [predictor.nodes for (predictor,) in booster._predictors[:count]]
-    sizes = [len(tree) for tree in trees]
-    roots = np.cumsum([0, *sizes[:-1]])
-    nodes = np.concatenate(trees)
-    return Trees(
-        roots,
-        np.where(nodes["is_leaf"], LEAF, nodes["feature_idx"]),
-        np.where(nodes["is_leaf"], nodes["value"], nodes["num_threshold"]),
-        np.column_stack([nodes["left"], nodes["right"]]) + np.repeat(roots, sizes)[:, None],
-        booster._baseline_prediction.ravel(),
-    )
+def _silence() -> None:
+    """LightGBM keeps its verbosity for each thread, and takes it from the parameters that it last read there."""
+    import lightgbm
+
+    lightgbm.Dataset(np.zeros((1, 1)), params=FIXED).construct()
 
 
-@cache
-def can_export_histograms() -> bool:
-    """Whether this scikit-learn still keeps them as we know them. If not, its slower, public booster is used."""
-    from sklearn.ensemble import HistGradientBoostingClassifier
-
-    x = np.random.default_rng(0).random((100, 2), np.float32)
-    booster = HistGradientBoostingClassifier(max_iter=2).fit(x, x.sum(axis=1) > 0.8)
-    try:
-        return bool(np.allclose(export_histograms(booster, 2).score(x), booster.decision_function(x)))
-    except (AttributeError, IndexError, TypeError, ValueError):
-        return False
-
-
-def _exactly(train: PUData, held: PUData, settings: dict[str, Any]) -> tuple[Any, int]:
-    from sklearn.ensemble import GradientBoostingClassifier
-
-    options = settings | {"n_iter_no_change": None, "max_depth": None, "n_estimators": MOST_TREES // 2, "init": "zero"}
-    booster = GradientBoostingClassifier(**options).fit(train.x[train.rows], train.labeled, train.relative_weight)
-    stages = booster.staged_decision_function(held.x[held.rows])
-    losses = [np.logaddexp(0, np.where(held.labeled, -1, 1) * scores.ravel()) @ held.weights for scores in stages]
-    return booster, 1 + int(np.argmin(losses))
-
-
-def export_exact(booster: Any, count: int) -> Trees:
-    trees = [nodes_of(model.tree_, model.tree_.value[:, 0, 0]) for (model,) in booster.estimators_[:count]]
-    return Trees.mean_of(trees, threshold=0).scaled(booster.learning_rate * len(trees))
+def _grow(booster: Any) -> list[float]:
+    """A round of trees, and the held-out loss after each."""
+    losses = []
+    for _ in range(TREES_A_ROUND):
+        booster.update()
+        losses.append(sum(result[2] for result in booster.eval_valid()))
+    return losses

@@ -5,10 +5,10 @@ from pulab.core.learner import Spec
 
 SPEC = Spec(
     name="trees",
-    version=2,
+    version=3,
     title="Trees",
     citation="pulab, after Elkan & Noto (2008)",
     learner=lambda params, settings: ClassifierLearner("trees"),
     needs=frozenset({"prior", "raw_columns"}),
-    cost=2,
+    cost=1,
 )
