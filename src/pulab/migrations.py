@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 # Today's formats.
 RESULTS = 4
 STORED_RUN = 1
-CLASSIFIER_MODEL = 3
+CLASSIFIER_MODEL = 4
 RUN_MODEL = 1
 
 # The columns of runs.csv that later formats added, with what held in every run before them.

@@ -287,9 +287,9 @@ def test_exported_trees_score_as_lightgbm_does():
     settings = trees.FIXED | {"min_data_per_group": 10, "num_leaves": 12}
     booster = lightgbm.train(settings, lightgbm.Dataset(table, s, categorical_feature=[2, 3]), 20)
     one_hot = np.column_stack([numbers, codes[:, :1] == np.arange(1, 41), codes[:, 1:] == [1, 2]]).astype(np.float32)
-    exported = trees_from_text(booster.model_to_string(7), np.arange(2), [np.arange(2, 42), np.arange(42, 44)])
+    exported = trees_from_text(booster.model_to_string(7), np.array([40, 2]))
     assert exported.score(one_hot) == pytest.approx(booster.predict(table, raw_score=True, num_iteration=7))
-    assert (exported.feature > 34).any()  # a set of levels that takes two words
+    assert exported.goes_left[:, 32:].any()  # a set of levels that takes two words
 
 
 def test_the_number_of_cores_changes_nothing(fitted, monkeypatch, capfd):

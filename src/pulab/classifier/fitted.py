@@ -22,9 +22,15 @@ from pulab.estimation.quality import Estimate, impossible
 from pulab.tables.columns.layout import Field, Layout
 from pulab.tables.preprocessing import Preprocessor
 from pulab.training.networks.frozen import FrozenMLP
-from pulab.training.networks.trees import Trees
+from pulab.training.networks.trees import CategoryTrees, Trees
 
-KINDS: dict[str, Any] = {"linear": Linear, "trees": Trees, "network": FrozenMLP, "propensity": FrozenMLP}
+KINDS: dict[str, Any] = {
+    "linear": Linear,
+    "boosted": CategoryTrees,
+    "trees": Trees,
+    "network": FrozenMLP,
+    "propensity": FrozenMLP,
+}
 OWN_KINDS: dict[str, Any] = {"own": OwnModel, "live": LiveModel}
 Rows = Literal["new", "unlabeled"]
 

@@ -32,7 +32,7 @@ def fit_rankers(folds: Folds, options: Options, progress: Progress) -> Members:
         progress(f"Fitting {type(options.estimator).__name__}")
         return {"own": own.cross_fit(options.estimator, folds)}
     if options.method == "trees":
-        return {"trees": trees.cross_fit(folds, progress)}
+        return {"boosted": trees.cross_fit(folds, progress)}
     if options.method not in ("auto", "linear"):
         return {}
     if not _has_trees_in_a_blend(folds, options):
@@ -43,7 +43,7 @@ def fit_rankers(folds: Folds, options: Options, progress: Progress) -> Members:
         network = _train(
             "the network", partial(options.ranking_learner, len(folds.blocks)), as_labeled, folds, options, progress
         )
-    return linear | {"trees": growing.result()} | network
+    return linear | {"boosted": growing.result()} | network
 
 
 def fit_method(data: PUData, folds: Folds, options: Options, progress: Progress) -> Members:

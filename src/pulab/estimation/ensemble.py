@@ -14,11 +14,11 @@ from pulab.estimation.own import LiveModel, OwnModel
 from pulab.estimation.threads import one_thread
 from pulab.tables.preprocessing import ROWS_PER_CHUNK
 from pulab.training.networks.frozen import FrozenMLP
-from pulab.training.networks.trees import Trees
+from pulab.training.networks.trees import CategoryTrees, Trees
 
-Model = linear.Linear | Trees | FrozenMLP | OwnModel | LiveModel
+Model = linear.Linear | Trees | CategoryTrees | FrozenMLP | OwnModel | LiveModel
 Members = dict[str, Sequence[Model]]  # by kind, a model for each fold
-RANKERS: dict[str, Callable[[Folds], Sequence[Model]]] = {"linear": linear.cross_fit, "trees": trees.cross_fit}
+RANKERS: dict[str, Callable[[Folds], Sequence[Model]]] = {"linear": linear.cross_fit, "boosted": trees.cross_fit}
 
 
 class Ensemble(NamedTuple):
@@ -63,7 +63,7 @@ def held_out_by_kind(members: Members, folds: Folds) -> dict[str, np.ndarray]:
 
 def rankers_for(folds: Folds) -> list[str]:
     """Trees are slow and weak on embeddings."""
-    return ["linear", "trees"] if folds.is_table else ["linear"]
+    return ["linear", "boosted"] if folds.is_table else ["linear"]
 
 
 def fit_rankers(kinds: Sequence[str], folds: Folds) -> Members:

@@ -71,13 +71,10 @@ class Featurizer(NamedTuple):
         return not (self.preprocessor or len(self.wide.columns))
 
     @property
-    def tree_columns(self) -> tuple[np.ndarray, list[np.ndarray]]:
-        """Among the dense inputs, the places of the numbers and flags, and those of each category's levels."""
+    def levels(self) -> np.ndarray:
+        """The number of one-hot columns of each category, with which the dense inputs end."""
         assert self.preprocessor
-        sizes = [len(levels) for levels in self.preprocessor.levels.values() if len(levels)]
-        numbers = self.preprocessor.width - sum(sizes)
-        first, *categories = np.split(np.arange(self.preprocessor.width), np.cumsum([numbers, *sizes])[:-1])
-        return first, categories
+        return np.array([len(levels) for levels in self.preprocessor.levels.values() if len(levels)], int)
 
     def transform(self, x: Any) -> Inputs:
         nothing = np.empty((count_rows(x), 0), np.float32)

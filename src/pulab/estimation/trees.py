@@ -8,7 +8,7 @@ import numpy as np
 from pulab.estimation.crossfit import Folds
 from pulab.estimation.lightgbm_text import trees_from_text
 from pulab.estimation.threads import Progress, cores, silently
-from pulab.training.networks.trees import Trees
+from pulab.training.networks.trees import CategoryTrees, with_codes
 
 MOST_TREES = 500
 PATIENCE = 20
@@ -29,10 +29,10 @@ FIXED = {
 }
 
 
-def cross_fit(folds: Folds, progress: Progress = silently) -> list[Trees]:
+def cross_fit(folds: Folds, progress: Progress = silently) -> list[CategoryTrees]:
     """The folds grow side by side, and keep one number of trees: one chosen for each would fit its held-out rows."""
-    numbers, categories = folds.featurizer.tree_columns
-    boosters = _boosters(folds, numbers, categories)
+    levels = folds.featurizer.levels
+    boosters = _boosters(folds, levels)
     losses: list[float] = []
     with ThreadPoolExecutor(cores(), initializer=_silence) as threads:
         while not losses or len(losses) < min(MOST_TREES, np.argmin(losses) + PATIENCE):
@@ -41,10 +41,10 @@ def cross_fit(folds: Folds, progress: Progress = silently) -> list[Trees]:
             by_fold = list(threads.map(_grow, boosters))
             losses.extend(np.sum(by_fold, axis=0))
     count = 1 + int(np.argmin(losses))
-    return [trees_from_text(booster.model_to_string(count), numbers, categories) for booster in boosters]
+    return [trees_from_text(booster.model_to_string(count), levels) for booster in boosters]
 
 
-def _boosters(folds: Folds, numbers: np.ndarray, categories: list[np.ndarray]) -> list[Any]:
+def _boosters(folds: Folds, levels: np.ndarray) -> list[Any]:
     import lightgbm
 
     rows = np.unique(np.concatenate([part for split in folds.splits for part in split]))
@@ -55,8 +55,8 @@ def _boosters(folds: Folds, numbers: np.ndarray, categories: list[np.ndarray]) -
         "min_data_in_leaf": int(np.clip(LABELED_PER_LEAF * len(rows) / rarer, 1, max(1, len(rows) / 50))),
         "seed": folds.seed % 2**31,
     }
-    table = _with_codes(folds.data.x, rows, numbers, categories)
-    coded = list(range(len(numbers), table.shape[1]))
+    table = with_codes(folds.data.x[rows], levels)
+    coded = list(range(table.shape[1] - len(levels), table.shape[1]))
     binned = lightgbm.Dataset(table, labeled, categorical_feature=coded, params=settings).construct()
 
     def side(chosen: np.ndarray) -> Any:
@@ -68,12 +68,6 @@ def _boosters(folds: Folds, numbers: np.ndarray, categories: list[np.ndarray]) -
         if len(held):
             booster.add_valid(side(held), "held")
     return boosters
-
-
-def _with_codes(x: np.ndarray, rows: np.ndarray, numbers: np.ndarray, categories: list[np.ndarray]) -> np.ndarray:
-    """The numbers, and then each category as the place of its one-hot column, from 1. Any other level is 0."""
-    codes = [x[np.ix_(rows, levels)] @ np.arange(1, len(levels) + 1, dtype=x.dtype) for levels in categories]
-    return np.column_stack([x[np.ix_(rows, numbers)], *codes])
 
 
 def _silence() -> None:

@@ -11,6 +11,8 @@ from pulab._support.compiling import compiled
 from pulab.training.networks.frozen import archive_of, parts_of
 
 LEAF = -1
+NO_SETS = np.empty((0, 0), bool)
+ROWS_A_BLOCK = 256  # they and one tree fit in the cache
 
 
 class Trees(NamedTuple):
@@ -23,7 +25,7 @@ class Trees(NamedTuple):
     bias: np.ndarray
 
     def score(self, x: np.ndarray) -> np.ndarray:
-        return _walk(x, self.roots, self.feature, self.value, self.children) + self.bias
+        return _walk(x, self.roots, self.feature, self.value, self.children, x.shape[1], NO_SETS) + self.bias
 
     @classmethod
     def mean_of(cls, trees: Sequence[tuple[np.ndarray, np.ndarray, np.ndarray]], threshold: float) -> Self:
@@ -37,6 +39,29 @@ class Trees(NamedTuple):
     def scaled(self, factor: float) -> Self:
         value = np.where(self.feature == LEAF, factor * self.value, self.value)
         return self._replace(value=value, bias=factor * self.bias)
+
+
+class CategoryTrees(NamedTuple):
+    """`Trees` that split a category by a set of its levels. Their features are those of `with_codes`."""
+
+    roots: np.ndarray
+    feature: np.ndarray
+    value: np.ndarray  # where the feature is a category, a row of `goes_left`
+    children: np.ndarray
+    bias: np.ndarray
+    levels: np.ndarray  # their number, for each category
+    goes_left: np.ndarray  # by code
+
+    def score(self, x: np.ndarray) -> np.ndarray:
+        table = with_codes(x, self.levels)
+        numbers = table.shape[1] - len(self.levels)
+        return _walk(table, self.roots, self.feature, self.value, self.children, numbers, self.goes_left) + self.bias
+
+
+def with_codes(x: np.ndarray, levels: np.ndarray) -> np.ndarray:
+    """`x` ends in one-hot categories of so many `levels`. Each becomes the place of its 1, from 1, or else 0."""
+    numbers, *categories = np.split(x, x.shape[1] - levels[::-1].cumsum()[::-1], axis=1)
+    return np.column_stack([numbers, *(hot @ np.arange(1, hot.shape[1] + 1, dtype=x.dtype) for hot in categories)])
 
 
 def nodes_of(tree: Any, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -65,17 +90,40 @@ class FrozenForest:
         return {"trees": self.trees.scaled(scale)}
 
 
-@compiled(boundscheck=True)  # the arrays may come from a file
-def _walk(x: np.ndarray, roots: np.ndarray, feature: np.ndarray, value: np.ndarray, children: np.ndarray) -> np.ndarray:
+@compiled(boundscheck=True, nogil=True)  # the arrays may come from a file
+def _walk(
+    x: np.ndarray,
+    roots: np.ndarray,
+    feature: np.ndarray,
+    value: np.ndarray,
+    children: np.ndarray,
+    numbers: int,
+    goes_left: np.ndarray,
+) -> np.ndarray:
+    """A block's rows go down a tree level by level, so that the processor need not wait for one row's next node."""
     scores = np.zeros(len(x))
-    for start in range(0, len(x), 256):  # these rows and one tree fit in the cache
+    nodes = np.empty(ROWS_A_BLOCK, np.uint32)
+    moving = np.empty(ROWS_A_BLOCK, np.uint32)
+    for start in range(0, len(x), ROWS_A_BLOCK):
+        block = x[start : start + ROWS_A_BLOCK]
         for root in roots:
-            for row in range(start, min(start + 256, len(x))):
-                node = root
-                parent = -1
-                while feature[node] != LEAF and node > parent:
-                    parent = node
-                    goes_right = x[row, feature[node]] > value[node]
-                    node = children[node, int(goes_right)]
-                scores[row] += value[node]
+            for row in range(len(block)):
+                nodes[row] = root
+                moving[row] = row
+            count = len(block) if feature[root] != LEAF else 0
+            while count:
+                still = 0
+                for place in range(count):
+                    row = moving[place]
+                    node = nodes[row]
+                    cell = block[row, np.uint32(feature[node])]
+                    goes_right = cell > value[node]
+                    if feature[node] >= numbers:
+                        goes_right = not goes_left[np.uint32(value[node]), np.uint32(cell)]
+                    child = nodes[row] = np.uint32(children[node, np.uint32(goes_right)])
+                    moving[still] = row
+                    still += (feature[child] != LEAF) & (child > node)
+                count = still
+            for row in range(len(block)):
+                scores[start + row] += value[nodes[row]]
     return scores
