@@ -50,13 +50,15 @@ def test_km2s_distances_are_those_of_a_general_solver():
 
 
 @pytest.mark.parametrize(
-    "method, scenario, errors",
-    [("km2", "ss", (-0.04, 0.04)), ("dedpul", "cc", (-0.07, 0)), ("tice", "ss", (-0.04, 0.07))],
+    "method, scenario, errors, samples",
+    [("km2", "ss", (-0.04, 0.04), 1), ("dedpul", "cc", (-0.07, 0), 3), ("tice", "ss", (-0.04, 0.07), 1)],
 )
-def test_estimate_prior_offers_them_with_an_interval(method, scenario, errors):
+def test_estimate_prior_offers_them_with_an_interval(method, scenario, errors, samples):
     """DEDPUL stops at the first peak of a noisy ratio, so it errs low. TIcE's bound on c tends to err high."""
-    data = pu_gaussians(scenario, rows=1500, distance=7)
-    estimate = estimate_prior(data.x, data.s, scenario=scenario, method=method, random_state=0)
-    truth = data.y.mean() if scenario == "ss" else data.y[data.s == 0].mean()
-    assert errors[0] < estimate.prior - truth < errors[1]
-    assert estimate.interval[0] < estimate.prior < estimate.interval[1] < estimate.interval[0] + 0.25
+    found = []
+    for seed in range(samples):
+        data = pu_gaussians(scenario, rows=1500, distance=7, seed=seed)
+        estimate = estimate_prior(data.x, data.s, scenario=scenario, method=method, random_state=0)
+        found.append(estimate.prior - (data.y.mean() if scenario == "ss" else data.y[data.s == 0].mean()))
+        assert estimate.interval[0] < estimate.prior < estimate.interval[1] < estimate.interval[0] + 0.25
+    assert errors[0] < np.mean(found) < errors[1]

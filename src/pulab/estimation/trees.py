@@ -35,7 +35,7 @@ def cross_fit(folds: Folds, progress: Progress = silently) -> list[CategoryTrees
     boosters = _boosters(folds, levels)
     losses: list[float] = []
     with ThreadPoolExecutor(cores(), initializer=_silence) as threads:
-        while not losses or len(losses) < min(MOST_TREES, np.argmin(losses) + PATIENCE):
+        while not losses or len(losses) < min(MOST_TREES, int(np.argmin(losses)) + PATIENCE):
             if len(losses) % TREES_A_REPORT == 0:
                 progress(f"Growing boosted trees{f', {len(losses)} so far' if losses else ''}")
             by_fold = list(threads.map(_grow, boosters))
@@ -60,7 +60,7 @@ def _boosters(folds: Folds, levels: np.ndarray) -> list[Any]:
     binned = lightgbm.Dataset(table, labeled, categorical_feature=coded, params=settings).construct()
 
     def side(chosen: np.ndarray) -> Any:
-        part = binned.subset(rows.searchsorted(np.sort(chosen))).construct()
+        part = binned.subset(rows.searchsorted(np.sort(chosen)).tolist()).construct()
         return part.set_weight(folds.part(np.sort(chosen)).relative_weight)
 
     boosters = [lightgbm.Booster(settings, side(train)) for train, _ in folds.splits]
