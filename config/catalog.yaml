@@ -258,3 +258,132 @@ banknote:
   positive: [first]  # the larger class
   expect: {rows: 1097, prior: 0.56}
   training: *small
+
+# Natural labels: `s` is the label as it was observed, and `y` a later or independent truth.
+
+kepler:
+  title: Kepler
+  kind: tabular
+  files:
+    2013.csv: https://raw.githubusercontent.com/zhuww/planetserver/40c392814c8949d464806b38a13af0cf245f7189/cumulative.csv
+    2025.csv: https://raw.githubusercontent.com/labib116/Nasa-Space-Apps-Challenge/1f5af86e12539e00029cf38ab7a7fc53dece4fdd/cumulative.csv
+  adapter: kepler
+  features: [koi_period, koi_depth, koi_duration, koi_impact, koi_incl, koi_sma, koi_dor, koi_ror, koi_prad, koi_teq,
+             koi_steff, koi_slogg, koi_srad, n_koi]
+  group: meta_star
+  label: "y"
+  positive: [1]
+  labeled: s
+  scenario: ss
+  checksum: "cd9a8bc1c88d175cf218"
+  training: *small
+
+nhanes_hypertension:
+  title: Hypertension
+  kind: tabular
+  files:
+    nhanes_data.rda: https://raw.githubusercontent.com/jhs-hwg/cardioStatsUSA/4416809deeee127e167c33cb20ee2c7216ef48a6/data/nhanes_data.rda
+  adapter: nhanes_hypertension
+  features: [svy_year, demo_age_years, demo_gender, demo_race, demo_pregnant, cc_smoke, cc_bmi, cc_diabetes, cc_ckd,
+             cc_acr, cc_egfr, cc_hba1c, cc_cvd_mi, cc_cvd_chd, cc_cvd_stroke, cc_cvd_hf]
+  label: "y"
+  positive: [1]
+  labeled: s
+  scenario: ss
+  checksum: "d91818d88a79e4734705"
+  training: *large
+
+coat:
+  title: Coat
+  kind: tabular
+  files:
+    train.ascii: https://raw.githubusercontent.com/DongHande/AutoDebias/39101ad5a67194ef3828268102cf9b23487cb759/datasets/coat/train.ascii
+    test.ascii: https://raw.githubusercontent.com/DongHande/AutoDebias/39101ad5a67194ef3828268102cf9b23487cb759/datasets/coat/test.ascii
+    user_features.ascii: https://raw.githubusercontent.com/DongHande/AutoDebias/39101ad5a67194ef3828268102cf9b23487cb759/datasets/coat/user_item_features/user_features.ascii
+    user_features_map.txt: https://raw.githubusercontent.com/DongHande/AutoDebias/39101ad5a67194ef3828268102cf9b23487cb759/datasets/coat/user_item_features/user_features_map.txt
+    item_features.ascii: https://raw.githubusercontent.com/DongHande/AutoDebias/39101ad5a67194ef3828268102cf9b23487cb759/datasets/coat/user_item_features/item_features.ascii
+    item_features_map.txt: https://raw.githubusercontent.com/DongHande/AutoDebias/39101ad5a67194ef3828268102cf9b23487cb759/datasets/coat/user_item_features/item_features_map.txt
+  adapter: coat
+  features: [user_gender, user_age, user_location, user_fashioninterest, item_gender, item_jackettype, item_color,
+             item_onfrontpage, user, item]
+  label: "y"
+  positive: [1]
+  labeled: s
+  scenario: ss
+  checksum: "a79ac8703e5d7cd96d8f"
+  training: *large
+
+bc5cdr:
+  title: BC5CDR
+  kind: text
+  files:
+    train.txt: https://raw.githubusercontent.com/kangISU/Conf-MPU-DS-NER/4cba033619b66d7b76010cfa2dad43574726bc17/data/BC5CDR_Dict_1.0/train.ALL.txt
+    test.txt: https://raw.githubusercontent.com/kangISU/Conf-MPU-DS-NER/4cba033619b66d7b76010cfa2dad43574726bc17/data/BC5CDR_Dict_1.0/test_distant_labeling.txt
+  adapter: bc5cdr
+  features: word
+  label: "y"
+  positive: [1]
+  labeled: s
+  scenario: ss
+  checksum: "e8de58fdecc64f3eeeee"
+  training: *large
+
+# In each of three regions, the four species with the most sightings.
+
+awt06: &awt06
+  title: AWT06
+  kind: tabular
+  adapter: species
+  label: "y"
+  positive: [1]
+  labeled: s
+  scenario: cc
+  training: *large
+  files:
+    presence.rds: https://raw.githubusercontent.com/rspatial/disdat/d0bbc328a46aaf5ba70793f4450dfdd8424abeef/inst/extdata/AWTtrain_po.rds
+    background.rds: https://raw.githubusercontent.com/rspatial/disdat/d0bbc328a46aaf5ba70793f4450dfdd8424abeef/inst/extdata/AWTtrain_bg.rds
+    sites.rds: https://raw.githubusercontent.com/rspatial/disdat/d0bbc328a46aaf5ba70793f4450dfdd8424abeef/inst/extdata/AWTtest_env_bird.rds
+    survey.rds: https://raw.githubusercontent.com/rspatial/disdat/d0bbc328a46aaf5ba70793f4450dfdd8424abeef/inst/extdata/AWTtest_pa_bird.rds
+  subset: awt06
+  checksum: "ad8415c4b98880048d85"
+awt15: {<<: *awt06, title: AWT15, subset: awt15, checksum: "916b3484d282afb36c69"}
+awt18: {<<: *awt06, title: AWT18, subset: awt18, checksum: "1e5061e4425b03c3461a"}
+awt08: {<<: *awt06, title: AWT08, subset: awt08, checksum: "97d97d0eb480f9a72223"}
+
+nsw09: &nsw09
+  <<: *awt06
+  title: NSW09
+  files: &nsw
+    presence.rds: https://raw.githubusercontent.com/rspatial/disdat/d0bbc328a46aaf5ba70793f4450dfdd8424abeef/inst/extdata/NSWtrain_po.rds
+    background.rds: https://raw.githubusercontent.com/rspatial/disdat/d0bbc328a46aaf5ba70793f4450dfdd8424abeef/inst/extdata/NSWtrain_bg.rds
+    sites.rds: https://raw.githubusercontent.com/rspatial/disdat/d0bbc328a46aaf5ba70793f4450dfdd8424abeef/inst/extdata/NSWtest_env_db.rds
+    survey.rds: https://raw.githubusercontent.com/rspatial/disdat/d0bbc328a46aaf5ba70793f4450dfdd8424abeef/inst/extdata/NSWtest_pa_db.rds
+  subset: nsw09
+  types: {vegsys: category}
+  checksum: "3da11c810684595cb9dc"
+nsw14: {<<: *nsw09, title: NSW14, subset: nsw14, checksum: "91eb561bdaf048b8b8fb"}
+nsw15: {<<: *nsw09, title: NSW15, subset: nsw15, checksum: "df63ec3d287e8b124441"}
+nsw52:
+  <<: *nsw09
+  title: NSW52
+  files:
+    <<: *nsw
+    sites.rds: https://raw.githubusercontent.com/rspatial/disdat/d0bbc328a46aaf5ba70793f4450dfdd8424abeef/inst/extdata/NSWtest_env_sr.rds
+    survey.rds: https://raw.githubusercontent.com/rspatial/disdat/d0bbc328a46aaf5ba70793f4450dfdd8424abeef/inst/extdata/NSWtest_pa_sr.rds
+  subset: nsw52
+  checksum: "8b5af220f44e8b8861aa"
+
+swi06: &swi06
+  <<: *awt06
+  title: SWI06
+  files:
+    presence.rds: https://raw.githubusercontent.com/rspatial/disdat/d0bbc328a46aaf5ba70793f4450dfdd8424abeef/inst/extdata/SWItrain_po.rds
+    background.rds: https://raw.githubusercontent.com/rspatial/disdat/d0bbc328a46aaf5ba70793f4450dfdd8424abeef/inst/extdata/SWItrain_bg.rds
+    sites.rds: https://raw.githubusercontent.com/rspatial/disdat/d0bbc328a46aaf5ba70793f4450dfdd8424abeef/inst/extdata/SWItest_env.rds
+    survey.rds: https://raw.githubusercontent.com/rspatial/disdat/d0bbc328a46aaf5ba70793f4450dfdd8424abeef/inst/extdata/SWItest_pa.rds
+  subset: swi06
+  types: {calc: category}
+  checksum: "b497a4b33add834f5c6e"
+swi28: {<<: *swi06, title: SWI28, subset: swi28, checksum: "4a5271fccb78790012a5"}
+swi13: {<<: *swi06, title: SWI13, subset: swi13, checksum: "c758e32ca5cee79fc0ba"}
+swi10: {<<: *swi06, title: SWI10, subset: swi10, checksum: "709e7475e3055720007b"}

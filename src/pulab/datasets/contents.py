@@ -11,9 +11,10 @@ import pyarrow.compute as pc
 
 from pulab._support.limits import check_memory
 from pulab.core.folds import equal_in, equal_rows, number_groups, without_common
+from pulab.datasets import observed
 from pulab.datasets.entry import Entry
 from pulab.datasets.sources import read_source
-from pulab.datasets.splits import DROPPED, Labels
+from pulab.datasets.splits import DROPPED, UNKNOWN, Labels
 from pulab.errors import InputError, listing
 from pulab.tables.columns import audit, inputs, tabular, usable
 from pulab.tables.columns.classes import Classes, class_key
@@ -44,8 +45,11 @@ def read_contents(name: str, entry: Entry, downloads: Path) -> Contents:
     label = entry.label
     parts = [_renamed(part, entry) for part in parts]
     train, *test = parts
+    if entry.labeled and test:
+        train = observed.with_truth_column(train, test[0], label)
     roles = [entry.group] if entry.group else []
-    names = inputs.feature_names(train, label, entry.features, [*entry.ignore, *([] if entry.features else roles)])
+    ignored = [*entry.ignore, *([] if entry.features else roles), *filter(None, [entry.labeled])]
+    names = inputs.feature_names(train, label, entry.features, ignored)
     names = names if entry.kind == "tabular" else [inputs.single_name(train, names, entry.kind)]
     for typed in entry.types:
         train.find(typed)
@@ -56,20 +60,24 @@ def read_contents(name: str, entry: Entry, downloads: Path) -> Contents:
     columns = _table_columns(table, names, parts, entry) if entry.kind == "tabular" else []
     classes = Classes.read(table, label, entry.classes)
     labels = Labels(_binary(table, label, classes, entry), np.arange(len(table)) >= len(train))
+    if entry.labeled:
+        labels = labels._replace(labeled=np.pad(observed.read_labeled(train, entry), (0, len(table) - len(train))))
     _check_both_classes(parts, classes, labels)
     notes = [*table.notes, *(f"{part}: {len(part)} rows" for part in parts), *_class_notes(classes, labels)]
-    unused = [name for name in train.names if name not in table.names]
+    unused = [name for name in train.names if name not in table.names and not (entry.labeled and name == train.find(entry.labeled))]
     if unused:
         notes.append(f"columns left out: {listing(unused)}")
     warnings = [*table.warnings, *audit.class_warnings(classes, labels.y == 0)]
 
     if columns:
-        rows = np.flatnonzero(labels.y != DROPPED)
+        rows = np.flatnonzero(labels.is_known)
         if not entry.features:
             places, left_out = usable.usable_columns(columns, table)
             columns = [columns[place] for place in places]
             warnings += map(str, left_out)
             usable.check_none_gives_away(columns, labels.y == 1, rows, table)
+            if labels.labeled is not None:
+                usable.check_none_gives_away(columns, labels.labeled, np.arange(len(train)), table)
         notes += tabular.describe(columns)
         warnings += map(str, audit.column_warnings(columns, labels.y == 1, rows))
         flat = [(column, values) for column, _, values in tabular.flatten(columns)]
@@ -137,14 +145,14 @@ def _check_not_hidden(test: RawTable, train: RawTable, label: str) -> None:
 
 
 def _binary(table: RawTable, label: str, classes: Classes, entry: Entry) -> np.ndarray:
-    """1 for a positive row, 0 for a negative one, and `DROPPED`."""
-    is_dropped = classes.rows_of(entry.drop, "drop")
+    """1 for a positive row, 0 for a negative one, and `DROPPED`. Where labels were observed, no row leaves by its truth."""
+    is_dropped = classes.rows_of(entry.drop, "drop") | (classes.is_empty & bool(entry.labeled))
     rows = np.flatnonzero(classes.is_empty & ~is_dropped)
     if len(rows):
         others = f" (nor in {len(rows) - 1} more)" if len(rows) > 1 else ""
         problem = f"no label{others}. A study needs every true class: fill it in, or set drop: [''] to skip such rows"
         raise table.fault(table.find(label), rows[0], problem)
-    y = np.where(is_dropped, DROPPED, classes.rows_of(entry.positive, "positive")).astype(np.int8)
+    y = np.where(is_dropped, UNKNOWN if entry.labeled else DROPPED, classes.rows_of(entry.positive, "positive")).astype(np.int8)
     negatives = classes.counts(y == 0)
     for name in negatives if len(negatives) > 1 and not classes.numbered else ():
         if name.lower() in MISSING:
@@ -155,8 +163,9 @@ def _binary(table: RawTable, label: str, classes: Classes, entry: Entry) -> np.n
 
 
 def _check_both_classes(parts: list[RawTable], classes: Classes, labels: Labels) -> None:
-    for part, in_part in zip(parts, (~labels.is_test, labels.is_test), strict=False):
-        found = np.unique(labels.y[in_part & (labels.y != DROPPED)])
+    sides = list(zip(parts, (~labels.is_test, labels.is_test), strict=False))
+    for part, in_part in sides if labels.labeled is None else sides[-1:]:
+        found = np.unique(labels.y[in_part & labels.is_known])
         if len(found) < 2:
             raise InputError(
                 f"{part} holds one class only: no row is {'negative' if 1 in found else 'positive'} among the "
@@ -165,8 +174,11 @@ def _check_both_classes(parts: list[RawTable], classes: Classes, labels: Labels)
 
 
 def _class_notes(classes: Classes, labels: Labels) -> Iterator[str]:
-    for side, value in (("positive", 1), ("negative", 0), ("dropped", DROPPED)):
+    for side, value in (("positive", 1), ("negative", 0), ("dropped", DROPPED), ("unknown", UNKNOWN)):
         counts = list(classes.counts(labels.y == value).items())
         if counts:
             shown = ", ".join(f"{name!r} ({count})" for name, count in counts[:25])
             yield f"{side}: {shown}{f' and {len(counts) - 25} more' if len(counts) > 25 else ''}"
+    if labels.labeled is not None:
+        wrong = (labels.labeled & (labels.y == 0)).sum()
+        yield f"labeled: {labels.labeled.sum()} rows" + (f", of which {wrong} are truly negative" if wrong else "")

@@ -63,12 +63,14 @@ def _describe(contents: Contents, entry: Entry) -> dict[str, object]:
     content.update(labels.y.tobytes() + labels.is_test.tobytes())
     if labels.groups is not None:
         content.update(labels.groups.astype("<i8").tobytes())
+    if labels.labeled is not None:
+        content.update(labels.labeled.tobytes())
     return {
         "inputs_checksum": inputs_checksum,
         "checksum": content.hexdigest()[:DIGEST_LENGTH],
         "rows": len(train),
         "test_rows": len(test),
-        "prior": float(labels.y[train].mean()),
+        "prior": labels.prior(train, test),
         "has_test_split": bool(labels.is_test.any()),
         "categorical": contents.categorical,
         "notes": contents.notes,

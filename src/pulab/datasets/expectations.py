@@ -16,6 +16,14 @@ def table1_order(rows: int) -> np.ndarray:
     return torch.randperm(rows, generator=torch.Generator().manual_seed(1)).numpy()
 
 
+def check_checksum(dataset: Dataset, expected: str) -> None:
+    if dataset.checksum != expected:
+        raise InputError(
+            f"its checksum is {dataset.checksum}, and not {expected}, so this is not the data that the entry is pinned "
+            "to. If it comes from data_dir, remove that copy. To use other data, set the entry's 'checksum' to null"
+        )
+
+
 def check(name: str, dataset: Dataset, expected: Expected, drops_rows: bool) -> None:
     """Hold the data against its published size and prior."""
     # An 80/20 cut of the same data in another row order differs by chance: allow three standard errors.

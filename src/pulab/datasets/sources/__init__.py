@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from pulab.datasets.entry import Entry
-from pulab.datasets.sources import adapters, archives, bundled, hub, openml
+from pulab.datasets.sources import adapters, archives, bundled, files, hub, openml
 from pulab.datasets.sources.fetched import Fetched
 from pulab.errors import InputError
 from pulab.tables import readers
@@ -17,6 +17,8 @@ def read_source(name: str, entry: Entry, downloads: Path) -> Fetched:
         return hub.read(name, entry, downloads)
     if entry.openml:
         return openml.read(name, entry, downloads)
+    if entry.files:
+        return Fetched(_read_places({"train": files.gather(name, entry, downloads)}, entry))
     if entry.archive:
         places, revision = archives.unpack_all(name, entry, downloads)
         return Fetched(_read_places(places, entry), revision)
@@ -27,7 +29,7 @@ def read_source(name: str, entry: Entry, downloads: Path) -> Fetched:
 def _read_places(places: dict[str, Path], entry: Entry) -> dict[str, RawTable]:
     def read(place: Path) -> dict[str, RawTable]:
         if entry.adapter:
-            return {"train": RawTable.of(adapters.READERS[entry.adapter](place), place)}
+            return adapters.read(entry.adapter, place, entry.subset)
         return readers.read(place, entry.label_names, entry, "text" if entry.kind == "text" else "image")
 
     found = {split: read(place / (entry.folder or "")) for split, place in places.items()}

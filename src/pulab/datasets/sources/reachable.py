@@ -17,7 +17,7 @@ def check_source(name: str, entry: Entry) -> None:
         probe(partial(_ask_the_hub, entry.hub, entry.revision, entry.file), entry.hub, remedy)
     if entry.openml:
         probe(partial(_ask, openml.ABOUT.format(entry.openml)), f"OpenML's dataset {entry.openml}", remedy)
-    for address in (entry.archive or {}).values():
+    for address in entry.addresses:
         on_hub = HUB_FILE.fullmatch(address)
         if on_hub:
             revision = entry.revision or unquote(on_hub["revision"])

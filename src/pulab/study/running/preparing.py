@@ -7,7 +7,7 @@ from pathlib import Path
 from pulab._support.runtime import Runtime
 from pulab.datasets.dataset import fetch
 from pulab.datasets.entry import Entry
-from pulab.datasets.expectations import check
+from pulab.datasets.expectations import check, check_checksum
 from pulab.datasets.features import embed
 from pulab.datasets.prepared import Dataset, Prepared
 from pulab.encoders.model_files import ModelFiles
@@ -26,6 +26,8 @@ def read_dataset(name: str, entry: Entry, folder: Path) -> Dataset:
         log.warning(f"Warning: {name}: {warning}")
     if entry.expect:
         check(name, dataset, entry.expect, drops_rows=bool(entry.drop))
+    if entry.checksum:
+        check_checksum(dataset, entry.checksum)
     return dataset
 
 

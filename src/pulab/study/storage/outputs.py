@@ -14,7 +14,7 @@ TABLES = [*RESULT_FILES, "trials.csv"]
 
 def check_study_outputs(study: Study, configs: Iterable[str | Path] = ()) -> None:
     entries = [study.entry(name) for name in study.trained_datasets]
-    places = [place for entry in entries for place in [*(entry.path or {}).values(), *(entry.archive or {}).values()]]
+    places = [place for entry in entries for place in [*(entry.path or {}).values(), *entry.addresses]]
     data = [Path(place).expanduser() for place in places if is_local(place)]
     out = results_folder(study)
     for place in (source for path in data for source in sources(path)):

@@ -1,0 +1,103 @@
+"""Datasets whose labels nobody simulated. `s` is the label as it was observed, and `y` the truth.
+
+docs/datasets.md has their sources and definitions.
+"""
+
+import warnings
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+TEST_SHARE = 0.3
+TRANSITS = """koi_period koi_depth koi_duration koi_impact koi_incl koi_sma koi_dor koi_ror koi_prad koi_teq koi_steff
+koi_slogg koi_srad""".split()  # noqa: SIM905
+# No blood pressure and no medication, which define the truth.
+HEALTH = """svy_year demo_age_years demo_gender demo_race demo_pregnant cc_smoke cc_bmi cc_diabetes cc_ckd cc_acr cc_egfr
+cc_hba1c cc_cvd_mi cc_cvd_chd cc_cvd_stroke cc_cvd_hf""".split()  # noqa: SIM905
+LIKED = 4  # stars of 5
+OF_A_SITE = ["siteid", "spid", "x", "y", "occ", "group"]  # the other columns describe its environment
+
+
+def kepler(folder: Path) -> dict[str, pa.Table]:
+    """The objects of 2013 with their status in 2025. A star's objects stay on one side."""
+    then, later = (pd.read_csv(folder / f"{year}.csv", comment="#") for year in (2013, 2025))
+    status = then["kepoi_name"].map(later.set_index("kepoi_name")["koi_disposition"])
+    objects = then[TRANSITS].assign(
+        n_koi=then.groupby("kepid")["kepid"].transform("size"),
+        s=then["koi_disposition"] == "CONFIRMED",
+        y=status.map({"CONFIRMED": 1, "FALSE POSITIVE": 0}),
+        meta_star=then["kepid"],
+    )
+    stars = np.random.RandomState(0).permutation(np.unique(then["kepid"]))
+    is_test = then["kepid"].isin(stars[: int(TEST_SHARE * len(stars))])
+    return _tables(objects[~is_test], objects[is_test])
+
+
+def nhanes_hypertension(folder: Path) -> dict[str, pa.Table]:
+    """A person is labeled who reports a diagnosis, and positive also if the exam finds one."""
+    survey = _read_r(folder / "nhanes_data.rda")["nhanes_data"]
+    survey = survey[survey["svy_subpop_htn"] == 1]
+    is_aware = survey["htn_aware"] == "Yes"
+    people = survey[HEALTH].assign(s=is_aware, y=is_aware | (survey["htn_jnc7"] == "Yes"))
+    people = people.astype({name: "string" for name in people.select_dtypes("category")})
+    order = np.random.RandomState(0).permutation(len(people))
+    test, train = map(np.sort, np.split(order, [int(TEST_SHARE * len(people))]))
+    return _tables(people.iloc[train], people.iloc[test])
+
+
+def coat(folder: Path) -> dict[str, pa.Table]:
+    """Every pair of a user and a coat. Users chose what to rate in the first matrix, and not in the second."""
+    chosen, assigned = (np.loadtxt(folder / f"{split}.ascii").ravel() for split in ("train", "test"))
+    users, items = (_described(folder, side) for side in ("user", "item"))
+    pairs = users.merge(items, how="cross")
+    pairs = pairs[[*pairs.columns.drop(["user", "item"]), "user", "item"]].assign(s=chosen >= LIKED)
+    return _tables(pairs, pairs.assign(y=assigned >= LIKED)[assigned > 0])
+
+
+def _described(folder: Path, side: str) -> pd.DataFrame:
+    """From one-hot columns with names such as "color:blue"."""
+    names = (folder / f"{side}_features_map.txt").read_text("utf-8").splitlines()
+    flags = pd.DataFrame(np.loadtxt(folder / f"{side}_features.ascii", int), columns=names)
+    described = pd.from_dummies(flags, sep=":").add_prefix(f"{side}_")
+    return described.assign(**{side: [f"{side[0]}{number}" for number in range(len(flags))]})
+
+
+def bc5cdr(folder: Path) -> dict[str, pa.Table]:
+    """A token on each line, with the annotators' tag and the dictionary's match."""
+
+    def tokens(split: str) -> Iterator[tuple[str, bool, bool]]:
+        for line in (folder / f"{split}.txt").read_text("utf-8").splitlines():
+            if line.strip():
+                word, tag, match = line.split()
+                yield word, match != "0", tag != "O"
+
+    return _tables(*(pd.DataFrame(tokens(split), columns=["word", "s", "y"]) for split in ("train", "test")))
+
+
+def species(folder: Path, name: str) -> dict[str, pa.Table]:
+    """One species' sightings beside random sites, and an independent survey."""
+    sightings, background, sites, survey = (
+        _read_r(folder / f"{part}.rds") for part in ("presence", "background", "sites", "survey")
+    )
+    environment = background.columns.drop(OF_A_SITE)
+    seen = sightings[sightings["spid"] == name]
+    train = pd.concat([seen[environment].assign(s=True), background[environment].assign(s=False)])
+    truth = sites["siteid"].map(survey.set_index("siteid")[name])
+    return _tables(train, sites[environment].assign(y=truth))
+
+
+def _read_r(file: Path) -> Any:
+    import rdata  # slow to import
+
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", UserWarning)  # that it reads a data.table as a data.frame
+        return rdata.read_rds(file) if file.suffix == ".rds" else rdata.read_rda(file)
+
+
+def _tables(train: pd.DataFrame, test: pd.DataFrame) -> dict[str, pa.Table]:
+    splits = {"train": train, "test": test}
+    return {split: pa.Table.from_pandas(rows.rename(columns=str), preserve_index=False) for split, rows in splits.items()}
