@@ -42,6 +42,13 @@ LATER_COLUMNS: dict[str, Any] = {
     "balanced_accuracy": None,
     "protocol": "paper",
     "failure": "",
+    "threshold": "own",
+    "prior_cut": None,
+    "accuracy_at_prior": None,
+    "precision_at_prior": None,
+    "recall_at_prior": None,
+    "f1_at_prior": None,
+    "balanced_accuracy_at_prior": None,
     "n_negative": "0",
     "negatives": "",
 }
@@ -56,6 +63,7 @@ def study(content: dict[str, Any], file: Path) -> None:
         cell.setdefault("setting", "")
     for dataset in content["datasets"].values():
         dataset.setdefault("protocol", "paper")
+        dataset.setdefault("has_training_truth", True)
         if "has_test_split" not in dataset:  # one that the seeds cut has a fifth of the rows, less any dropped classes
             share = dataset["test_rows"] / (dataset["rows"] + dataset["test_rows"])
             dataset["has_test_split"] = abs(share - 0.2) > 0.01

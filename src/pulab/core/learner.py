@@ -45,6 +45,16 @@ class Backbone(NamedTuple):
     build: Callable[[Shape], Any]  # a torch module for batches of this shape: (columns,) or (channels, height, width)
 
 
+class Propensity(NamedTuple):
+    """A plug-in's labelling: how likely each positive is to get a label, beside the others.
+
+    `chance` gets the positives' features, as a network would, and how positive each looks to a supervised model.
+    """
+
+    name: str
+    chance: Callable[[np.ndarray, np.ndarray], np.ndarray]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Context:
     """What a learner gets beside its data. A plug-in finds no test row and no test score in it.

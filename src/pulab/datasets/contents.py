@@ -64,7 +64,11 @@ def read_contents(name: str, entry: Entry, downloads: Path) -> Contents:
         labels = labels._replace(labeled=np.pad(observed.read_labeled(train, entry), (0, len(table) - len(train))))
     _check_both_classes(parts, classes, labels)
     notes = [*table.notes, *(f"{part}: {len(part)} rows" for part in parts), *_class_notes(classes, labels)]
-    unused = [name for name in train.names if name not in table.names and not (entry.labeled and name == train.find(entry.labeled))]
+    unused = [
+        name
+        for name in train.names
+        if name not in table.names and not (entry.labeled and name == train.find(entry.labeled))
+    ]
     if unused:
         notes.append(f"columns left out: {listing(unused)}")
     warnings = [*table.warnings, *audit.class_warnings(classes, labels.y == 0)]
@@ -152,7 +156,9 @@ def _binary(table: RawTable, label: str, classes: Classes, entry: Entry) -> np.n
         others = f" (nor in {len(rows) - 1} more)" if len(rows) > 1 else ""
         problem = f"no label{others}. A study needs every true class: fill it in, or set drop: [''] to skip such rows"
         raise table.fault(table.find(label), rows[0], problem)
-    y = np.where(is_dropped, UNKNOWN if entry.labeled else DROPPED, classes.rows_of(entry.positive, "positive")).astype(np.int8)
+    y = np.where(is_dropped, UNKNOWN if entry.labeled else DROPPED, classes.rows_of(entry.positive, "positive")).astype(
+        np.int8
+    )
     negatives = classes.counts(y == 0)
     for name in negatives if len(negatives) > 1 and not classes.numbered else ():
         if name.lower() in MISSING:

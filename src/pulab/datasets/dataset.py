@@ -14,6 +14,7 @@ from pulab.datasets.contents import Contents, read_contents
 from pulab.datasets.entry import Entry
 from pulab.datasets.expectations import table1_order
 from pulab.datasets.prepared import Dataset
+from pulab.datasets.splits import has_both_classes, true_prior
 
 log = logging.getLogger(__name__)
 
@@ -70,7 +71,8 @@ def _describe(contents: Contents, entry: Entry) -> dict[str, object]:
         "checksum": content.hexdigest()[:DIGEST_LENGTH],
         "rows": len(train),
         "test_rows": len(test),
-        "prior": labels.prior(train, test),
+        "prior": true_prior(labels.y, train, test),
+        "has_training_truth": labels.labeled is None or has_both_classes(labels.y[train]),
         "has_test_split": bool(labels.is_test.any()),
         "categorical": contents.categorical,
         "notes": contents.notes,

@@ -166,10 +166,7 @@ class Entry(Reading):
         names = list(filter(None, (self.label, self.labeled)))
         return [*(old for old, new in self.rename.items() if new in names), *names]
 
-    def read_from(self, folder: Path) -> Self:
-        """The same dataset, supplied on disk."""
-        return self.with_source(path={"train": str(folder)})
-
     def with_source(self, **keys: Any) -> Self:
+        """The same dataset, from elsewhere."""
         details = {*SOURCES, "subset", "file", "revision", "folder", "adapter"}
         return self.model_validate(self.model_dump(exclude=details, exclude_unset=True) | keys)

@@ -20,7 +20,8 @@ def check_checksum(dataset: Dataset, expected: str) -> None:
     if dataset.checksum != expected:
         raise InputError(
             f"its checksum is {dataset.checksum}, and not {expected}, so this is not the data that the entry is pinned "
-            "to. If it comes from data_dir, remove that copy. To use other data, set the entry's 'checksum' to null"
+            "to. If it comes from data_dir, remove that copy. To use other data, set 'sources' to catalog, or the "
+            "entry's own 'checksum' to null"
         )
 
 

@@ -23,6 +23,7 @@ class Dataset:
     notes: list[str]  # how it was read
     warnings: list[str]
     revision: str | None  # of a remote source
+    has_training_truth: bool = True  # with observed labels, the test split may be alone in having it
 
     def read_inputs(self) -> "pa.Table":
         import pyarrow as pa  # a job that reuses its runs does without it

@@ -48,16 +48,18 @@ class Labels(NamedTuple):
     def is_known(self) -> np.ndarray:
         return self.y >= 0
 
-    def prior(self, train: np.ndarray, test: np.ndarray) -> float:
-        """The share of positives in the training split or, where that shows too little of the truth, in the test's."""
-        known = self.y[train][self.is_known[train]]
-        return float(known.mean() if self.has_truth_in(train) else self.y[test].mean())
-
-    def has_truth_in(self, rows: np.ndarray) -> bool:
-        return bool((self.y[rows] == 0).any() and (self.y[rows] == 1).any())
-
     def _gives_away(self) -> np.ndarray:
         """Whether a row, in training, tells the class of the test rows in its block. A user's group always may."""
         if self.labeled is None or self.groups is not None:
             return np.ones(len(self.y), bool)
         return self.labeled | self.is_known
+
+
+def has_both_classes(y: np.ndarray) -> bool:
+    return bool((y == 0).any() and (y == 1).any())
+
+
+def true_prior(y: np.ndarray, train: np.ndarray, test: np.ndarray) -> float:
+    """The positive share of the training rows whose class is known or, where they show no truth, of the test rows."""
+    shown = y[train] if has_both_classes(y[train]) else y[test]
+    return float(shown[shown >= 0].mean())

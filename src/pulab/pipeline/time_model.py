@@ -17,7 +17,7 @@ from pulab.core.settings import Training
 from pulab.datasets.entry import Entry
 from pulab.datasets.sources import bundled
 from pulab.study.config.grid import Cell, Sampling
-from pulab.study.config.sweep import is_estimated
+from pulab.study.config.sweep import OBSERVED, is_estimated
 
 # A method that reads no training settings states its cost in runs of this network.
 SMALL_NETWORK = Training(hidden=(100, 100), epochs=20, batch_size=256)
@@ -108,7 +108,7 @@ def expected_rows(entry: Entry) -> int | None:
 
 
 def fits_other_models(cell: Cell) -> bool:
-    return is_estimated(cell.given_prior) or cell.labelling != "random"
+    return is_estimated(cell.given_prior) or cell.labelling not in ("random", OBSERVED)
 
 
 def effort(cell: Cell, method: str, size: Size) -> Effort:

@@ -7,23 +7,40 @@ import numpy as np
 Metric = Literal["accuracy", "precision", "recall", "f1", "auc", "average_precision", "balanced_accuracy"]
 METRICS: tuple[Metric, ...] = get_args(Metric)
 TEST_SETS = ("population", "resampled")
+# The metrics that depend on the threshold, each with its name where that is the prior's.
+AT_PRIOR = {name: f"{name}_at_prior" for name in ("accuracy", "precision", "recall", "f1", "balanced_accuracy")}
+STORED = (*METRICS, *AT_PRIOR.values())
 
 
 def evaluate(scores: np.ndarray, positive: np.ndarray) -> dict[str, float | None]:
-    """A row is predicted positive where its score is ≥ 0. Precision is 0 if none is."""
+    """A row is predicted positive where its score is ≥ 0."""
     from sklearn import metrics  # slow to import, and a job that reuses its runs does without it
 
-    predicted = scores >= 0
-    precision, recall, f1, _ = metrics.precision_recall_fscore_support(
-        positive, predicted, labels=[False, True], zero_division=0
-    )
     has_negatives = not positive.all()  # a small resampled test set can lack them
     return {
-        "accuracy": float(np.mean(predicted == positive)),
-        "precision": float(precision[1]),
-        "recall": float(recall[1]),
-        "f1": float(f1[1]),
+        **of_predictions(scores >= 0, positive),
         "auc": float(metrics.roc_auc_score(positive, scores)) if has_negatives else None,
         "average_precision": float(metrics.average_precision_score(positive, scores)) if has_negatives else None,
-        "balanced_accuracy": float(recall.mean()) if has_negatives else None,
     }
+
+
+def of_predictions(predicted: np.ndarray, positive: np.ndarray) -> dict[str, float | None]:
+    """Precision is 0 if no row is predicted positive."""
+    positive = positive.astype(bool)
+    hits = (predicted & positive).sum()
+    recall = hits / max(1, positive.sum())
+    return {
+        "accuracy": float(np.mean(predicted == positive)),
+        "precision": float(hits / max(1, predicted.sum())),
+        "recall": float(recall),
+        "f1": float(2 * hits / max(1, predicted.sum() + positive.sum())),
+        "balanced_accuracy": None if positive.all() else float((recall + np.mean(~predicted[~positive])) / 2),
+    }
+
+
+def prior_cut(scores: np.ndarray, prior: float) -> float:
+    """The threshold that calls the share of `scores` positive which, with their ties, is nearest to the prior."""
+    values, counts = np.unique(scores.astype(float), return_counts=True)
+    cuts = np.r_[values[0], (values[:-1] + values[1:]) / 2, np.nextafter(values[-1], np.inf)]
+    shares = 1 - np.r_[0, counts.cumsum()] / len(scores)
+    return float(cuts[np.abs(shares - prior).argmin()])

@@ -72,6 +72,10 @@ def departures(study: Study, name: str, rows: int, checksum: str = "", model_che
         found.append(spell_all(study.changes))
     if study.given_prior != "true":
         found.append(f"prior {study.given_prior}")
+    if ours.prior:
+        found.append(f"prior {ours.prior}")
+    if study.threshold != "own":
+        found.append("the prior's threshold")
     if study.labelling != "random":
         found.append(f"{study.labelling} positives labeled")
     return found

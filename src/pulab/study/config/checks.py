@@ -14,9 +14,10 @@ from pulab.core.learner import Spec, split_id
 from pulab.core.settings import NETWORKS, Training
 from pulab.errors import InputError, suggest
 from pulab.methods.plugins import load_plugins
-from pulab.study.config.forms import BUILT_IN, forms, networks, specs
+from pulab.study.config.forms import BUILT_IN, forms, labellings, networks, specs
 from pulab.study.config.selection import SEARCHABLE, Selection, check_range
 from pulab.study.config.study import Study
+from pulab.study.config.sweep import LABELLINGS, OBSERVED
 
 
 def check(study: Study) -> None:
@@ -30,6 +31,7 @@ def check(study: Study) -> None:
     _check_ranges(study)
     _check_samples(study)
     _check_negatives(study)
+    _check_labels(study)
     _check_networks(study)
     _check_paths(study)
 
@@ -38,12 +40,15 @@ def _check_plugins(study: Study) -> None:
     """A plug-in under a built-in name would pass for that method in every table."""
     methods = {*BUILT_IN, *forms()}
     known_networks = {*NETWORKS}
+    known_labellings = {*LABELLINGS, OBSERVED}
     for plugin in load_plugins(study.plugins):
         ids = {*plugin.specs, *(method for spec in plugin.specs.values() for method in spec.forms)}
-        for name in sorted((ids & methods) | (plugin.backbones.keys() & known_networks)):
+        taken = (ids & methods) | (plugin.backbones.keys() & known_networks)
+        for name in sorted(taken | (plugin.propensities.keys() & known_labellings)):
             raise InputError(f"{plugin}: the name {name!r} is taken; choose another", key="plugins")
         methods |= ids
         known_networks |= plugin.backbones.keys()
+        known_labellings |= plugin.propensities.keys()
 
 
 def _check_names(study: Study) -> None:
@@ -198,6 +203,24 @@ def _check_negatives(study: Study) -> None:
         raise InputError(f"{told[0]} learns from known negatives; say how many, or 0 for none", key="n_negative")
     if not told and any(given.n_negative for given in conditions):
         raise InputError("none of the methods uses known negatives; add pnu or pubn", key="n_negative")
+
+
+def _check_labels(study: Study) -> None:
+    """Observed labels leave no room for a key that draws by the true classes."""
+    for name, setting in product(study.datasets, study.settings):
+        entry = study.catalog[name]
+        given = study.conditions_for(name).at(setting)
+        key = "sweep.labelling" if "labelling" in setting.model_fields_set else "labelling"
+        _check_known(key, "labelling", [given.labelling], [*LABELLINGS, *labellings(study.plugins)])
+        if not entry.scenario:
+            continue
+        drawing = [key for key in ("n_labeled", "train_prior", "n_negative") if getattr(given, key)]
+        for key in drawing + ["labelling"] * (given.labelling != "random"):
+            raise InputError(f"the labels of {name} were observed, so none are drawn; remove one of the two", key=key)
+        if given.given_prior.startswith("x") and not entry.prior:
+            raise InputError(f"a factor needs the entry's 'prior', which {name} lacks; give it one", key="given_prior")
+        if not study.methods_at(entry.scenario, 0):
+            raise InputError(f"it leaves no method for {name}; add a {entry.scenario} form", key="wrong_forms")
 
 
 def _check_networks(study: Study) -> None:

@@ -1,4 +1,4 @@
-"""The methods and networks that a study can name: the built-in ones, and those of its plug-ins."""
+"""The methods, networks and labellings that a study can name: the built-in ones, and those of its plug-ins."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -34,6 +34,11 @@ def forms(plugins: Iterable[Path | Plugin] = ()) -> dict[str, Form]:
 def specs(plugins: Iterable[Path | Plugin] = ()) -> dict[str, Spec]:
     """By name, such as nnpu."""
     return {form.spec.name: form.spec for form in forms(plugins).values()}
+
+
+def labellings(plugins: Iterable[Path | Plugin]) -> dict[str, Plugin]:
+    """By name, the plug-in that defines each."""
+    return {name: plugin for plugin in load_plugins(plugins) for name in plugin.propensities}
 
 
 def networks(plugins: Iterable[Path | Plugin]) -> dict[str, Plugin]:

@@ -12,14 +12,26 @@ from pulab._support.versions import PRIOR_VERSION, SELECTION_VERSION, TRAINING_V
 from pulab.core.learner import Spec
 from pulab.core.scenarios import Scenario
 from pulab.core.settings import NETWORKS, Training
+from pulab.datasets.entry import Entry
 from pulab.methods.plugins import Plugin
-from pulab.study.config.forms import Form, forms, networks, specs
+from pulab.study.config.forms import Form, forms, labellings, networks, specs
 from pulab.study.config.selection import Candidate, Search, Selection
 from pulab.study.config.study import Plugins, Study, seed_list
-from pulab.study.config.sweep import ByMethod, Labelling, Negatives, Protocol, SampleDesign, Setting, is_estimated
+from pulab.study.config.sweep import (
+    OBSERVED,
+    ByMethod,
+    Conditions,
+    Negatives,
+    Protocol,
+    SampleDesign,
+    Setting,
+    Threshold,
+    is_estimated,
+    scaled_prior,
+)
 from pulab.study.metrics import Metric
 
-BY_COUNTS = 0.0  # in place of c, for a sample whose sizes are given
+BY_COUNTS = 0.0  # in place of c, for a sample whose sizes are given, or whose labels were observed
 
 
 class Sampling(SampleDesign):
@@ -56,7 +68,8 @@ class Cell(Section):
     curves: bool
     setting: str = ""
     given_prior: str = "true"
-    labelling: Labelling = "random"
+    threshold: Threshold = "own"  # no part of a key: a run is scored at both
+    labelling: str = "random"
     n_negative: int | str = 0
     negatives: Negatives = "random"
     plugins: Plugins = ()
@@ -81,6 +94,13 @@ class Cell(Section):
 
     def has_test_curve(self, method: str) -> bool:
         return self.curves and "callback" in self.form(method).spec.needs
+
+    def needs_truth(self, method: str) -> bool:
+        return "true_classes" in self.form(method).spec.needs
+
+    @property
+    def labelling_plugin(self) -> Plugin | None:
+        return labellings(self.plugins).get(self.labelling) if self.plugins else None
 
     def n_negative_of(self, method: str) -> int | str:
         """The other methods' runs are the same with and without known negatives, and so are their keys."""
@@ -129,6 +149,8 @@ class Cell(Section):
             identity["plugin"] = plugin.checksum
         if "network" in identity and identity["network"] not in NETWORKS:
             identity["network_plugin"] = networks(self.plugins)[identity["network"]].checksum
+        if self.labelling_plugin:
+            identity["labelling_plugin"] = self.labelling_plugin.checksum
         if spec.version != 1:
             identity["method_version"] = spec.version
         if self.params.get(spec.name):
@@ -175,13 +197,13 @@ def cells(study: Study, datasets: Iterable[str] | None = None) -> Iterator[Cell]
     settings = study.settings
     searches = {setting.name: _searches(study, setting) for setting in settings}
     for dataset in study.trained_datasets if datasets is None else datasets:
-        is_table = study.catalog[dataset].kind == "tabular"
+        entry = study.catalog[dataset]
+        is_table = entry.kind == "tabular"
         protocol = study.protocol_for(dataset)
         conditions = [(setting, study.conditions_for(dataset).at(setting)) for setting in settings]
-        for scenario, c, (setting, given) in product(
-            study.scenarios, [BY_COUNTS, *study.label_frequencies], conditions
-        ):
-            if (c == BY_COUNTS) != bool(given.n_labeled):
+        scenarios = [entry.scenario] if entry.scenario else study.scenarios
+        for scenario, c, (setting, given) in product(scenarios, [BY_COUNTS, *study.label_frequencies], conditions):
+            if (c == BY_COUNTS) != bool(given.n_labeled or entry.labeled):
                 continue
             drawn: dict[str, Any] = {"dataset": dataset, "scenario": scenario, "c": c, "sample_size": given.sample_size}
             params = {name: _changed(known[name], values) for name, values in given.params.items()}
@@ -191,8 +213,9 @@ def cells(study: Study, datasets: Iterable[str] | None = None) -> Iterator[Cell]
                 training=given.training if is_table else given.training.model_copy(update={"compress_tails": False}),
                 curves=_has_curves(study, dataset, scenario, c),
                 setting=setting.name,
-                given_prior=given.given_prior,
-                labelling=given.labelling,
+                given_prior=_given_prior(given, entry),
+                threshold=given.threshold,
+                labelling=OBSERVED if entry.labeled else given.labelling,
                 n_negative=given.n_negative or 0,
                 negatives=given.negatives,
                 plugins=study.plugins,
@@ -202,6 +225,13 @@ def cells(study: Study, datasets: Iterable[str] | None = None) -> Iterator[Cell]
                 metric=study.metric,
                 save=study.save,
             )
+
+
+def _given_prior(given: Conditions, entry: Entry) -> str:
+    """An entry's prior stands for the true one. Observed labels never bring the true one, which is the truth's."""
+    if entry.prior and not is_estimated(given.given_prior):
+        return str(round(scaled_prior(entry.prior, given.given_prior), 12))
+    return "estimated" if entry.labeled and given.given_prior == "true" else given.given_prior
 
 
 def baselines(study: Study) -> dict[str, str]:

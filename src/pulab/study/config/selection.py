@@ -139,15 +139,15 @@ def draw(spec: Spec, ranges: Mapping[str, Range], seed: int, trial: int) -> dict
     return values
 
 
-def merits(held: PUData, is_positive: np.ndarray, scenario: Scenario, scores: np.ndarray) -> dict[str, float]:
-    """How good each rule finds the held-out rows' scores. Only the oracle reads the true classes and scenario.
+def merits(held: PUData, y: np.ndarray, scenario: Scenario, scores: np.ndarray) -> dict[str, float]:
+    """How good each rule finds the held-out rows' scores. Only the oracle reads the true classes `y` and scenario.
 
     Many methods call all rows negative for a while, so the ranking decides between equal accuracies.
     """
     separation = held.separation(scores)
-    is_right = ((scores >= 0) == is_positive)[population_rows(held.labeled, scenario)]
+    is_right = ((scores >= 0) == y)[population_rows(held.labeled, scenario) & (y >= 0)]  # where the class is known
     return {
         "pu_accuracy": float(held.accuracy(scores) + TIE_BREAK * separation),
         "pu_auc": separation,
-        "oracle": float(is_right.mean() + TIE_BREAK * separation),
+        "oracle": float(is_right.sum() / max(1, len(is_right)) + TIE_BREAK * separation),
     }

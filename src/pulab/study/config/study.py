@@ -139,6 +139,8 @@ class Figures(Documented):
 class Study(SampleConditions):
     name: Annotated[str, AsText, AfterValidator(lambda name: _check_name(name, re.UNICODE))]
     """Outputs go to `results/<name>/`. By default the file's name."""
+    version: Annotated[str, BeforeValidator(str, json_schema_input_type=str | float)] | None = None
+    """Of a [leaderboard](../docs/submitting.md#versions)'s design. The report shows it."""
     protocol: Protocol = "safe"
     """`safe` keeps a row's copies on one side of every split, compresses heavy tails and reads long texts whole.
     `paper` does none of that; see the [protocols](../docs/protocol.md#the-safe-protocol)."""
@@ -147,16 +149,19 @@ class Study(SampleConditions):
     `catalog`."""
     catalog: dict[Name, Entry] = Field(default_factory=dict)
     """Your own datasets, by id. An entry without a source amends the built-in entry of its id."""
+    sources: Literal["catalog", "pinned"] = "catalog"
+    """`pinned` takes the leaderboard's datasets from [files at a commit](../docs/datasets.md#pinned-sources), and
+    refuses any but the data that its record was made on."""
     scenarios: Annotated[tuple[Scenario, ...], OneOrMore, Distinct] = Field(default=("ss", "cc"), min_length=1)
     """How the PU data is drawn: single-sample (`ss`) or case-control (`cc`)."""
     label_frequencies: Frequencies = Field((0.1, 0.3, 0.5, 0.7, 0.9), min_length=1)
     """The values of c, each above 0 and at most 1. With `cc` they must be below 1."""
     methods: Annotated[tuple[str, ...], OneOrMore, Distinct] = Field(default=("nnpu_ss", "nnpu_cc"), min_length=1)
-    """Any of the [methods](../docs/methods.md), with the scenario that it assumes as a suffix. `naive` and `oracle`
-    take none."""
+    """Any of the [methods](../docs/methods.md), with the scenario that it assumes as a suffix. `naive`,
+    `boosted_trees` and `oracle` take none."""
     plugins: Plugins = ()
-    """Python files with [methods and networks of your own](../docs/own-methods.md). pulab runs them, so name only files
-    that you trust."""
+    """Python files with [methods, networks and labellings of your own](../docs/own-methods.md). pulab runs them, so
+    name only files that you trust."""
     add: Plugins = ()
     """As `plugins`, and all their methods join `methods`, in both forms."""
     seeds: Annotated[int | tuple[int, ...], BeforeValidator(_check_seeds)] = 10
@@ -180,6 +185,14 @@ class Study(SampleConditions):
     reference: str | None = None
     """The method that the [main table](../results/README.md#comparing-methods) tests the others against, by its name
     without a suffix. By default `nnpu`, or the first method."""
+    systems: Names = ("classifier",)
+    """Methods, by name, that blend models or validate by themselves. The report ranks them apart from the others."""
+    developed_on: dict[str, Names] = Field(default_factory=dict)
+    """`{mine: [adult, letter]}`: the datasets that were in view while a method was developed. The report marks them,
+    and knows those of `classifier`."""
+    compare_with: Names = ()
+    """Other studies by name, under `results/` or committed. For [natural labels](../docs/leaderboard.md#natural-labels),
+    the report takes from them the order under simulated labels, and the errors of estimated priors."""
     metric: Metric = "accuracy"
     """The metric that the report ranks by: also `f1`, `precision`, `recall`, `auc`, `average_precision` or
     `balanced_accuracy`. A stored run that lacks it is trained again."""
@@ -264,9 +277,19 @@ class Study(SampleConditions):
 
     def entry(self, dataset: str) -> Entry:
         """The catalog's entry, pointed at `data_dir` if the dataset is there and the entry names no path of its own."""
-        if self.data_dir and not self.catalog[dataset].path and (self.data_dir / dataset).is_dir():
-            return self.catalog[dataset].read_from(self.data_dir / dataset)
-        return self.catalog[dataset]
+        entry = self.catalog[dataset]
+        pinned = self._pinned(dataset)
+        if self.data_dir and not entry.path and (self.data_dir / dataset).is_dir():
+            checksum = pinned.get("checksum", entry.checksum)
+            return entry.with_source(path={"train": str(self.data_dir / dataset)}, checksum=checksum)
+        return entry.with_source(**pinned) if pinned else entry
+
+    def _pinned(self, dataset: str) -> dict[str, Any]:
+        """An entry that the user has changed is other data, and is left alone."""
+        if self.sources != "pinned" or dataset not in built_in("pinned"):
+            return {}
+        is_built_in = self.catalog[dataset].reading == Entry(**built_in("catalog")[dataset]).reading
+        return built_in("pinned")[dataset] if is_built_in else {}
 
     def protocol_for(self, dataset: str) -> Protocol:
         """A recorded dataset keeps the one that it was run in."""

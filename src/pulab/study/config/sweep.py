@@ -12,7 +12,9 @@ from pulab.core.settings import PRIOR_ESTIMATORS, Training
 
 HIGHEST_PRIOR = 0.99
 Protocol = Literal["safe", "paper"]
-Labelling = Literal["random", "easy", "hard", "posterior", "attributes"]
+LABELLINGS = ("random", "easy", "hard", "posterior", "attributes")
+OBSERVED = "observed"  # in place of a labelling, for a dataset that brings its labels
+Threshold = Literal["own", "prior"]
 Negatives = Literal["random", "easy", "hard"]
 ByMethod = dict[str, dict[str, Any]]  # keys with their values, by method's name
 Axes = dict[str, Annotated[tuple[Any, ...], OneOrMore, Field(min_length=1)]]
@@ -27,11 +29,12 @@ def _as_given_prior(value: Any) -> str:
     match = re.fullmatch(r"[x×*] ?(\d*\.?\d+)", text)
     if match and float(match[1]) > 0:
         return "true" if float(match[1]) == 1 else f"x{float(match[1]):g}"
+    if re.fullmatch(r"\d*\.\d+(e-\d+)?|\d+e-\d+", text) and 0 < float(text) < 1:
+        return str(float(text))
     if text != "true" and not is_estimated(text):
-        # A bare number could be meant as the prior itself.
         raise ValueError(
             f"cannot read {value!r}; write true, estimated, or a factor on the true prior such as x0.8; "
-            f"or name an estimator: {', '.join(PRIOR_ESTIMATORS)}"
+            f"or the prior itself, between 0 and 1; or name an estimator: {', '.join(PRIOR_ESTIMATORS)}"
         )
     return text
 
@@ -45,7 +48,7 @@ def _as_rows(value: Any) -> int | str:
     raise ValueError(f"cannot read {value!r}; write a number of rows such as 1000, or a share such as 10%")
 
 
-GivenPrior = Annotated[str, BeforeValidator(_as_given_prior, json_schema_input_type=str | bool)]
+GivenPrior = Annotated[str, BeforeValidator(_as_given_prior, json_schema_input_type=str | bool | float)]
 Rows = Annotated[int | str, BeforeValidator(_as_rows)]
 Prior = Annotated[Number, Field(gt=0, lt=1)]
 
@@ -55,7 +58,10 @@ def count_of(rows: int | str, available: int) -> int:
 
 
 def scaled_prior(prior: float, given: str) -> float:
-    return prior if given == "true" else min(HIGHEST_PRIOR, prior * float(given.removeprefix("x")))
+    """`given` is true, a factor on `prior`, or a prior of its own."""
+    if given.startswith("x"):
+        return min(HIGHEST_PRIOR, prior * float(given.removeprefix("x")))
+    return prior if given == "true" else float(given)
 
 
 class SampleDesign(Documented):
@@ -86,12 +92,17 @@ class SampleConditions(SampleDesign):
     sample_size: TwoOrMore | None = None
     """The number of rows in a PU sample. By default the training split, which is also used whole if it is smaller."""
     given_prior: GivenPrior = "true"
-    """The prior that a method is given: `true`, a factor on it such as `x0.8` (capped at 0.99), or an estimate from the
-    sample under the scenario that the method assumes. `estimated` is the peak of its likelihood; `likelihood`, `bbe`,
+    """The prior that a method is given: `true`, a factor on it such as `x0.8` (capped at 0.99), a number such as
+    `0.3`, or an estimate from the sample under the scenario that the method assumes. `estimated` is the peak of its
+    likelihood; `likelihood`, `bbe`,
     `elkan_noto`, `dedpul`, `km2` and `tice` are those of `estimate_prior`."""
-    labelling: Labelling = "random"
+    threshold: Threshold = "own"
+    """`prior` scores every method as if it called the top share π positive, and `own` from its own threshold. A run
+    [has both](../docs/protocol.md#the-threshold), so changing it trains nothing again."""
+    labelling: str = "random"
     """Which positives get the labels: `easy`, `hard`, `posterior` and `attributes` [depend on the
-    features](../docs/methods.md#labels-that-depend-on-the-features)."""
+    features](../docs/methods.md#labels-that-depend-on-the-features), and so can [a
+    plug-in's](../docs/own-methods.md#a-labelling-of-your-own)."""
     n_negative: Literal[0] | Rows | None = None
     """How many of the sample's unlabeled rows are [known to be negative](../docs/methods.md#known-negatives): a number,
     or a share of its negatives such as `10%`. Only `pnu` and `pubn` are told."""

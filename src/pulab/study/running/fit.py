@@ -15,11 +15,13 @@ from pulab._support.files import is_disk_full, replacing
 from pulab._support.runtime import Runtime
 from pulab.core.data import PUData
 from pulab.core.learner import VALIDATION_FOLDS, Context, Learner, Scorer, Seeds, Trained, check_trained, checked_scores
+from pulab.core.scenarios import population_rows
 from pulab.errors import InputError
 from pulab.methods.plugins import cause_of
 from pulab.methods.sealing import sealed
 from pulab.study.config.selection import RULES, merits
 from pulab.study.config.sweep import spell_all
+from pulab.study.metrics import prior_cut
 from pulab.study.running import origin
 from pulab.study.running.scoring import check_not_probabilities, checked_curves, mean_of, metrics_of, rounded
 from pulab.study.running.task import Task
@@ -27,6 +29,8 @@ from pulab.study.samples.draws import Stream
 from pulab.study.samples.problem import Problem
 from pulab.study.storage.store import Run, saved_file
 from pulab.training.stack.planning import fit_stack
+
+ROWS_FOR_A_CUT = 2000  # the share above it is then within about a point of the prior
 
 
 class Fit:
@@ -68,8 +72,10 @@ class Fit:
             if epoch not in by_epoch:
                 by_epoch[epoch] = self._score(kept, saves=rule == self.task.rule)
             run, by_merit = by_epoch[epoch]
-            of_epoch = {fact: run.facts[fact] for fact in ("kept_epoch", "validation_accuracy")}
+            of_epoch = {fact: run.facts[fact] for fact in ("kept_epoch", "validation_accuracy", "prior_cut")}
             by_rule[rule] = {"merit": by_merit.get(rule), "metrics": run.metrics, "facts": of_epoch}
+        if not self.problem.has_training_truth:  # then the oracle has nothing to choose by
+            by_rule["oracle"] |= {"merit": None, "metrics": metrics_of(None, self.is_positive, np.empty(0))}
         run, _ = next(iter(by_epoch.values()))
         return replace(run, metrics={}, facts={**run.facts, "by_rule": by_rule})
 
@@ -112,7 +118,7 @@ class Fit:
         held = self.context.validation
         assert held
         scenario = "ss" if "true_classes" in self.form.spec.needs else self.problem.scenario
-        return merits(held, self.problem.y[held.rows] == 1, scenario, scores)
+        return merits(held, self.problem.y[held.rows], scenario, scores)
 
     def _score(self, trained: Trained, saves: bool) -> tuple[Run, dict[str, float]]:
         """Return the run of this model and, for a trial, its merit by each rule."""
@@ -125,8 +131,10 @@ class Fit:
             check_not_probabilities(scores, method)
         curves = checked_curves(trained, method)
         validation_accuracy = held.accuracy(held_scores) if held else trained.facts.get("validation_accuracy")
+        cut = None if diverged else self._prior_cut(trained, held_scores)
         facts: dict[str, Any] = {
             **self._facts,
+            "prior_cut": cut,
             "surrogate_share": mean_of(curves.get("surrogate_share", [])),
             "kept_epoch": trained.facts.get("kept_epoch"),
             "validation_accuracy": None if diverged else rounded(validation_accuracy),
@@ -135,9 +143,19 @@ class Fit:
         }
         if saves and self.task.cell.save and not diverged:
             facts |= self._save(trained, scores)
-        metrics = metrics_of(None if diverged else scores, self.is_positive, self.problem.draw.resampled)
+        metrics = metrics_of(None if diverged else scores, self.is_positive, self.problem.draw.resampled, cut)
         run = Run(metrics, facts, curves={} if diverged else curves, origin={})
         return run, self._judge(held_scores) if held and not diverged else {}
+
+    def _prior_cut(self, trained: Trained, held_scores: np.ndarray) -> float | None:
+        """From the population's rows that were held out or, without any, that were trained on. No test row enters."""
+        held = self.context.validation
+        if held:
+            return prior_cut(held_scores[population_rows(held.labeled, held.scenario)], self.data.prior)
+        rows = self.data.population
+        spread = np.linspace(0, len(rows) - 1, min(len(rows), ROWS_FOR_A_CUT), dtype=int)
+        scores = checked_scores(trained, self.data.x[rows[spread]], self.task.method)
+        return prior_cut(scores, self.data.prior) if np.isfinite(scores).all() else None
 
     def _save(self, trained: Trained, scores: np.ndarray) -> dict[str, list[str]]:
         """Write the run's files, and return the facts that list them."""

@@ -13,7 +13,8 @@ from typing import TYPE_CHECKING, Any
 from pulab._support.files import digest
 from pulab._support.runtime import EngineChoice, Runtime
 from pulab._support.versions import SELECTION_VERSION
-from pulab.datasets.prepared import Prepared
+from pulab.datasets.prepared import Dataset, Prepared
+from pulab.errors import InputError
 from pulab.study.config.grid import Cell, Sampling
 from pulab.study.running.task import Task
 from pulab.study.running.trials import Trial, as_run, best
@@ -47,7 +48,8 @@ def run_cells(
     A method's error goes to `on_failure`, and marks its run as failed.
     """
     runner = Runner(data, draw, runtime, accepted, engine, record, on_failure)
-    wanted = list(_in_order(cells))
+    wanted = _possible(cells, data.dataset)
+    count(sum(len(cell.runs) for cell in cells) - len(wanted))
     found = {(place, method, seed): runner.find(cells[place], method, seed) for place, method, seed in wanted}
     # A seed's runs share its preprocessed table.
     missing = sorted((run for run in wanted if not found[run]), key=lambda run: run[2])
@@ -222,6 +224,20 @@ class Runner:
         if (sampling, seed) not in self._split_sizes:
             self._split_sizes[sampling, seed] = len(self.draw(sampling, seed).train)
         return self._split_sizes[sampling, seed]
+
+
+def _possible(cells: Sequence[Cell], dataset: Dataset) -> list[tuple[int, str, int]]:
+    """`_in_order`, without the oracle where the training split has no truth."""
+    runs = list(_in_order(cells))
+    if dataset.has_training_truth:
+        return runs
+    if any(search.by == "oracle" for cell in cells for search in cell.searches.values()):
+        fault = "the oracle needs the training split's true classes, which this dataset lacks; use pu_auc"
+        raise InputError(fault, key="selection.by")
+    possible = [(place, method, seed) for place, method, seed in runs if not cells[place].needs_truth(method)]
+    if len(possible) < len(runs):
+        log.warning("%s has no true classes in its training split, so no oracle runs.", cells[0].sampling.dataset)
+    return possible
 
 
 def _in_order(cells: Sequence[Cell]) -> Iterator[tuple[int, str, int]]:

@@ -6,24 +6,29 @@ import numpy as np
 
 from pulab.core.learner import Trained
 from pulab.errors import InputError
-from pulab.study.metrics import METRICS, TEST_SETS, evaluate
+from pulab.study.metrics import AT_PRIOR, STORED, TEST_SETS, evaluate, of_predictions
 from pulab.study.storage.row import RUN
 
 DECIMALS = 5
 
 
 def metrics_of(
-    scores: np.ndarray | None, is_positive: np.ndarray, resampled: np.ndarray
+    scores: np.ndarray | None, is_positive: np.ndarray, resampled: np.ndarray, cut: float | None = None
 ) -> dict[str, dict[str, float | None]]:
-    """By test set. A run that diverged has no scores."""
+    """By test set, at the method's own threshold and at the prior's `cut`. A run that diverged has no scores."""
     if scores is None:
-        return {test_set: dict.fromkeys(METRICS) for test_set in TEST_SETS}
-    population = evaluate(scores, is_positive)
+        return {test_set: dict.fromkeys(STORED) for test_set in TEST_SETS}
+    population = _at_both_thresholds(scores, is_positive, cut)
     is_whole = np.array_equal(np.sort(resampled), np.arange(len(scores)))  # as in ss data
     return {
         "population": population,
-        "resampled": population if is_whole else evaluate(scores[resampled], is_positive[resampled]),
+        "resampled": population if is_whole else _at_both_thresholds(scores[resampled], is_positive[resampled], cut),
     }
+
+
+def _at_both_thresholds(scores: np.ndarray, is_positive: np.ndarray, cut: float | None) -> dict[str, float | None]:
+    at_prior = {} if cut is None else of_predictions(scores.astype(float) >= cut, is_positive)
+    return evaluate(scores, is_positive) | {column: at_prior.get(name) for name, column in AT_PRIOR.items()}
 
 
 def checked_curves(trained: Trained, method: str) -> dict[str, list[float | None]]:

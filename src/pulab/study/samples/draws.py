@@ -10,7 +10,7 @@ import numpy as np
 from pulab._support.files import replacing
 from pulab.core.folds import joined_groups, without_common
 from pulab.core.scenarios import is_one_sample, sample_by_counts, sample_pu
-from pulab.datasets.splits import Labels
+from pulab.datasets.splits import Labels, has_both_classes
 from pulab.errors import InputError
 from pulab.study.config.grid import Sampling
 from pulab.study.config.sweep import count_of
@@ -55,6 +55,9 @@ def draw(labels: Labels, sampling: Sampling, seed: int) -> Draw:
     train, test = _split(labels, sampling, seed)
     y = labels.y[train]
     rng = Stream.SAMPLE.generator(seed)
+    if labels.labeled is not None:
+        rows = train[_of_observed(labels.labeled[train], sampling, rng)]
+        return Draw(train=train, rows=rows, labeled=labels.labeled[rows], test=test, resampled=np.arange(len(test)))
     if sampling.n_labeled:
         chosen, labeled = _by_counts(y == 1, sampling, rng)
         return Draw(train=train, rows=train[chosen], labeled=labeled, test=test, resampled=np.arange(len(test)))
@@ -82,9 +85,10 @@ def blocks_of(labels: Labels, sampling: Sampling) -> np.ndarray | None:
 def _split(labels: Labels, sampling: Sampling, seed: int) -> tuple[np.ndarray, np.ndarray]:
     shuffled = Stream.SPLIT.generator(seed).permutation(len(labels.y))
     train, test = labels.split(shuffled, blocks_of(labels, sampling))
-    for name, rows in (("training", train), ("test", test)):
-        if len(np.unique(labels.y[rows])) < 2:
-            raise InputError(f"with seed {seed} the {len(rows)} {name} rows hold one class only; add distinct rows")
+    observed = labels.y if labels.labeled is None else labels.labeled
+    for name, classes in (("training", observed[train]), ("test", labels.y[test])):
+        if not has_both_classes(classes):
+            raise InputError(f"with seed {seed} the {len(classes)} {name} rows hold one class only; add distinct rows")
     if sampling.train_prior:
         train = _thinned(train, labels.y, sampling.train_prior, Stream.TRAIN_PRIOR.generator(seed))
     if sampling.test_prior:
@@ -100,6 +104,19 @@ def _thinned(rows: np.ndarray, y: np.ndarray, prior: float, rng: np.random.Gener
     shares = (positives, prior), (negatives, 1 - prior)
     kept = [rng.choice(members, max(1, round(size * share)), replace=False) for members, share in shares]
     return np.sort(np.concatenate(kept))
+
+
+def _of_observed(labeled: np.ndarray, sampling: Sampling, rng: np.random.Generator) -> np.ndarray:
+    """At most `sample_size` rows. Two samples need not shrink alike, so cc keeps its labels, up to half of the rows."""
+    size = sampling.sample_size or len(labeled)
+    order = rng.permutation(len(labeled))
+    if not is_one_sample(sampling.scenario):
+        first = order[labeled[order]][: max(size // 2, size - (~labeled).sum())]
+        order = np.concatenate([first, order[~labeled[order]]])
+    chosen = np.sort(order[:size])
+    if not has_both_classes(labeled[chosen]):
+        raise InputError(f"a sample of {size} rows lacks labeled or unlabeled ones; raise it", key="sample_size")
+    return chosen
 
 
 def _by_counts(is_positive: np.ndarray, sampling: Sampling, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:

@@ -6,8 +6,9 @@ Kato, Teshima & Honda (2019). `attributes` is that of Bekker, Robberechts & Davi
 
 import numpy as np
 
-from pulab.core.scenarios import Scenario, relabel
-from pulab.study.config.sweep import Labelling
+from pulab.core.learner import Propensity
+from pulab.core.scenarios import Scenario, is_one_sample, relabel
+from pulab.errors import InputError
 from pulab.study.samples.draws import Draw
 
 SHARPNESS = 10
@@ -16,7 +17,7 @@ LOWEST_CHANCE = 0.2
 HIGHEST_CHANCE = 0.8
 
 
-def weights(posterior: np.ndarray, labelling: Labelling) -> np.ndarray:
+def weights(posterior: np.ndarray, labelling: str) -> np.ndarray:
     """Each positive's chance to be drawn, given how positive it looks to a supervised model."""
     if labelling == "posterior":
         raw = posterior + 1e-12  # a single sample may need every positive
@@ -43,8 +44,20 @@ def supervised_posterior(x: np.ndarray, y: np.ndarray, train: np.ndarray, rows: 
         return model.predict_proba(x[rows])[:, 1].astype(float)
 
 
+def weights_by_plugin(propensity: Propensity, x: np.ndarray, posterior: np.ndarray, fewest: int) -> np.ndarray:
+    """`fewest` of them must be above 0."""
+    raw = np.asarray(propensity.chance(x, posterior), float)
+    subject = f"the labelling {propensity.name!r}"
+    if raw.shape != posterior.shape or not np.isfinite(raw).all() or (raw < 0).any():
+        raise InputError(f"{subject} must return one finite number, 0 or more, for each of its {len(x)} rows")
+    if np.count_nonzero(raw) < fewest:
+        found = f"{np.count_nonzero(raw)} of {len(raw)} positives a chance"
+        raise InputError(f"{subject} gives {found}, and the sample needs {fewest}; give more of them one, or lower c")
+    return raw / raw.sum()
+
+
 def with_biased_labels(
-    draw: Draw, x: np.ndarray, y: np.ndarray, scenario: Scenario, labelling: Labelling, rng: np.random.Generator
+    draw: Draw, x: np.ndarray, y: np.ndarray, scenario: Scenario, labelling: str | Propensity, rng: np.random.Generator
 ) -> Draw:
     """The same sample with as many labeled rows, drawn by their weights."""
 
@@ -52,7 +65,11 @@ def with_biased_labels(
         if labelling == "attributes":
             chance = weights_by_attributes(x[draw.train], rng)[draw.train.searchsorted(positives)]
             return chance / chance.sum()
-        return weights(supervised_posterior(x, y, draw.train, positives), labelling)
+        posterior = supervised_posterior(x, y, draw.train, positives)
+        if isinstance(labelling, Propensity):
+            fewest = int(draw.labeled.sum()) if is_one_sample(scenario) else 1
+            return weights_by_plugin(labelling, np.array(x[positives]), posterior, fewest)
+        return weights(posterior, labelling)
 
     rows, labeled = relabel(draw.rows, draw.labeled, draw.train, y == 1, chances, scenario, rng)
     return draw._replace(rows=rows, labeled=labeled)

@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from pulab.core.data import PUData
+from pulab.core.learner import Propensity
 from pulab.core.scenarios import Scenario, population_rows, prior_from_share
 from pulab.datasets.prepared import Prepared
-from pulab.datasets.splits import Labels
+from pulab.datasets.splits import Labels, has_both_classes, true_prior
 from pulab.study.config.grid import Cell, Sampling
-from pulab.study.config.sweep import HIGHEST_PRIOR, Labelling, Negatives, is_estimated, scaled_prior
+from pulab.study.config.sweep import HIGHEST_PRIOR, OBSERVED, Negatives, is_estimated, scaled_prior
 from pulab.study.samples.draws import Draw, Drawer, Stream, blocks_of
 from pulab.study.samples.labelling import with_biased_labels
 from pulab.study.samples.negatives import known_negatives
@@ -28,7 +29,7 @@ class Problem:
         y: np.ndarray,
         draw: Draw,
         scenario: Scenario,
-        labelling: Labelling,
+        labelling: str | Propensity,
         seed: int,
         blocks: np.ndarray | None = None,
     ) -> None:
@@ -39,9 +40,10 @@ class Problem:
         self.draw = draw
         self.scenario = scenario
         self.seed = seed
-        self.prior = float(y[draw.train].mean())
+        self.prior = true_prior(y, draw.train, draw.test)
+        self.has_training_truth = has_both_classes(y[draw.train])
         self._shares: dict[str, float] = {}  # by estimator
-        if labelling != "random":
+        if labelling not in ("random", OBSERVED):
             rng = Stream.LABELLING.generator(seed)
             self.draw = with_biased_labels(draw, split.features(), y, scenario, labelling, rng)
 
@@ -69,8 +71,9 @@ class Problem:
         return replace(data, negative=negative, negative_reach=reach)
 
     def supervised_data(self, x: np.ndarray) -> PUData:
-        """The sample of the population with its true classes, which is ss data at c = 1."""
-        population = self.data(x, "ss", "true").take(population_rows(self.draw.labeled, self.scenario))
+        """The sample of the population with its true classes where they are known, which is ss data at c = 1."""
+        is_known = self.y[self.draw.rows] >= 0
+        population = self.data(x, "ss", "true").take(population_rows(self.draw.labeled, self.scenario) & is_known)
         return replace(population, labeled=self.y[population.rows] == 1)
 
     def _positive_share(self, estimator: str) -> float:
@@ -107,7 +110,7 @@ class Problems:
         self.keeps_all_seeds = keeps_all_seeds
         self._seed: int | None = None
         self._splits: list[Split] = []
-        self._problems: dict[tuple[Sampling, Labelling, int], Problem] = {}
+        self._problems: dict[tuple[Sampling, str, int], Problem] = {}
 
     def get(self, cell: Cell, seed: int) -> Problem:
         if seed != self._seed and not self.keeps_all_seeds:
@@ -120,7 +123,9 @@ class Problems:
             split = self._split(draw)
             sampling = cell.sampling
             blocks = blocks_of(self.labels, sampling) if sampling.keeps_copies_together else self.labels.groups
-            self._problems[key] = Problem(split, self.labels.y, draw, sampling.scenario, cell.labelling, seed, blocks)
+            plugin = cell.labelling_plugin
+            labelling = plugin.afresh(seed).propensities[cell.labelling] if plugin else cell.labelling
+            self._problems[key] = Problem(split, self.labels.y, draw, sampling.scenario, labelling, seed, blocks)
         return self._problems[key]
 
     def _split(self, draw: Draw) -> Split:

@@ -96,6 +96,7 @@ def _describe_data(study: Study, name: str, data: Prepared) -> dict[str, Any]:
         "rows": dataset.rows,
         "test_rows": dataset.test_rows,
         "has_test_split": dataset.has_test_split,
+        "has_training_truth": dataset.has_training_truth,
         "protocol": study.protocol_for(name),
         "prior": dataset.prior,
         "checksum": dataset.checksum,

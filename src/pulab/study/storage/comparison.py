@@ -53,8 +53,10 @@ def other_experiment(record: Results, cells: Sequence[Cell], datasets: dict[str,
     runs = record.runs.drop_duplicates(["dataset", "key", "setting"])
     for run in runs[runs["dataset"].isin(datasets) & runs["method"].isin(methods)].to_dict("records"):
         cell = by_setting.get((run["dataset"], run["setting"]))
-        is_comparable = cell and bool(cell.sampling.n_labeled) == (run["c"] == BY_COUNTS)
-        if cell and is_comparable and run["key"] not in _keys(cell, run, datasets[run["dataset"]]):
+        is_comparable = cell and (cell.sampling.c == BY_COUNTS) == (run["c"] == BY_COUNTS)
+        if not (cell and is_comparable):
+            continue
+        if run["key"] not in _keys(cell, run, datasets[run["dataset"]]) or run["threshold"] != cell.threshold:
             return f"{run['method']} on {run['dataset']} {_why_another_key(cell, run)}"
     return ""
 

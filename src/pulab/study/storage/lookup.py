@@ -60,9 +60,11 @@ def serves(run: Run | None, cell: Cell, method: str) -> bool:
     if run.diverged:
         return True
     has_metric = not run.metrics or run.metrics["population"][cell.metric] is not None
+    # A record that was made at the prior's threshold lacks the metrics at the method's own.
+    has_threshold = run.has_prior_cut if cell.threshold == "prior" else run.facts.get("threshold") != "prior"
     has_files = {*cell.save} <= {*run.facts.get("saved", ()), *run.facts.get("unsavable", ())}
     has_curves = not cell.has_test_curve(method) or run.has_test_curve or not run.has_epochs
-    return has_metric and has_files and has_curves
+    return has_metric and has_threshold and has_files and has_curves
 
 
 def read_record(folder: str | Path | None) -> "Results | None":

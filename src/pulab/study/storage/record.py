@@ -44,6 +44,8 @@ def unrecorded(study: Study) -> list[str]:
 def holds(record: Results, study: Study, cell: Cell, method: str, seed: int) -> bool:
     """By name, since a key needs the data. A stand-in's run is not the one with the paper's encoder."""
     sampling = cell.sampling
+    if cell.needs_truth(method) and not record.datasets.get(sampling.dataset, {}).get("has_training_truth", True):
+        return True
     if (sampling.dataset, sampling.scenario, sampling.c, method, seed, cell.setting) not in record.run_names:
         return False
     is_stand_in = STAND_IN in record.datasets[sampling.dataset]["departures"]

@@ -13,7 +13,7 @@ from pulab import migrations
 from pulab._support.files import read_json, replacing, write_json
 from pulab.core.learner import split_id
 from pulab.study.config.selection import RULES
-from pulab.study.metrics import METRICS
+from pulab.study.metrics import AT_PRIOR, STORED
 from pulab.study.storage.folders import RESULT_FILES
 from pulab.study.storage.row import CHOSEN, COLUMNS, COUNT, FACTS, FLAG, NUMBER, RUN
 from pulab.study.storage.store import Run
@@ -87,13 +87,18 @@ class Results:
         write_json(Path(folder) / "study.json", {"format": migrations.RESULTS, **study}, indent=2)
 
     @property
+    def config(self) -> dict[str, Any]:
+        """The one that the report follows."""
+        return next(iter(self.configs.values()))
+
+    @property
     def figures(self) -> dict[str, Any]:
-        return next(iter(self.configs.values()))["figures"]
+        return self.config["figures"]
 
     @property
     def metric(self) -> str:
         """The one that the report ranks by."""
-        return next(iter(self.configs.values())).get("metric", "accuracy")
+        return self.config.get("metric", "accuracy")
 
     @property
     def reference(self) -> str:
@@ -123,18 +128,24 @@ class Results:
         runs, curves, trials = (table[table["setting"] == setting] for table in (self.runs, self.curves, self.trials))
         return replace(self, runs=runs, curves=curves, trials=trials)
 
+    def at_prior(self) -> Self:
+        """As if the study had `threshold: prior`."""
+        scores = {name: self.runs[column] for name, column in AT_PRIOR.items()}
+        return replace(self, runs=self.runs.assign(**scores, threshold="prior"))
+
     def find(self, key: str) -> Run | None:
         """The run with this key, so that a study can carry on from committed results."""
         rows = self._rows_by_key.get(key)
         if not rows:
             return None
+        rows = [row for row in rows if row["threshold"] == "own"] or rows  # these have the metrics at both
         name = tuple(rows[0][column] for column in RUN)
         epochs = self.curves.iloc[self._epochs_by_run.get(name, [])]
         curves = epochs.drop(columns=[*RUN, "epoch"]).dropna(axis="columns", how="all").to_dict("list")
-        facts = {fact: rows[0][fact] for fact in [*FACTS, *CHOSEN]}
+        facts = {fact: rows[0][fact] for fact in [*FACTS, *CHOSEN, "threshold"]}
         trials = self.trials.iloc[self._trials_by_run.get(name, [])].drop(columns=RUN).to_dict("records")
         return Run(
-            metrics={row["test_set"]: _plain({m: row[m] for m in METRICS}) for row in rows},
+            metrics={row["test_set"]: _plain({m: row[m] for m in STORED}) for row in rows},
             facts=_plain(facts) | ({"trials": list(map(_plain, trials))} if trials else {}),
             curves={name: [None if pd.isna(v) else v for v in curve] for name, curve in curves.items()},
             origin=self._origins_by_key[key],

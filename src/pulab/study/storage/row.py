@@ -6,7 +6,7 @@ from pulab.core.settings import Training
 from pulab.study.config.grid import Cell
 from pulab.study.config.selection import SEARCHABLE
 from pulab.study.config.sweep import spell, spell_all
-from pulab.study.metrics import METRICS
+from pulab.study.metrics import AT_PRIOR, STORED
 from pulab.study.storage.store import FinishedRun
 
 # pandas' types. Any column of these may have empty cells.
@@ -24,12 +24,14 @@ FACTS: dict[str, Any] = {
     "used_prior": float,
     "kept_epoch": COUNT,
     "validation_accuracy": NUMBER,
+    "prior_cut": NUMBER,
 }
 TRAINING: dict[str, Any] = {name: TRAINING_TYPES[type(field.default)] for name, field in Training.model_fields.items()}
 # What the config decides.
 CONDITIONS: dict[str, Any] = {
     **TRAINING,
     "given_prior": str,
+    "threshold": str,
     "labelling": str,
     "n_negative": str,
     "negatives": str,
@@ -45,7 +47,7 @@ CONDITIONS: dict[str, Any] = {
 COLUMNS: dict[str, Any] = {
     **NAME,
     "test_set": str,
-    **dict.fromkeys(METRICS, NUMBER),
+    **dict.fromkeys(STORED, NUMBER),
     **FACTS,
     **CONDITIONS,
     "setting": str,
@@ -78,6 +80,7 @@ def conditions_of(cell: Cell, method: str) -> dict[str, Any]:
     return {
         **(training if spec.reads else {name: "" if kind is str else None for name, kind in TRAINING.items()}),
         "given_prior": cell.given_prior,
+        "threshold": cell.threshold,
         "labelling": cell.labelling,
         "n_negative": str(cell.n_negative_of(method)),
         "negatives": cell.negatives if cell.n_negative_of(method) else "",
@@ -94,10 +97,12 @@ def row_of(cell: Cell, finished: FinishedRun, test_set: str) -> dict[str, Any]:
     facts = finished.run.facts
     can_be_chosen = [*cell.form(method).spec.reads, "params"] if cell.search_of(method) else []
     hidden = cell.training_of(method).hidden
+    metrics = finished.run.metrics[test_set]
+    at_prior = {name: metrics.get(column) for name, column in AT_PRIOR.items()} if cell.threshold == "prior" else {}
     return {
         **name_of(cell, finished),
         "test_set": test_set,
-        **finished.run.metrics[test_set],
+        **metrics | at_prior,
         **{name: facts.get(name) for name in FACTS},
         **conditions_of(cell, method),
         **{name: facts[name] for name in CHOSEN if name in facts and name in can_be_chosen},

@@ -32,6 +32,11 @@ class Run:
         return "test_accuracy" in self.curves
 
     @property
+    def has_prior_cut(self) -> bool:
+        """Runs that earlier releases stored have none."""
+        return self.facts.get("prior_cut") is not None
+
+    @property
     def has_epochs(self) -> bool:
         return self.facts["kept_epoch"] is not None
 

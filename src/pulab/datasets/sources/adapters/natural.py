@@ -43,7 +43,7 @@ def nhanes_hypertension(folder: Path) -> dict[str, pa.Table]:
     survey = survey[survey["svy_subpop_htn"] == 1]
     is_aware = survey["htn_aware"] == "Yes"
     people = survey[HEALTH].assign(s=is_aware, y=is_aware | (survey["htn_jnc7"] == "Yes"))
-    people = people.astype({name: "string" for name in people.select_dtypes("category")})
+    people = people.astype(dict.fromkeys(people.select_dtypes("category"), "string"))
     order = np.random.RandomState(0).permutation(len(people))
     test, train = map(np.sort, np.split(order, [int(TEST_SHARE * len(people))]))
     return _tables(people.iloc[train], people.iloc[test])
@@ -100,4 +100,6 @@ def _read_r(file: Path) -> Any:
 
 def _tables(train: pd.DataFrame, test: pd.DataFrame) -> dict[str, pa.Table]:
     splits = {"train": train, "test": test}
-    return {split: pa.Table.from_pandas(rows.rename(columns=str), preserve_index=False) for split, rows in splits.items()}
+    return {
+        split: pa.Table.from_pandas(rows.rename(columns=str), preserve_index=False) for split, rows in splits.items()
+    }
