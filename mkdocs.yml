@@ -30,6 +30,7 @@ nav:
       - own-methods.md
       - methods.md
       - leaderboard.md
+      - submitting.md
       - findings.md
       - published-methods.md
   - Add a dataset:

@@ -80,6 +80,7 @@ def test_the_examples_of_own_data_as_one_study(tmp_path, text_model, image_model
     page = (ROOT / "docs/own-data.md").read_text(encoding="utf-8")
     configs = list(map(yaml.safe_load, re.findall(r"```yaml\n(.*?)```", page, re.DOTALL)))
     catalog = {name: entry for config in configs for name, entry in config["catalog"].items()}
+    del catalog["planets"]  # tests/study/test_observed_labels.py runs it
     # Small local models take the place of the named ones.
     image = {**configs[2]["encoders"]["image"], "model": str(image_model), "size": 32}
     changes = {"encoders": {"text": str(text_model), "image": image}, "label_frequencies": 0.5, "seeds": 1}

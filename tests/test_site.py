@@ -74,7 +74,7 @@ def test_the_committed_schema_is_the_models(capsys):
 def test_the_schema_takes_every_config_and_example():
     files = [*ROOT.glob("config/*.yaml"), *ROOT.glob("benchmarks/*.yaml"), *ROOT.glob("tests/release/*.yaml")]
     configs = {file.stem: yaml.safe_load(file.read_text(encoding="utf-8")) for file in files}
-    configs["catalog"] = {"catalog": configs["catalog"]}
+    configs |= {name: {"catalog": configs[name]} for name in ("catalog", "pinned")}
     pages = "".join(page.read_text(encoding="utf-8") for page in [*ROOT.glob("docs/*.md"), ROOT / "config/README.md"])
     examples = list(map(yaml.safe_load, re.findall(r"```yaml\n(.*?)```", pages, re.DOTALL)))
     for config in [*configs.values(), *examples, {"datasets": "wine", "label_frequencies": 0.5, "given_prior": True}]:

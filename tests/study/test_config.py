@@ -112,7 +112,10 @@ def test_the_papers_study_has_3600_runs_with_the_papers_settings(tmp_path):
         assert (t.weight_decay, t.beta, t.gamma) == (0.005, 0, 1)
 
 
-@pytest.mark.parametrize("file", sorted({*ROOT.glob("config/*.yaml")} - {ROOT / "config/catalog.yaml"}))
+CATALOGS = [ROOT / "config/catalog.yaml", ROOT / "config/pinned.yaml"]
+
+
+@pytest.mark.parametrize("file", sorted({*ROOT.glob("config/*.yaml")} - {*CATALOGS}))
 def test_every_shipped_study_is_valid(file):
     config = yaml.safe_load(file.read_text(encoding="utf-8"))
     assert list(load_study(config, [file]).datasets) == config["datasets"]

@@ -13,7 +13,7 @@ from pulab.datasets.dataset import fetch
 from pulab.errors import InputError
 from pulab.study.config import grid
 from pulab.study.config.study import Study, built_in
-from pulab.study.storage.record import add_to_record, unrecorded
+from pulab.study.storage.record import add_to_record, holds, unrecorded
 from pulab.study.storage.results import Results
 
 STUDIES = [
@@ -27,7 +27,8 @@ STUDIES = [
     "mistakes",
     "oracle",
 ]
-STUDIES += ["garg", "pu_bench", "leaderboard", "biased", "priors"]
+STUDIES += ["garg", "pu_bench"]
+VERSION_1 = ["leaderboard", "biased", "priors"]  # some of their methods and estimators have been corrected since
 
 
 def study(file, **changes):
@@ -38,6 +39,15 @@ def study(file, **changes):
 def test_a_record_has_every_run_of_its_config_under_todays_key(name, monkeypatch):
     monkeypatch.chdir(ROOT)  # for a plug-in
     assert unrecorded(study(name)) == []
+
+
+@pytest.mark.parametrize("name", VERSION_1)
+def test_a_record_of_version_1_has_every_run_of_its_config_and_nnpus_under_todays_key(name):
+    whole = study(name)
+    record = Results.read(whole.record)
+    assert all(holds(record, whole, cell, *run) for cell in grid.cells(whole) for run in cell.runs)
+    sweep = {"sweep": {"given_prior": "true"}} if name == "priors" else {}
+    assert unrecorded(study(name, methods=["nnpu_ss", "nnpu_cc"], **sweep)) == []
 
 
 @pytest.mark.parametrize(

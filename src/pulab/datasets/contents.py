@@ -149,7 +149,7 @@ def _check_not_hidden(test: RawTable, train: RawTable, label: str) -> None:
 
 
 def _binary(table: RawTable, label: str, classes: Classes, entry: Entry) -> np.ndarray:
-    """1 for a positive row, 0 for a negative one, and `DROPPED`. Where labels were observed, no row leaves by its truth."""
+    """1 for a positive row, 0 for a negative one, and `DROPPED` or, where labels were observed, `UNKNOWN`."""
     is_dropped = classes.rows_of(entry.drop, "drop") | (classes.is_empty & bool(entry.labeled))
     rows = np.flatnonzero(classes.is_empty & ~is_dropped)
     if len(rows):

@@ -191,8 +191,9 @@ class Study(SampleConditions):
     """`{mine: [adult, letter]}`: the datasets that were in view while a method was developed. The report marks them,
     and knows those of `classifier`."""
     compare_with: Names = ()
-    """Other studies by name, under `results/` or committed. For [natural labels](../docs/leaderboard.md#natural-labels),
-    the report takes from them the order under simulated labels, and the errors of estimated priors."""
+    """Other studies by name, under `results/` or committed. For [natural
+    labels](../docs/leaderboard.md#natural-labels), the report takes from them the order under simulated labels, and the
+    errors of estimated priors."""
     metric: Metric = "accuracy"
     """The metric that the report ranks by: also `f1`, `precision`, `recall`, `auc`, `average_precision` or
     `balanced_accuracy`. A stored run that lacks it is trained again."""

@@ -16,8 +16,8 @@ TEST_SHARE = 0.3
 TRANSITS = """koi_period koi_depth koi_duration koi_impact koi_incl koi_sma koi_dor koi_ror koi_prad koi_teq koi_steff
 koi_slogg koi_srad""".split()  # noqa: SIM905
 # No blood pressure and no medication, which define the truth.
-HEALTH = """svy_year demo_age_years demo_gender demo_race demo_pregnant cc_smoke cc_bmi cc_diabetes cc_ckd cc_acr cc_egfr
-cc_hba1c cc_cvd_mi cc_cvd_chd cc_cvd_stroke cc_cvd_hf""".split()  # noqa: SIM905
+HEALTH = """svy_year demo_age_years demo_gender demo_race demo_pregnant cc_smoke cc_bmi cc_diabetes cc_ckd cc_acr
+cc_egfr cc_hba1c cc_cvd_mi cc_cvd_chd cc_cvd_stroke cc_cvd_hf""".split()  # noqa: SIM905
 LIKED = 4  # stars of 5
 OF_A_SITE = ["siteid", "spid", "x", "y", "occ", "group"]  # the other columns describe its environment
 
