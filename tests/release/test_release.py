@@ -15,6 +15,7 @@ import yaml
 from sklearn.datasets import load_breast_cancer
 
 from pulab import PUClassifier, load_results, run_study
+from pulab.study.metrics import AT_PRIOR
 from pulab.study.storage.record import add_to_record
 from pulab.study.storage.results import Results
 from pulab.study.storage.row import RUN
@@ -90,7 +91,8 @@ def test_every_method_and_condition_trains_to_its_numbers_under_its_key(tmp_path
     now, before = run_as_released(tmp_path, study)
     rounded = {"used_prior": ROUNDING, "auc": ROUNDING, "accuracy": 2 * ONE_TEST_ROW}
     scores = ["precision", "recall", "f1", "average_precision", "balanced_accuracy", "validation_accuracy"]
-    exact = before.runs.columns.difference([*rounded, *scores, "surrogate_share"])
+    added = [*AT_PRIOR.values(), "prior_cut"]  # the release has none
+    exact = before.runs.columns.difference([*rounded, *scores, *added, "surrogate_share"])
     assert now.runs[RUN].equals(before.runs[RUN]) and not corrected_keys(now) & corrected_keys(before)
     ours, theirs = unchanged(now, "runs"), unchanged(before, "runs")
     pd.testing.assert_frame_equal(ours[exact], theirs[exact])
