@@ -193,6 +193,14 @@ def test_pulda(assumed, M, alpha, reversed_partners):
     assert [pulda.pace(p) for p in (0, 0.25, 0.5, 1)] == about([0.1, 0.05, 1, 0.7])
 
 
+def test_pulda_normalises_real_rows_apart_from_mixed_ones():
+    learner = SPECS["pulda"].learner(SPECS["pulda"].params(mixup_weight=0), Training(hidden=(8,)))
+    pulda = AlgorithmFitting(data(), learner.algorithm, learner.params, learner.settings, Context()).algorithm
+    unmixed = loss(pulda).item()
+    pulda.start_epoch(pulda.parts.data, 0.5)
+    assert loss(pulda).item() == about(unmixed)
+
+
 def bbe(g, labeled):
     slack = 1.01 * sum(np.sqrt(np.log(40) / (2 * rows.sum())) for rows in (labeled, ~labeled))
     shares = [((g[~labeled] >= cut).mean(), (g[labeled] >= cut).mean()) for cut in g[labeled]]

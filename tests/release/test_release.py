@@ -30,7 +30,7 @@ MODELS = [
 ROUNDING = 2e-3
 ONE_TEST_ROW = 1.01 / 114
 # Corrected since, so their runs have new keys and train again. What the releases stored of them still opens.
-CORRECTED = ("distpu", "glws", "holistic_pu", "lbe", "p3mix_c", "p3mix_e")
+CORRECTED = ("distpu", "glws", "holistic_pu", "lbe", "p3mix_c", "p3mix_e", "pulda")
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 

@@ -73,8 +73,9 @@ class PULDA(Algorithm):
         share = float(self.parts.rng.beta(self.params.mixup_alpha, self.params.mixup_alpha))
         weights = LABELED_SHARE * batch.labeled + (1 - LABELED_SHARE) * batch.unlabeled
         partner = torch.multinomial(weights, len(x), replacement=True)
-        both = self.network(torch.cat([x, x[partner].lerp(x, share)]))
-        scores, mixed = both.clamp(-LARGEST_SCORE, LARGEST_SCORE).chunk(2)
+        # Two passes, as the authors have: under BatchNorm, one pass over both ranks clearly worse.
+        mixed = self.network(x[partner].lerp(x, share)).clamp(-LARGEST_SCORE, LARGEST_SCORE)
+        scores = self.network(x).clamp(-LARGEST_SCORE, LARGEST_SCORE)
         targets = self.targets[batch.index]
         consistency = cross_entropy(mixed, targets[partner].lerp(targets, share)).dot(weights)
         self.targets[batch.index] = scores.detach().sigmoid().masked_fill(batch.is_labeled, 1)
@@ -114,6 +115,7 @@ def _distance(difference: Tensor, temperature: float) -> Tensor:
 SPEC = algorithm_spec(
     PULDA,
     name="pulda",
+    version=2,
     title="PULDA",
     citation="Jiang et al. (2023)",
     native=("cc",),
