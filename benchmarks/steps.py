@@ -13,9 +13,8 @@ from pulab._support.runtime import Precision
 from pulab.core.settings import Training
 from pulab.methods import NNPU
 from pulab.training import loop
-from pulab.training.engines.matrix import Matrix
-from pulab.training.networks.mlp import build_mlp
-from pulab.training.networks.network import NARROW_INPUT
+from pulab.training.kernels.matrix import Matrix
+from pulab.training.networks.mlp import NARROW_INPUT, build_mlp
 from pulab.training.sampler import Sampler
 
 # Features, batch size, and the steps of one timed epoch.

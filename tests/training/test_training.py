@@ -14,9 +14,9 @@ from pulab.core.settings import Training
 from pulab.errors import InputError
 from pulab.methods import Mixture
 from pulab.training import loop
-from pulab.training.engines import kernels, matrix
 from pulab.training.engines.autograd import AutogradEngine
 from pulab.training.engines.fast import FastEngine
+from pulab.training.kernels import matrix, passes
 from pulab.training.networks.mlp import build_mlp
 from pulab.training.sampler import Sampler
 
@@ -35,7 +35,7 @@ def fit(network, x, labeled, settings, method_id="nnpu_ss", rows=None):
 
 
 def both_paths(features, settings, precision="fp32"):
-    module = build_mlp(features, settings.hidden, seed=0)
+    module = build_mlp(features, settings.hidden, seed=0, batch_norm=settings.batch_norm)
     twin = copy.deepcopy(module)
     return FastEngine(module, settings, precision), module, AutogradEngine(twin, settings, "fp32"), twin
 
@@ -57,15 +57,17 @@ def test_the_default_network_is_the_papers():
 
 
 @pytest.mark.parametrize("features, hidden", [(11, (300,) * 4), (200, (17,)), (1, (5, 33, 1))])
-def test_fast_gradients_equal_autograd(features, hidden):
-    fast, _, reference, _ = both_paths(features, Training(hidden=hidden))
+@pytest.mark.parametrize("batch_norm", [True, False])
+def test_fast_gradients_equal_autograd(features, hidden, batch_norm):
+    fast, _, reference, _ = both_paths(features, Training(hidden=hidden, batch_norm=batch_norm))
     ours, theirs = gradients(fast, reference, data(50, features)[0])
     torch.testing.assert_close(ours, theirs, rtol=1e-3, atol=1e-4 * theirs.abs().max().item())
 
 
 @pytest.mark.parametrize("features", [11, 200])
-def test_bf16_gradients_point_where_fp32_gradients_do(features):
-    fast, _, reference, _ = both_paths(features, Training(hidden=(64, 64)), "bf16")
+@pytest.mark.parametrize("batch_norm", [True, False])
+def test_bf16_gradients_point_where_fp32_gradients_do(features, batch_norm):
+    fast, _, reference, _ = both_paths(features, Training(hidden=(64, 64), batch_norm=batch_norm), "bf16")
     ours, theirs = gradients(fast, reference, data(128, features)[0])
     assert 0 < (ours - theirs).norm() / theirs.norm() < 0.1
 
@@ -86,6 +88,19 @@ def test_the_fast_path_follows_autograd_over_many_steps(method_id):
     torch.testing.assert_close({name: module.state_dict()[name] for name in expected}, expected, rtol=0, atol=1e-4)
     scores = [loop.predict(network, x, torch.arange(75)) for network in (fast, reference)]
     torch.testing.assert_close(*scores, rtol=0, atol=1e-3)
+
+
+@pytest.mark.parametrize("optimizer", ["adam", "sgd"])
+def test_without_batch_norm_the_fast_path_follows_autograd_too(optimizer):
+    settings = Training(
+        hidden=(24, 8), epochs=10, batch_size=16, learning_rate=1e-2, batch_norm=False, optimizer=optimizer
+    )
+    fast, module, reference, twin = both_paths(6, settings)
+    start = module[0].bias.detach().clone()
+    for network in (fast, reference):
+        fit(network, *data(75, 6), settings)
+    assert (module[0].bias - start).abs().max() > 1e-3
+    torch.testing.assert_close(module.state_dict(), twin.state_dict(), rtol=0, atol=1e-4)
 
 
 @pytest.mark.parametrize("path", [FastEngine, AutogradEngine])
@@ -118,7 +133,7 @@ def test_kernels_round_to_bf16_as_torch_does():
     ties = torch.tensor([1 + 2**-8, 1 + 3 * 2**-8, -1 - 2**-8, 0, float("inf"), 3.4e38])
     values = torch.cat([torch.randn(1000, generator=torch.Generator().manual_seed(0)), ties])[None]
     out = matrix.Matrix(torch.empty_like(values, dtype=torch.bfloat16))
-    kernels.gather(values.numpy(), np.array([0]), out.array)
+    passes.gather(values.numpy(), np.array([0]), out.array)
     assert torch.equal(out.tensor, values.bfloat16())
 
 

@@ -185,5 +185,9 @@ class PUData:
 
     def separation(self, scores: np.ndarray) -> float:
         """The AUC of labeled against unlabeled rows. It needs neither the prior nor the scenario."""
+        if self.weight is None:  # as in every epoch of a trial, so it is worth a quicker way
+            labeled, unlabeled = np.sort(scores[self.labeled]), np.sort(scores[~self.labeled])
+            ranks = unlabeled.searchsorted(labeled, "left").sum() + unlabeled.searchsorted(labeled, "right").sum()
+            return float(ranks / (2 * len(labeled) * len(unlabeled)))
         placements = share_below(scores[self.labeled], scores[~self.labeled], self.weights[~self.labeled])
         return float(np.average(placements, weights=self.weights[self.labeled]))

@@ -29,9 +29,11 @@ class Rates(NamedTuple):
     def of(
         cls, labeled: np.ndarray, predicted: np.ndarray, scenario: Scenario, prior: float, weight: Any = None
     ) -> Self:
-        weights = np.ones(len(labeled)) if weight is None else weight
         sides = labeled, population_rows(labeled, scenario)
-        recall, share = (np.average(predicted[side], weights=weights[side]) for side in sides)
+        if weight is None:
+            recall, share = (predicted[side].mean() for side in sides)
+        else:
+            recall, share = (np.average(predicted[side], weights=weight[side]) for side in sides)
         return cls(recall, share, prior)
 
     @property

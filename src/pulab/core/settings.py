@@ -67,7 +67,7 @@ class Training(Documented):
 
     @property
     def has_papers_network(self) -> bool:
-        """In any width and depth, and on the rows as they are. The fast and the stacked engine train only that."""
+        """In any width and depth, and on the rows as they are. The stacked engine trains only that."""
         return self.network == "mlp" and self.batch_norm and not any(self.dropout) and self.augmentation == "none"
 
     def keeping(self, names: Collection[str]) -> Self:

@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.nn.functional import pad
 from torch.nn.utils.rnn import pad_sequence
 
-from pulab.core.scenarios import SCENARIOS, is_one_sample, population_rows
+from pulab.core.scenarios import is_one_sample
 from pulab.core.settings import Training
 from pulab.training.method import Batch, Differentiated, Method, margin_loss, mean_weights
 from pulab.training.sampler import Order
@@ -30,24 +30,22 @@ class Epoch:
         starts = self.batch_size * np.arange(self.steps)
         self.sizes = (lengths - starts[:, None]).clip(0, self.batch_size)  # of each run's batch in each step
 
-        def by_run(values: list[Any]) -> Tensor:
-            return torch.tensor(values, dtype=torch.float32).to(device)[:, None]
-
+        by_run = [(order.prior, order.repeats, is_one_sample(order.assumed)) for order in orders]
+        self.prior, repeats, assumes_ss = torch.from_numpy(np.array(by_run, np.float32).T[..., None]).to(device)
+        self.assumes_ss = assumes_ss.bool()
         self.rows = self._in_batches([order.rows for order in orders]).to(device)
-        self.is_real = torch.arange(self.batch_size, device=device) < torch.from_numpy(self.sizes).to(device)[..., None]
-        self.prior = by_run([order.prior for order in orders])
+        self.is_real = torch.from_numpy(np.arange(self.batch_size) < self.sizes[..., None]).to(device)
         is_labeled = self._in_batches([order.is_labeled for order in orders]).to(device)
-        weight = torch.where(is_labeled, 1.0, by_run([order.repeats for order in orders])) * self.is_real
-        self.population = {name: mean_weights(weight * population_rows(is_labeled, name)) for name in SCENARIOS}
-        self.assumes_ss = by_run([is_one_sample(order.assumed) for order in orders]).bool()
-        population = self.population["ss"].where(self.assumes_ss, self.population["cc"])
-        labeled = mean_weights(is_labeled.float())
+        known = is_labeled.float()
+        unknown = (self.is_real.float() - known) * repeats
+        labeled, unlabeled, pooled = mean_weights(torch.stack([known, unknown, known + unknown]))
+        population = pooled.where(self.assumes_ss, unlabeled)
         positive = self.prior * labeled
-        self.weights = {
+        self.weights = {  # in the order of a `Batch`
             "is_labeled": is_labeled,
             "labeled": labeled,
-            "unlabeled": self.population["cc"],  # cc takes the unlabeled rows for the population, and ss all rows
-            "pooled": self.population["ss"],
+            "unlabeled": unlabeled,
+            "pooled": pooled,
             "population": population,
             "positive": positive,
             "negative": population - positive,
@@ -55,14 +53,12 @@ class Epoch:
 
     def batches(self, run: int = 0, progress: float = 0) -> Iterator[tuple[Tensor, Batch]]:
         """One run's rows and batches, without padding."""
-        order = self.orders[run]
-
-        def split(values: Tensor) -> Sequence[Tensor]:
-            return values[:, run].flatten()[: len(order.rows)].split(self.batch_size)
-
-        columns = [split(self.weights[name]) for name in Batch._fields if name in self.weights]
-        for rows, *weights in zip(split(self.rows), *columns, strict=True):
-            yield rows, Batch._make([*weights, order.prior, progress, None])
+        prior = self.orders[run].prior
+        columns = [values.select(1, run).unbind() for values in (self.rows, *self.weights.values())]
+        for size, *values in zip(self.sizes[:, run].tolist(), *columns, strict=True):
+            if size:
+                rows, *weights = values if size == self.batch_size else (padded[:size] for padded in values)
+                yield rows, Batch._make([*weights, prior, progress, None])
 
     def batch(self, step: int, runs: int | slice, size: int, progress: float) -> Batch:
         """Of one run, or with a leading axis of neighbouring runs whose batches have this size."""
@@ -77,8 +73,8 @@ class Epoch:
         return {
             "risk_labeled": (self.weights["positive"] * if_positive).sum(-1),
             "risk_correction": (self.weights["positive"] * if_negative).sum(-1),
-            "risk_population_ss": (self.population["ss"] * if_negative).sum(-1),
-            "risk_population_cc": (self.population["cc"] * if_negative).sum(-1),
+            "risk_population_ss": (self.weights["pooled"] * if_negative).sum(-1),
+            "risk_population_cc": (self.weights["unlabeled"] * if_negative).sum(-1),
         }
 
     def summary(self, seen: Tensor, methods: Sequence[Method], settings: Training) -> dict[str, Tensor]:
@@ -87,13 +83,16 @@ class Epoch:
         population = terms["risk_population_ss"].where(self.assumes_ss[:, 0], terms["risk_population_cc"])
         negative = population - terms["risk_correction"]
         terms["risk_nonnegative"] = terms["risk_labeled"] + negative.clamp(min=0)
-        takes_surrogate = torch.zeros_like(negative)
-        for run, (order, method) in enumerate(zip(self.orders, methods, strict=True)):
-            if method.takes_surrogate:
-                takes_surrogate[:, run] = method.takes_surrogate(negative[:, run], order.prior, settings)
-        terms["surrogate_share"] = takes_surrogate * self.is_real[..., 0]
-        steps = self.is_real[..., 0].sum(0)
-        return {name: values.sum(0) / steps for name, values in terms.items()}
+        surrogate_steps = [
+            method.takes_surrogate(of_run, order.prior, settings)
+            if method.takes_surrogate
+            else torch.zeros_like(of_run)
+            for order, method, of_run in zip(self.orders, methods, negative.unbind(1), strict=True)
+        ]
+        has_batch = self.is_real.select(2, 0)
+        terms["surrogate_share"] = torch.stack(surrogate_steps, dim=1) * has_batch
+        means = torch.stack([*terms.values()]).sum(1) / has_batch.sum(0)
+        return dict(zip(terms, means, strict=True))
 
     def objective(self, seen: Tensor, run: int, method: Method, settings: Training, progress: float) -> Tensor:
         """The mean of the loss that one run's steps descended on, from its scores.
@@ -108,8 +107,10 @@ class Epoch:
         ).mean()
 
     def _in_batches(self, columns: list[Tensor]) -> Tensor:
-        return self._by_step(pad_sequence(columns, batch_first=True)).contiguous()
+        by_run = pad_sequence(columns, batch_first=True) if len(columns) > 1 else columns[0][None]
+        return self._by_step(by_run).contiguous()
 
     def _by_step(self, by_run: Tensor) -> Tensor:
-        padded = pad(by_run, (0, self.steps * self.batch_size - by_run.shape[1]))
-        return padded.view(len(by_run), self.steps, self.batch_size).transpose(0, 1)
+        lacking = self.steps * self.batch_size - by_run.shape[1]
+        padded = pad(by_run, (0, lacking)) if lacking else by_run
+        return padded.view(-1, self.steps, self.batch_size).transpose(0, 1)

@@ -18,7 +18,7 @@ from pulab.training.mixup import Mixtures
 from pulab.training.sampler import Sampler
 
 # On a CPU a small batch stays in the cache. A GPU waits for every launch.
-PREDICTION_BATCH = 512
+PREDICTION_BATCH = 1024
 PREDICTION_BATCH_ON_A_GPU = 4096
 
 
@@ -26,7 +26,7 @@ def engine_for(
     module: nn.Sequential, settings: Training, precision: Precision, image_shape: Shape | None = None
 ) -> Engine:
     """Give `module` the fastest path that can train it alone."""
-    if settings.has_papers_network and next(module.parameters()).is_cpu:
+    if settings.network == "mlp" and settings.augmentation == "none" and next(module.parameters()).is_cpu:
         from pulab.training.engines.fast import FastEngine  # Numba is slow to import
 
         if FastEngine.supports(module):
@@ -64,6 +64,11 @@ def train(
 
 def predict(engine: Engine, features: Tensor, rows: Tensor) -> Tensor:
     return torch.cat([engine.predict(features, batch) for batch in prediction_batches(features, rows)])
+
+
+def rows_of(features: Tensor, rows: Tensor) -> Tensor:
+    """`features[rows]`, which copies value by value and takes several times as long."""
+    return features.index_select(0, rows) if rows.ndim == 1 else features[rows]
 
 
 def prediction_batches(features: Tensor, rows: Tensor) -> Sequence[Tensor]:

@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
+from importlib import import_module
+from types import ModuleType
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -103,7 +106,7 @@ def mean_weights(group: Tensor) -> Tensor:
 
 
 def logistic_loss(margins: Tensor) -> Tensor:
-    return (-margins).logaddexp(margins.new_zeros(()))
+    return _functional().softplus(-margins)
 
 
 def margin_loss(margins: Tensor, settings: Training) -> Tensor:
@@ -112,7 +115,7 @@ def margin_loss(margins: Tensor, settings: Training) -> Tensor:
 
 
 def cross_entropy(scores: Tensor, targets: Tensor) -> Tensor:
-    return logistic_loss(-scores) - targets * scores
+    return _functional().softplus(scores).addcmul(targets, scores, value=-1)
 
 
 def entropy(scores: Tensor) -> Tensor:
@@ -129,6 +132,11 @@ def class_risks(scores: Tensor, batch: Batch, settings: Training) -> tuple[Tenso
 
 def sigmoid(scores: np.ndarray) -> np.ndarray:
     return 1 / (1 + np.exp(np.minimum(-scores, LARGEST_EXPONENT)))
+
+
+def softplus(scores: np.ndarray) -> np.ndarray:
+    """log(1 + exp(g)). NumPy's `logaddexp` takes five times as long."""
+    return np.maximum(scores, 0) + np.log1p(np.exp(-np.abs(scores)))
 
 
 def torch_sigmoids(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -149,3 +157,8 @@ def as_tensor(array: np.ndarray) -> Tensor:
     import torch  # only a method that trains may import it
 
     return torch.from_numpy(array)
+
+
+@cache
+def _functional() -> ModuleType:
+    return import_module("torch.nn.functional")

@@ -56,9 +56,8 @@ class Sampler:
         members = self._selected(score) if self.method.choose else self.everyone
         device = members.device
         order = _shuffled(members, self.settings, self.shuffler)
-        return Order(
-            self.rows.to(device)[order], self.labeled.to(device)[order], self.assumed, self.prior, self.repeats
-        )
+        rows, labeled = (values.to(device).take(order) for values in (self.rows, self.labeled))
+        return Order(rows, labeled, self.assumed, self.prior, self.repeats)
 
     def _selected(self, score: Callable[[Tensor], Tensor]) -> Tensor:
         assert self.method.choose
@@ -91,7 +90,8 @@ def paired_order(labeled: Tensor, settings: Training, shuffler: torch.Generator)
 
 
 def _shuffled(members: Tensor, settings: Training, shuffler: torch.Generator) -> Tensor:
-    return _without_a_lone_row(members[torch.randperm(len(members), generator=shuffler).to(members.device)], settings)
+    order = torch.randperm(len(members), generator=shuffler).to(members.device)
+    return _without_a_lone_row(members.take(order), settings)
 
 
 def _without_a_lone_row(order: Tensor, settings: Training) -> Tensor:

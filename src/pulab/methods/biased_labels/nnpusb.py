@@ -14,7 +14,7 @@ import numpy as np
 from pulab.core.data import PUData
 from pulab.core.scenarios import population_rows
 from pulab.training.learner import loss_spec
-from pulab.training.method import Batch, Differentiated, Method, logistic_loss, sigmoid
+from pulab.training.method import Batch, Differentiated, Method, logistic_loss, sigmoid, softplus
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -33,12 +33,12 @@ def loss(scores: Tensor, batch: Batch, settings: Training) -> Tensor:
 def gradient(scores: np.ndarray, batch: Batch, settings: Training) -> np.ndarray:
     weights = batch.negative.numpy()
     negative = sigmoid(scores) * weights
-    return -negative if np.logaddexp(0, scores) @ weights < 0 else negative - sigmoid(-scores) * batch.positive.numpy()
+    return -negative if softplus(scores) @ weights < 0 else negative - sigmoid(-scores) * batch.positive.numpy()
 
 
 def threshold(scores: Tensor, is_labeled: Tensor, assumed: Scenario, prior: float) -> Tensor:
-    ordered = scores[population_rows(is_labeled, assumed)].sort().values
-    return ordered[int((1 - prior) * len(ordered))]
+    of_population = scores[population_rows(is_labeled, assumed)]
+    return of_population.kthvalue(1 + int((1 - prior) * len(of_population))).values
 
 
 def with_prior(method: Method, data: PUData, settings: Training) -> Method:

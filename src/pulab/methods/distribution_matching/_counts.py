@@ -8,11 +8,14 @@ the likeliest is then a short Fourier sum of the count's characteristic function
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from pulab.core.data import PUData
-from pulab.training.method import Method, logistic_loss
+from pulab.training.method import Differentiated, Method, logistic_loss, sigmoid
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -57,5 +60,18 @@ def _chance_near_the_mode(chances: Tensor, count: Tensor) -> Tensor:
     return (1 + 2 * size.dot(phase.cos())) / (2 * pairs + 1)
 
 
+def misfit_gradient(scores: np.ndarray, is_counted: np.ndarray, count: int) -> np.ndarray:
+    """That of −`log_chance_of_count`: each row's chance of being positive, less that chance given the count."""
+    from pulab.methods.distribution_matching._posterior import chances_given_count  # Numba is slow to import
+
+    counted = scores[is_counted]
+    gradient = np.zeros_like(scores)
+    gradient[is_counted] = sigmoid(counted) - chances_given_count(counted, count)
+    return gradient
+
+
 def with_positive_share(method: Method, data: PUData, settings: Training) -> Method:
-    return method._replace(loss=partial(method.loss, positive_share=data.positive_share))  # type: ignore[call-arg]
+    assert isinstance(method.loss, Differentiated)
+    functions: list[Callable[..., Any]] = [method.loss.loss, method.loss.gradient]
+    loss, gradient = (partial(function, positive_share=data.positive_share) for function in functions)
+    return method._replace(loss=Differentiated(loss, gradient))

@@ -17,11 +17,12 @@ from pydantic import Field
 from pulab._support.schema import Number
 from pulab.core.data import PUData
 from pulab.core.learner import Params, Range
-from pulab.methods.distribution_matching._counts import log_chance_of_count, with_positive_share
+from pulab.methods.distribution_matching._counts import log_chance_of_count, misfit_gradient, with_positive_share
 from pulab.training.learner import loss_spec
-from pulab.training.method import Batch, Method, logistic_loss
+from pulab.training.method import Batch, Differentiated, Method, logistic_loss, sigmoid
 
 if TYPE_CHECKING:
+    import numpy as np
     from torch import Tensor
 
     from pulab.core.settings import Training
@@ -40,6 +41,19 @@ def loss(
     return logistic_loss(scores).dot(batch.labeled) + params.count_weight * misfit
 
 
+def gradient(
+    scores: np.ndarray, batch: Batch, settings: Training, params: Counting, positive_share: float = math.nan
+) -> np.ndarray:
+    is_unlabeled = ~batch.is_labeled.numpy()
+    misfit = misfit_gradient(scores, is_unlabeled, round(positive_share * int(is_unlabeled.sum())))
+    return params.count_weight * misfit - sigmoid(-scores) * batch.labeled.numpy()
+
+
+def method(params: Counting) -> Method:
+    with_gradient = Differentiated(partial(loss, params=params), partial(gradient, params=params))
+    return Method("count_loss", with_gradient, settings=())
+
+
 def adapted(method: Method, data: PUData, settings: Training) -> Method:
     """With w = 1, the loss weighs the classes by 1 + bα and b(1 − α). In cc data α is π, and the threshold 0."""
     rows = min(settings.batch_size, len(data.rows)) * (1 - data.labeled.mean())
@@ -52,7 +66,7 @@ def adapted(method: Method, data: PUData, settings: Training) -> Method:
 
 
 SPEC = loss_spec(
-    lambda params: Method("count_loss", partial(loss, params=params), settings=()),
+    method,
     adapt=adapted,
     title="Count loss",
     citation="Shukla, Zeng, Ahmed & Van den Broeck (2023)",

@@ -16,11 +16,12 @@ from pydantic import Field
 
 from pulab._support.schema import Number
 from pulab.core.learner import Params, Range
-from pulab.methods.distribution_matching._counts import log_chance_of_count, with_positive_share
+from pulab.methods.distribution_matching._counts import log_chance_of_count, misfit_gradient, with_positive_share
 from pulab.training.learner import loss_spec
-from pulab.training.method import Batch, Method, logistic_loss
+from pulab.training.method import Batch, Differentiated, Method, logistic_loss, sigmoid
 
 if TYPE_CHECKING:
+    import numpy as np
     from torch import Tensor
 
     from pulab.core.settings import Training
@@ -37,12 +38,26 @@ def loss(scores: Tensor, batch: Batch, settings: Training, params: Weak, positiv
     return logistic_loss(scores).dot(batch.labeled) + params.unlabeled_weight * misfit
 
 
+def gradient(
+    scores: np.ndarray, batch: Batch, settings: Training, params: Weak, positive_share: float = math.nan
+) -> np.ndarray:
+    is_unlabeled = ~batch.is_labeled.numpy()
+    rows = int(is_unlabeled.sum())
+    misfit = misfit_gradient(scores, is_unlabeled, math.floor(positive_share * rows)) / max(1, rows)
+    return params.unlabeled_weight * misfit - sigmoid(-scores) * batch.labeled.numpy()
+
+
 def schedule(progress: float) -> float:
     return (1 + math.cos(math.pi * progress)) / 2
 
 
+def method(params: Weak) -> Method:
+    with_gradient = Differentiated(partial(loss, params=params), partial(gradient, params=params))
+    return Method("glws", with_gradient, settings=(), pace=schedule)
+
+
 SPEC = loss_spec(
-    lambda params: Method("glws", partial(loss, params=params), settings=(), pace=schedule),
+    method,
     adapt=with_positive_share,
     version=2,
     title="GLWS",

@@ -74,7 +74,7 @@ class PULDA(Algorithm):
         weights = LABELED_SHARE * batch.labeled + (1 - LABELED_SHARE) * batch.unlabeled
         partner = torch.multinomial(weights, len(x), replacement=True)
         # Two passes, as the authors have: under BatchNorm, one pass over both ranks clearly worse.
-        mixed = self.network(x[partner].lerp(x, share)).clamp(-LARGEST_SCORE, LARGEST_SCORE)
+        mixed = self.network(x.index_select(0, partner).lerp_(x, share)).clamp(-LARGEST_SCORE, LARGEST_SCORE)
         scores = self.network(x).clamp(-LARGEST_SCORE, LARGEST_SCORE)
         targets = self.targets[batch.index]
         consistency = cross_entropy(mixed, targets[partner].lerp(targets, share)).dot(weights)

@@ -18,7 +18,7 @@ from pulab.core.data import PUData
 from pulab.core.learner import Params, Range
 from pulab.core.scenarios import population_rows
 from pulab.training.learner import loss_spec
-from pulab.training.method import Batch, Differentiated, Method, Mixture, as_tensor, logistic_loss, sigmoid
+from pulab.training.method import Batch, Differentiated, Method, Mixture, as_tensor, logistic_loss, sigmoid, softplus
 
 if TYPE_CHECKING:
     from numpy.random import Generator
@@ -73,7 +73,7 @@ def gradient(all_scores: np.ndarray, batch: Batch, settings: Training, params: V
     phi = sigmoid(all_scores[: len(labeled)])
     rest, mixed_rest = sigmoid(-all_scores).reshape(2, -1)  # 1 − Φ
     target = share * phi + (1 - share + TINY)
-    misfit = np.log(target) + np.logaddexp(0, -all_scores[len(labeled) :])
+    misfit = np.log(target) + softplus(-all_scores[len(labeled) :])
     pull = 2 * params.consistency_weight * misfit * population
     by_phi = population / (phi @ population + TINY) + pull * share / target
     return np.concatenate([(by_phi * phi - labeled) * rest, -pull * mixed_rest])

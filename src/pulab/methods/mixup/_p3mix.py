@@ -73,15 +73,17 @@ class P3Mix(Algorithm):
         targets = batch.is_labeled.float()
         if self.pool is None:
             partners = Partners(share, torch.randperm(len(x), device=x.device), torch.zeros_like(batch.is_labeled))
-            others = x[partners.in_batch]
+            others = x.index_select(0, partners.in_batch)
         else:
             s = self.network.predict(x).sigmoid()
             targets = self.corrected(targets, s)
             is_near = ~batch.is_labeled & ((s - 0.5).abs() < self.params.confidence - 0.5)
             partners = Partners(share, torch.randint(len(x), (len(x),), device=x.device), is_near)
-            from_pool = self.parts.data.x(self.pool[torch.randint(len(self.pool), (len(x),), device=x.device)])
-            others = from_pool.where(is_near[:, None], x[partners.in_batch])
-        scores = self.network(others.lerp(x, share)).clamp(-LARGEST_SCORE, LARGEST_SCORE)
+            in_pool = len(x) + torch.randint(len(self.pool), (len(x),), device=x.device)
+            others = torch.cat([x, self.parts.data.x(self.pool)]).index_select(
+                0, in_pool.where(is_near, partners.in_batch)
+            )
+        scores = self.network(others.lerp_(x, share)).clamp(-LARGEST_SCORE, LARGEST_SCORE)
         weights = batch.labeled + self.params.unlabeled_weight * batch.unlabeled
         fit = cross_entropy(scores, partners.mixed(targets)).dot(weights)
         return fit + self.params.entropy_weight * entropy(scores).mean() + self.penalty(x, scores, partners)

@@ -15,11 +15,12 @@ from pulab.errors import InputError
 from pulab.training.algorithms.algorithm import Algorithm, IndexedBatch
 from pulab.training.algorithms.parts import Parts
 from pulab.training.algorithms.sample import Sample
-from pulab.training.engines.autograd import augmented, optimizer_for, take_step
+from pulab.training.engines.autograd import augmented
 from pulab.training.epoch import Epoch
-from pulab.training.loop import prediction_batches
+from pulab.training.loop import prediction_batches, rows_of
 from pulab.training.monitor import Monitor
-from pulab.training.networks.network import Network
+from pulab.training.networks.network import Network, Teacher
+from pulab.training.optimizers import optimizer_for
 from pulab.training.sampler import Order, paired_order, pooled_order
 
 TIE_BREAK = 1e-9
@@ -47,7 +48,7 @@ class AlgorithmFitting(Monitor):
 
     def train_epoch(self) -> dict[str, float]:
         progress = self.epoch / self.settings.epochs
-        self.modules.train()
+        self._start_training()
         chosen = self.algorithm.start_epoch(self.sample, progress)
         self._adopt_own_weights()
         rate_factor = self.algorithm.pace(progress)
@@ -59,9 +60,14 @@ class AlgorithmFitting(Monitor):
         return self._noted_means()
 
     def scores(self, features: Tensor, rows: Tensor) -> Tensor:
-        self.modules.eval()
+        algorithm = self.algorithm
+        score = algorithm.score
+        if type(algorithm).score is Algorithm.score and isinstance(algorithm.predictor, Network):
+            score = algorithm.predictor.predict  # it needs no change of mode
+        else:
+            self.modules.eval()
         with torch.no_grad():
-            return torch.cat([self.algorithm.score(features[batch]) for batch in prediction_batches(features, rows)])
+            return torch.cat([score(rows_of(features, batch)) for batch in prediction_batches(features, rows)])
 
     def threshold(self) -> float:
         return 0.0
@@ -81,6 +87,12 @@ class AlgorithmFitting(Monitor):
         """Many algorithms tie no threshold to the prior, and may call all rows negative. Then the ranking decides."""
         return validation.accuracy(scores) + TIE_BREAK * validation.separation(scores)
 
+    def _start_training(self) -> None:
+        """Asking for a module's mode is much quicker than setting it."""
+        for module in self.modules:
+            if not isinstance(module, Teacher) and not all(part.training for part in module.modules()):
+                module.train()
+
     def _step(self, loss: Tensor, rate_factor: float) -> None:
         if not (isinstance(loss, Tensor) and loss.numel() == 1 and loss.requires_grad):
             name = type(self.algorithm).__name__
@@ -90,7 +102,7 @@ class AlgorithmFitting(Monitor):
             self.parts.optimizer = optimizer_for(weights, self.settings)
         self.parts.optimizer.zero_grad()
         loss.backward()
-        take_step(self.parts.optimizer, rate_factor)
+        self.parts.optimizer.step(rate_factor)
         self.parts.note(loss=loss.sum())
 
     def _batches(self, chosen: Tensor | None, progress: float) -> Iterator[IndexedBatch]:
@@ -110,8 +122,9 @@ class AlgorithmFitting(Monitor):
         if len(index) < 2:
             raise InputError(f"start_epoch of {type(self.algorithm).__name__} leaves {len(index)} rows to train on")
         shuffled = paired_order if self.algorithm.pairs_batches else pooled_order
-        order, repeats = shuffled(labeled[index], self.settings, self.shuffler)
-        return Order(index[order], labeled[index][order], self.data.scenario, self.data.prior, repeats)
+        order, repeats = shuffled(labeled.take(index), self.settings, self.shuffler)
+        index = index.take(order)
+        return Order(index, labeled.take(index), self.data.scenario, self.data.prior, repeats)
 
     def _noted_means(self) -> dict[str, float]:
         """A curve has a gap in each epoch that notes nothing for it."""
@@ -123,9 +136,10 @@ class AlgorithmFitting(Monitor):
         return means
 
     def _adopt_own_weights(self) -> None:
-        known = set(self.modules.parameters())
         for value in vars(self.algorithm).values():
             module = nn.ParameterList([value]) if isinstance(value, nn.Parameter) else value
-            if isinstance(module, nn.Module) and not known.issuperset(module.parameters()):
+            if not isinstance(module, nn.Module) or module in self.modules:
+                continue
+            if not {*module.parameters()} <= {*self.modules.parameters()}:
                 self.modules.append(module.to(self.features.device))
                 self.parts.restart_optimizer()

@@ -14,7 +14,8 @@ from pulab.core.settings import Training
 from pulab.training.algorithms.sample import Sample
 from pulab.training.networks.augmentation import augment
 from pulab.training.networks.building import build_network
-from pulab.training.networks.network import Network, Teacher
+from pulab.training.networks.network import Network, Teacher, TunedNetwork
+from pulab.training.optimizers import Optimizer
 
 Module = TypeVar("Module", bound=nn.Module)
 
@@ -37,7 +38,7 @@ class Parts:
         self.rng = np.random.default_rng(context.seeds.batches)
         self.modules = nn.ModuleList()
         self.notes: dict[str, list[Tensor | float]] = defaultdict(list)
-        self.optimizer: torch.optim.Optimizer | None = None  # the training loop makes one wherever there is none
+        self.optimizer: Optimizer | None = None  # the training loop makes one wherever there is none
         self._data = data
         self._context = context
 
@@ -45,7 +46,7 @@ class Parts:
         """A new one of the study's kind. The first starts from the weights that every other method does."""
         width = self._data.x.shape[1]
         layers = build_network(width, self._data.image_shape, self.settings, self._next_seed(), self._context.backbone)
-        return self._add(Network(layers, self._context.runtime.precision))
+        return self._add(TunedNetwork(layers, self._context.runtime.precision))
 
     def head(self, network: Network, outputs: int) -> nn.Linear:
         """Another linear layer on a network's hidden features."""

@@ -9,7 +9,7 @@ from torch import Tensor
 from pulab.core.data import PUData
 from pulab.core.folds import hold_out
 from pulab.core.scenarios import population_rows
-from pulab.training.loop import prediction_batches
+from pulab.training.loop import prediction_batches, rows_of
 
 
 class Sample:
@@ -46,13 +46,14 @@ class Sample:
 
     def x(self, index: Tensor) -> Tensor:
         """The features of these rows."""
-        return self._features[self._rows[index]]
+        return rows_of(self._features, self._rows[index])
 
     def scores(self, score: Callable[[Tensor], Tensor], chosen: Tensor | None = None) -> Tensor:
         """`score`, such as a network's `predict`, on all rows or on those that a mask or an index chooses."""
         rows = self._rows if chosen is None else self._rows[chosen]
         with torch.no_grad():
-            return torch.cat([score(self._features[batch]) for batch in prediction_batches(self._features, rows)])
+            batches = prediction_batches(self._features, rows)
+            return torch.cat([score(rows_of(self._features, batch)) for batch in batches])
 
     def hold_out(self, folds: int) -> Tensor:
         """A mask of one in `folds` of the labeled and of the unlabeled rows. Copies of a row are not parted."""

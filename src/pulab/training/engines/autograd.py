@@ -1,6 +1,5 @@
 """The plain way to train a network: the reference, and the path for all that the other engines cannot train."""
 
-from collections.abc import Iterable
 from functools import cached_property
 
 import torch
@@ -12,19 +11,7 @@ from pulab.core.settings import Training
 from pulab.training.method import Mixture
 from pulab.training.networks.augmentation import augment
 from pulab.training.networks.network import Network
-
-
-def optimizer_for(parameters: Iterable[nn.Parameter], settings: Training) -> torch.optim.Optimizer:
-    weights = list(parameters)
-    is_fused = weights[0].device.type in ("cpu", "cuda")
-    if settings.optimizer == "sgd":
-        return torch.optim.SGD(weights, settings.learning_rate, settings.momentum, weight_decay=settings.weight_decay)
-    return torch.optim.Adam(weights, settings.learning_rate, weight_decay=settings.weight_decay, fused=is_fused)
-
-
-def take_step(optimizer: torch.optim.Optimizer, factor: float) -> None:
-    optimizer.param_groups[0]["lr"] = factor * optimizer.defaults["lr"]
-    optimizer.step()
+from pulab.training.optimizers import TorchOptimizer
 
 
 def augmented(x: Tensor, settings: Training, image_shape: Shape | None) -> Tensor:
@@ -47,9 +34,9 @@ class AutogradEngine:
         self.image_shape = image_shape
 
     @cached_property
-    def optimizer(self) -> torch.optim.Optimizer:
+    def optimizer(self) -> TorchOptimizer:
         """It takes seconds to import, and an engine that only predicts needs none."""
-        return optimizer_for(self.module.parameters(), self.settings)
+        return TorchOptimizer([*self.module.parameters()], self.settings)
 
     def forward(self, features: Tensor, rows: Tensor, mixture: Mixture | None = None) -> Tensor:
         self.module.train()
@@ -62,7 +49,7 @@ class AutogradEngine:
         self.scores.backward(score_gradient)
 
     def step(self, factor: float = 1) -> None:
-        take_step(self.optimizer, factor)
+        self.optimizer.step(factor)
 
     def predict(self, features: Tensor, rows: Tensor) -> Tensor:
         return self.network.predict(features[rows])

@@ -12,13 +12,11 @@ from torch import Tensor, nn
 
 from pulab._support.runtime import Precision
 from pulab.core.settings import Training
-from pulab.training.engines import kernels
 from pulab.training.engines.autograd import with_made_up
-from pulab.training.engines.matrix import Matrix
+from pulab.training.kernels import passes
+from pulab.training.kernels.matrix import FEW_INPUTS, Matrix
 from pulab.training.method import Mixture
-from pulab.training.networks.network import NARROW_INPUT
-
-FEW_INPUTS = 16  # a call of oneDNN costs more than such a layer's product
+from pulab.training.networks.mlp import has_papers_form, has_plain_form, types_of
 
 
 class Parameter:
@@ -29,14 +27,14 @@ class Parameter:
         self.gradient = Matrix(torch.zeros_like(master, dtype=dtype))
         flat = master.numpy().ravel()
         rounded = None if dtype == torch.float32 else self.value.array.ravel()
-        self._state = flat, np.zeros_like(flat), np.zeros_like(flat), rounded
+        self._state = master.numpy(), np.zeros_like(flat), np.zeros_like(flat), rounded
 
     def adam(self, step: int, learning_rate: float, weight_decay: float) -> None:
-        kernels.adam(self.gradient.array, *self._state, step, learning_rate, weight_decay)
+        passes.adam(self.gradient.array, *self._state, step, learning_rate, weight_decay)
 
     def sgd(self, momentum: float, learning_rate: float, weight_decay: float) -> None:
         weights, velocity, _, rounded = self._state
-        kernels.sgd(self.gradient.array, weights, velocity, rounded, momentum, learning_rate, weight_decay)
+        passes.sgd(self.gradient.array, weights, velocity, rounded, momentum, learning_rate, weight_decay)
 
 
 class Buffers(NamedTuple):
@@ -48,21 +46,49 @@ class Buffers(NamedTuple):
     out_gradient: Matrix
 
 
-class Block:
-    """Linear without bias, BatchNorm, ReLU."""
+class Normalised:
+    """BatchNorm and ReLU."""
 
-    def __init__(self, linear: Any, norm: Any, dtype: torch.dtype, out_dtype: torch.dtype) -> None:
+    def __init__(self, norm: Any) -> None:
+        # The scales and shifts become rows of one matrix, which the module goes on sharing.
+        affine = torch.stack([norm.weight.data, norm.bias.data])
+        norm.weight.data, norm.bias.data = affine
+        self.parameter = Parameter(affine)
+        self._vectors = *affine.numpy(), norm.running_mean.numpy(), norm.running_var.numpy()
+        self._used = np.empty_like(affine.numpy())
+        self._smoothing = norm.momentum, norm.eps
+
+    def forward(self, buffers: Buffers, training: bool) -> None:
+        passes.activate(buffers.z.array, *self._vectors, training, *self._smoothing, self._used, buffers.out.array)
+
+    def backward(self, buffers: Buffers) -> None:
+        seen = buffers.out.array, buffers.z.array, self._vectors[0], self._used
+        gradients = self.parameter.gradient.array, buffers.z_gradient.array
+        passes.activate_backward(buffers.out_gradient.array, *seen, *gradients)
+
+
+class Shifted:
+    """A linear layer's bias, and ReLU."""
+
+    def __init__(self, linear: Any) -> None:
+        self.parameter = Parameter(linear.bias.data[None])
+
+    def forward(self, buffers: Buffers, training: bool) -> None:
+        passes.rectify(buffers.z.array, self.parameter.value.array, buffers.out.array)
+
+    def backward(self, buffers: Buffers) -> None:
+        gradients = self.parameter.gradient.array, buffers.z_gradient.array
+        passes.rectify_backward(buffers.out_gradient.array, buffers.out.array, *gradients)
+
+
+class Block:
+    """A hidden layer: a product, and its activation."""
+
+    def __init__(self, linear: Any, following: Any, dtype: torch.dtype, out_dtype: torch.dtype) -> None:
         self.dtypes = dtype, dtype, out_dtype, out_dtype
         self.weight = Parameter(linear.weight.data, dtype)
-        # BatchNorm's vectors become rows of two matrices, which the module goes on sharing.
-        affine = torch.stack([norm.weight.data, norm.bias.data])
-        statistics = torch.stack([norm.running_mean, norm.running_var] * 2)
-        norm.weight.data, norm.bias.data = affine
-        norm.running_mean, norm.running_var = statistics[:2]
-        self.norm = Parameter(affine)
+        self.activation = Normalised(following) if linear.bias is None else Shifted(linear)
         self._has_few_inputs = linear.in_features <= FEW_INPUTS
-        self._statistics = statistics.numpy()
-        self._smoothing = norm.momentum, norm.eps
 
     def allocate(self, rows: int) -> Buffers:
         units = len(self.weight.value.tensor)
@@ -73,14 +99,11 @@ class Block:
             torch.mm(self.weight.value.tensor, x, out=buffers.z.tensor)
         else:
             buffers.z.set_product(self.weight.value.tensor, x)
-        z = buffers.z.array
-        out = buffers.out.array
-        kernels.activate(z, self.norm.value.array, self._statistics, training, *self._smoothing, out)
+        self.activation.forward(buffers, training)
 
     def backward(self, x_transposed: Tensor, buffers: Buffers, x_gradient: Matrix | None) -> None:
+        self.activation.backward(buffers)
         z_gradient = buffers.z_gradient
-        seen = buffers.out.array, buffers.z.array, self.norm.value.array, self._statistics
-        kernels.activate_backward(buffers.out_gradient.array, *seen, self.norm.gradient.array, z_gradient.array)
         self.weight.gradient.set_product(z_gradient.tensor, x_transposed)
         if x_gradient is not None:
             x_gradient.set_product(self.weight.value.transposed, z_gradient.tensor)
@@ -89,19 +112,18 @@ class Block:
 class FastEngine:
     def __init__(self, module: nn.Sequential, settings: Training, precision: Precision) -> None:
         layers: list[Any] = list(module)
-        linears = layers[:-1:3]
-        norms = layers[1::3]
+        period = 3 if layers[0].bias is None else 2
+        linears = layers[:-1:period]
         head = layers[-1]
-        low = torch.bfloat16 if precision == "bf16" else torch.float32
-        first = torch.float32 if linears[0].in_features <= NARROW_INPUT else low
-        dtypes = [first, *[low] * len(linears)]
-        self.blocks = list(map(Block, linears, norms, dtypes, dtypes[1:]))
+        dtypes = types_of(linears[0].in_features, len(linears), precision)
+        self.blocks = list(map(Block, linears, layers[1::period], dtypes, dtypes[1:]))
         # The last layer's weights and its bias become one row in the same way.
         row = torch.cat([head.weight.data, head.bias.data[None]], dim=1)
         head.weight.data = row[:, :-1]
         head.bias.data = row[0, -1:]
         self.head = Parameter(row)
-        self.parameters = [*(p for block in self.blocks for p in (block.weight, block.norm)), self.head]
+        self._bias = row[0, -1:].numpy()
+        self.parameters = [*(p for block in self.blocks for p in (block.weight, block.activation.parameter)), self.head]
         self._settings = settings
         self._width = linears[0].in_features
         self._steps = 0
@@ -109,24 +131,18 @@ class FastEngine:
 
     @staticmethod
     def supports(module: nn.Sequential) -> bool:
-        """Whether `module` has the form of `build_mlp`, with any widths and depth, on the CPU."""
-        layers: list[Any] = list(module)
-        form = [nn.Linear, nn.BatchNorm1d, nn.ReLU] * max(1, len(layers) // 3) + [nn.Linear]
-        return (
-            [type(layer) for layer in layers] == form
-            and all(linear.bias is None for linear in layers[:-1:3])
-            and all(norm.affine and norm.track_running_stats and norm.momentum for norm in layers[1::3])
-            and layers[-1].bias is not None
-            and all(p.is_cpu and p.dtype == torch.float32 and p.requires_grad for p in module.parameters())
+        """Whether `module` has the form of `build_mlp`, without dropout, on the CPU."""
+        return (has_papers_form([*module]) or has_plain_form([*module])) and all(
+            weight.is_cpu and weight.dtype == torch.float32 and weight.requires_grad for weight in module.parameters()
         )
 
     def forward(self, features: Tensor, rows: Tensor, mixture: Mixture | None = None) -> Tensor:
         positions = rows.numpy()
         if not mixture:
-            kernels.gather(features.numpy(), positions, self._inputs(len(positions)).array)
+            passes.gather(features.numpy(), positions, self._inputs(len(positions)).array)
         elif isinstance(mixture.share, float) and mixture.partner.shape == rows.shape:
             partners = positions[mixture.partner.numpy()]
-            kernels.gather_and_mix(
+            passes.gather_and_mix(
                 features.numpy(), positions, partners, mixture.share, self._inputs(2 * len(positions)).array
             )
         else:  # whatever else torch can make of a plug-in's mixture
@@ -137,7 +153,7 @@ class FastEngine:
         inputs, buffers = self._current
         last = buffers[-1]
         head = self.head
-        kernels.score_backward(
+        passes.score_backward(
             score_gradient.numpy(),
             last.out.array,
             head.value.array,
@@ -159,7 +175,7 @@ class FastEngine:
                 parameter.sgd(settings.momentum, rate, settings.weight_decay)
 
     def predict(self, features: Tensor, rows: Tensor) -> Tensor:
-        kernels.gather(features.numpy(), rows.numpy(), self._inputs(len(rows)).array)
+        passes.gather(features.numpy(), rows.numpy(), self._inputs(len(rows)).array)
         return self._score(training=False)
 
     def _inputs(self, size: int) -> Matrix:
@@ -176,4 +192,4 @@ class FastEngine:
         for block, block_buffers in zip(self.blocks, buffers, strict=True):
             block.forward(x, block_buffers, training)
             x = block_buffers.out.tensor
-        return torch.from_numpy(kernels.score(buffers[-1].out.array, self.head.value.array))
+        return torch.from_numpy(passes.score(buffers[-1].out.array, self.head.value.array, self._bias))

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from torch.nn.functional import batch_norm
 
 from pulab._support.runtime import Precision
-from pulab.training.networks.network import NARROW_INPUT
+from pulab.training.networks.mlp import NARROW_INPUT
 
 # torch's defaults
 FIRST_DECAY = 0.9

@@ -22,10 +22,16 @@ DROPPED = 0.05
 
 def augment(x: Tensor, image_shape: Shape | None, strong: bool) -> Tensor:
     if not image_shape:
-        noisy = x + torch.randn_like(x) * (x.std() * (STRONG_NOISE if strong else WEAK_NOISE))
-        return noisy * (torch.rand_like(x) >= DROPPED) if strong else noisy
+        noisy = x.addcmul(torch.randn_like(x), _spread(x) * (STRONG_NOISE if strong else WEAK_NOISE))
+        return noisy * torch.rand_like(x).ge_(DROPPED) if strong else noisy
     images = _moved(x.unflatten(1, image_shape), strong)
     return (_cut_out(_relit(images)) if strong else images).flatten(1)
+
+
+def _spread(x: Tensor) -> Tensor:
+    """`x.std()`, which a CPU computes value by value."""
+    deviations = (x - x.mean()).flatten()
+    return (deviations.dot(deviations) / (len(deviations) - 1)).sqrt()
 
 
 def _moved(images: Tensor, strong: bool) -> Tensor:

@@ -8,10 +8,8 @@ import torch
 from torch import Tensor, nn
 
 from pulab._support.runtime import Precision
-
-# Inputs up to this wide enter the first layer in fp32 under bf16 too. Each of a few tabular columns
-# matters, and 8 bits cannot tell the ordinary values of a heavy-tailed column apart.
-NARROW_INPUT = 128
+from pulab.training.networks.mlp import NARROW_INPUT
+from pulab.training.networks.tuned import tuned_for
 
 
 class Network(nn.Module):
@@ -51,13 +49,30 @@ class Network(nn.Module):
         return scores
 
 
-class Teacher(Network):
+class TunedNetwork(Network):
+    """It takes the tuned pass wherever that gives the same, which is for the paper's network on a CPU."""
+
+    def features(self, x: Tensor) -> Tensor:
+        tuned = tuned_for(self.layers, x, self.precision)
+        return tuned(x, with_head=False) if tuned and tuned.covers_mode(x) else super().features(x)
+
+    def forward(self, x: Tensor) -> Tensor:
+        tuned = tuned_for(self.layers, x, self.precision)
+        return tuned(x, with_head=True) if tuned and tuned.covers_mode(x) else super().forward(x)
+
+    def predict(self, x: Tensor) -> Tensor:
+        tuned = tuned_for(self.layers, x, self.precision)
+        return tuned.forward(x, with_head=True, training=False)[0] if tuned else super().predict(x)
+
+
+class Teacher(TunedNetwork):
     """An exponential moving average of a network's weights. It is never trained, and always in evaluation mode."""
 
     def __init__(self, student: Network, decay: float) -> None:
         super().__init__(copy.deepcopy(student.layers).requires_grad_(False).eval(), student.precision)
         self.decay = decay
-        self._student = [student]  # in a list, since it is no part of this module
+        self._weights: tuple[list[Tensor], list[Tensor]] = [*self.parameters()], [*student.parameters()]
+        self._statistics = [*self.buffers()], [*student.buffers()]
 
     def train(self, mode: bool = True) -> Self:
         return super().train(False)
@@ -65,9 +80,6 @@ class Teacher(Network):
     @torch.no_grad()
     def update(self, decay: float | None = None) -> None:
         """teacher ← decay · teacher + (1 − decay) · student. BatchNorm's statistics are copied."""
-        (student,) = self._student
-        kept = self.decay if decay is None else decay
-        for ours, theirs in zip(self.parameters(), student.parameters(), strict=True):
-            ours.lerp_(theirs, 1 - kept)
-        for own_buffer, their_buffer in zip(self.buffers(), student.buffers(), strict=True):
-            own_buffer.copy_(their_buffer)
+        torch._foreach_lerp_(*self._weights, 1 - (self.decay if decay is None else decay))
+        for ours, theirs in zip(*self._statistics, strict=True):
+            ours.copy_(theirs)

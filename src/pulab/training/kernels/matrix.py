@@ -4,9 +4,12 @@ from collections.abc import Callable
 from functools import cache
 
 import torch
+from numpy import ndarray
 from torch import Tensor
 
 from pulab._support import hardware
+
+FEW_INPUTS = 16  # a call of oneDNN costs more than such a layer's product
 
 
 class Matrix:
@@ -16,7 +19,7 @@ class Matrix:
     def _hold(self, tensor: Tensor) -> None:
         self.tensor = tensor
         self.transposed = tensor.T
-        self.array = (tensor.view(torch.uint16) if tensor.dtype == torch.bfloat16 else tensor).numpy()
+        self.array = array_of(tensor)
 
     def set_product(self, left: Tensor, right: Tensor) -> None:
         product = onednn_product() if left.dtype == torch.float32 else None
@@ -24,6 +27,21 @@ class Matrix:
             self._hold(product(left, right))
         else:
             torch.mm(left, right, out=self.tensor)
+
+
+def array_of(tensor: Tensor) -> ndarray:
+    """As the kernels take it."""
+    return (tensor.view(torch.uint16) if tensor.dtype == torch.bfloat16 else tensor).numpy()
+
+
+def empty(shape: tuple[int, ...], dtype: torch.dtype) -> tuple[Tensor, ndarray]:
+    tensor = torch.empty(*shape, dtype=dtype)
+    return tensor, array_of(tensor)
+
+
+def product_of(left: Tensor, right: Tensor) -> Tensor:
+    product = onednn_product() if left.dtype == torch.float32 and left.shape[1] > FEW_INPUTS else None
+    return product(left, right) if product else torch.mm(left, right)
 
 
 @cache

@@ -64,17 +64,25 @@ def gather_and_mix(features: ndarray, rows: ndarray, partners: ndarray, share: f
 
 @kernel
 def activate(
-    z: ndarray, norm: ndarray, statistics: ndarray, training: bool, momentum: float, eps: float, out: ndarray
+    z: ndarray,
+    scales: ndarray,
+    shifts: ndarray,
+    means: ndarray,
+    variances: ndarray,
+    training: bool,
+    momentum: float,
+    eps: float,
+    used: ndarray,
+    out: ndarray,
 ) -> None:
     """BatchNorm, then ReLU. NaN passes through, so that a diverged run shows.
 
-    `norm` holds the scales and the shifts. `statistics` holds the running means and variances,
-    then the means and inverse deviations that this batch used.
+    `means` and `variances` are the running ones. `used` gets the means and the inverse deviations of this batch.
     """
     units, n = z.shape
     for unit in range(units):
-        mean = statistics[0, unit]
-        variance = statistics[1, unit]
+        mean = means[unit]
+        variance = variances[unit]
         if training:
             total = float32(0)
             squares = float32(0)
@@ -85,13 +93,13 @@ def activate(
                 deviation = widen(z[unit, i]) - mean
                 squares += deviation * deviation
             variance = squares / float32(n)
-            statistics[0, unit] += float32(momentum) * (mean - statistics[0, unit])
-            statistics[1, unit] += float32(momentum) * (squares / float32(n - 1) - statistics[1, unit])
+            means[unit] += float32(momentum) * (mean - means[unit])
+            variances[unit] += float32(momentum) * (squares / float32(n - 1) - variances[unit])
         inverse_std = float32(1) / np.sqrt(variance + float32(eps))
-        statistics[2, unit] = mean
-        statistics[3, unit] = inverse_std
-        gain = norm[0, unit] * inverse_std
-        shift = norm[1, unit]
+        used[0, unit] = mean
+        used[1, unit] = inverse_std
+        gain = scales[unit] * inverse_std
+        shift = shifts[unit]
         for i in range(n):
             value = (widen(z[unit, i]) - mean) * gain + shift
             out[unit, i] = narrow(float32(0) if value < 0 else value, out)
@@ -102,16 +110,16 @@ def activate_backward(
     upstream: ndarray,
     out: ndarray,
     z: ndarray,
-    norm: ndarray,
-    statistics: ndarray,
+    scales: ndarray,
+    used: ndarray,
     norm_gradient: ndarray,
     z_gradient: ndarray,
 ) -> None:
     """Carry the gradient by `activate`'s output back to its input and its parameters."""
     units, n = z.shape
     for unit in range(units):
-        mean = statistics[2, unit]
-        inverse_std = statistics[3, unit]
+        mean = used[0, unit]
+        inverse_std = used[1, unit]
         total = float32(0)
         moment = float32(0)
         for i in range(n):
@@ -120,7 +128,7 @@ def activate_backward(
             moment += gradient * (widen(z[unit, i]) - mean)
         norm_gradient[0, unit] = moment * inverse_std
         norm_gradient[1, unit] = total
-        gain = norm[0, unit] * inverse_std
+        gain = scales[unit] * inverse_std
         offset = total / float32(n)
         slope = moment * inverse_std * inverse_std / float32(n)
         for i in range(n):
@@ -130,24 +138,50 @@ def activate_backward(
 
 
 @kernel
-def score(x: ndarray, head: ndarray) -> ndarray:
-    """The last layer. `head` is one row: its weights, then its bias."""
-    units, n = x.shape
-    scores = np.full(n, head[0, units], float32)
+def rectify(z: ndarray, bias: ndarray, out: ndarray) -> None:
+    """The bias, which is one row, then ReLU."""
+    units, n = z.shape
     for unit in range(units):
-        weight = head[0, unit]
+        shift = bias[0, unit]
+        for i in range(n):
+            value = widen(z[unit, i]) + shift
+            out[unit, i] = narrow(float32(0) if value < 0 else value, out)
+
+
+@kernel
+def rectify_backward(upstream: ndarray, out: ndarray, bias_gradient: ndarray, z_gradient: ndarray) -> None:
+    units, n = out.shape
+    for unit in range(units):
+        total = float32(0)
+        for i in range(n):
+            gradient = widen(upstream[unit, i]) * float32(out[unit, i] > 0)
+            total += gradient
+            z_gradient[unit, i] = narrow(gradient, z_gradient)
+        bias_gradient[0, unit] = total
+
+
+@kernel
+def score(x: ndarray, weights: ndarray, bias: ndarray) -> ndarray:
+    """The last layer. Its `weights` are one row."""
+    units, n = x.shape
+    scores = np.full(n, bias[0], float32)
+    for unit in range(units):
+        weight = weights[0, unit]
         for i in range(n):
             scores[i] += weight * widen(x[unit, i])
     return scores
 
 
 @kernel
-def score_backward(upstream: ndarray, x: ndarray, head: ndarray, head_gradient: ndarray, x_gradient: ndarray) -> None:
+def score_backward(
+    upstream: ndarray, x: ndarray, weights: ndarray, head_gradient: ndarray, x_gradient: ndarray
+) -> None:
+    """`head_gradient` is one row: by the weights, then by the bias."""
     units, n = x.shape
     head_gradient[0, units] = upstream.sum()
     for unit in range(units):
         total = float32(0)
-        weight = head[0, unit]
+        weight = weights[0, unit]
         for i in range(n):
             total += upstream[i] * widen(x[unit, i])
             x_gradient[unit, i] = narrow(upstream[i] * weight, x_gradient)
@@ -157,7 +191,7 @@ def score_backward(upstream: ndarray, x: ndarray, head: ndarray, head_gradient: 
 @kernel
 def adam(
     gradient: ndarray,
-    weights: ndarray,
+    matrix: ndarray,
     average: ndarray,
     square_average: ndarray,
     rounded: ndarray | None,
@@ -168,7 +202,8 @@ def adam(
     """One step of torch's Adam at its default betas and eps. It also refreshes a bf16 copy."""
     step_size = float32(learning_rate / (1 - 0.9**step))
     correction = float32(1 / np.sqrt(1 - 0.999**step))
-    flat = gradient.reshape(len(weights))
+    weights = matrix.reshape(matrix.size)
+    flat = gradient.reshape(matrix.size)
     for i in range(len(weights)):
         total = widen(flat[i]) + float32(weight_decay) * weights[i]
         first = average[i] + float32(0.1) * (total - average[i])
@@ -184,7 +219,7 @@ def adam(
 @kernel
 def sgd(
     gradient: ndarray,
-    weights: ndarray,
+    matrix: ndarray,
     velocity: ndarray,
     rounded: ndarray | None,
     momentum: float,
@@ -192,7 +227,8 @@ def sgd(
     weight_decay: float,
 ) -> None:
     """One step of torch's SGD with momentum. It also refreshes a bf16 copy."""
-    flat = gradient.reshape(len(weights))
+    weights = matrix.reshape(matrix.size)
+    flat = gradient.reshape(matrix.size)
     for i in range(len(weights)):
         velocity[i] = float32(momentum) * velocity[i] + widen(flat[i]) + float32(weight_decay) * weights[i]
         weights[i] -= float32(learning_rate) * velocity[i]
