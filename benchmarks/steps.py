@@ -17,8 +17,11 @@ from pulab.training.kernels.matrix import Matrix
 from pulab.training.networks.mlp import NARROW_INPUT, build_mlp
 from pulab.training.sampler import Sampler
 
-# Features, batch size, and the steps of one timed epoch.
-SHAPES = [(11, 64, 32), (8, 128, 32), (384, 512, 12), (10780, 512, 4)]
+# By network, its widths and then its shapes: features, batch size, and the steps of one timed epoch.
+NETWORKS = {
+    "paper": (Training().hidden, [(11, 64, 32), (8, 128, 32), (384, 512, 12), (10780, 512, 4)]),
+    "leaderboard": ((64, 64), [(16, 400, 8), (384, 400, 8)]),
+}
 PRIOR = 0.5
 Epochs = Iterator[object]
 
@@ -78,14 +81,17 @@ def median_ratio(numerators: list[float], denominators: list[float]) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=25)
-    rounds = parser.parse_args().rounds
+    parser.add_argument("--network", choices=NETWORKS, default="paper")
+    arguments = parser.parse_args()
+    rounds = arguments.rounds
+    hidden, shapes = NETWORKS[arguments.network]
     precisions: list[Precision] = ["fp32", "bf16"] if hardware.cpu_has_bf16() else ["fp32"]
     print(f"{hardware.describe('cpu')}, one core, torch {torch.__version__}, medians of {rounds} rounds\n")
     print("| Features, batch | Precision | Plain, ms | pulab, ms | Speed-up | Products, ms | Share of limit |")
     print("|---|---|--:|--:|--:|--:|--:|")
     speedups: dict[Precision, list[float]] = {precision: [] for precision in precisions}
-    for features, batch_size, steps in SHAPES:
-        settings = Training(batch_size=batch_size, epochs=rounds + 1)
+    for features, batch_size, steps in shapes:
+        settings = Training(hidden=hidden, batch_size=batch_size, epochs=rounds + 1)
         x, labeled = torch.randn(batch_size * steps, features), torch.rand(batch_size * steps) < 0.25
         paths = {"plain": plain_epochs(x, labeled, settings)}
         for precision in precisions:

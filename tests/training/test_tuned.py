@@ -152,7 +152,8 @@ def test_a_whole_run_is_torchs_within_rounding(name, monkeypatch):
     drawn = pu_gaussians("ss", rows=300, test_rows=50)
     rows = np.arange(len(drawn.s))
     data = PUData(x=drawn.x.astype(np.float32), rows=rows, labeled=drawn.s == 1, groups=rows, assumed="ss", prior=0.3)
-    settings = Training(hidden=(8, 8), epochs=4, batch_size=100, learning_rate=0.01)
+    # Adam would turn the rounding of a gradient near 0 into a whole step.
+    settings = Training(hidden=(8, 8), epochs=4, batch_size=100, learning_rate=0.03, optimizer="sgd")
 
     def scores():
         return SPECS[name].learner(SPECS[name].params(), settings).fit(data, Context()).score(drawn.test)
@@ -160,7 +161,7 @@ def test_a_whole_run_is_torchs_within_rounding(name, monkeypatch):
     tuned = scores()
     monkeypatch.setattr(networks, "tuned_for", lambda *_: None)
     monkeypatch.setattr(fitting, "optimizer_for", lambda weights, given: TorchOptimizer([*weights], given))
-    assert tuned == pytest.approx(scores(), abs=2e-4)
+    assert tuned == pytest.approx(scores(), abs=2e-5)
 
 
 @pytest.mark.parametrize(
