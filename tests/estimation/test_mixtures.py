@@ -24,7 +24,7 @@ def mixture(share, labeled=1000, unlabeled=3000):
 def test_km2_and_dedpul_find_the_share_of_separable_classes(share):
     x, labeled, rng = mixture(share)
     assert km2(x, labeled, rng) == pytest.approx(share, abs=0.06)
-    assert dedpul(x[:, 0] - 6, labeled, rng) == pytest.approx(share, abs=0.07)
+    assert dedpul(x[:, 0] - 6, labeled) == pytest.approx(share, abs=0.03)
 
 
 @pytest.mark.parametrize("share", [0.1, 0.4, 0.7])
@@ -51,10 +51,10 @@ def test_km2s_distances_are_those_of_a_general_solver():
 
 @pytest.mark.parametrize(
     "method, scenario, errors, samples",
-    [("km2", "ss", (-0.04, 0.04), 1), ("dedpul", "cc", (-0.07, 0), 3), ("tice", "ss", (-0.04, 0.07), 1)],
+    [("km2", "ss", (-0.04, 0.04), 1), ("dedpul", "cc", (-0.03, 0.03), 3), ("tice", "ss", (-0.04, 0.07), 1)],
 )
 def test_estimate_prior_offers_them_with_an_interval(method, scenario, errors, samples):
-    """DEDPUL stops at the first peak of a noisy ratio, so it errs low. TIcE's bound on c tends to err high."""
+    """TIcE's bound on c tends to err high."""
     found = []
     for seed in range(samples):
         data = pu_gaussians(scenario, rows=1500, distance=7, seed=seed)

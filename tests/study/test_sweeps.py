@@ -13,6 +13,8 @@ from support import example, gaussians, made_up_results, train_run
 from pulab import run_study
 from pulab._support.files import digest
 from pulab._support.runtime import Runtime
+from pulab._support.versions import PRIOR_VERSIONS
+from pulab.core.settings import PRIOR_ESTIMATORS
 from pulab.datasets.splits import Labels
 from pulab.errors import InputError
 from pulab.methods.plugins import blaming_plugins
@@ -126,13 +128,22 @@ def test_the_prior_that_a_method_is_given():
     assert estimated == pytest.approx([0.5, (0.5 - a) / (1 - a)], abs=0.06)
 
 
-@pytest.mark.parametrize("estimator", ["likelihood", "bbe", "elkan_noto", "km2", "tice", "dedpul"])
+@pytest.mark.parametrize("estimator", PRIOR_ESTIMATORS)
 def test_a_named_estimator_finds_one_share_which_the_assumed_scenario_turns_into_the_prior(estimator):
     data = problem("ss")
     a = data.draw.labeled.mean()
     in_ss, in_cc = (data.data(data.split.columns, assumed, estimator).prior for assumed in ("ss", "cc"))
     assert in_ss == pytest.approx(a + (1 - a) * in_cc)
     assert in_ss == pytest.approx(0.5, abs=0.15)
+
+
+def test_a_corrected_estimator_changes_the_keys_of_its_own_runs_alone(monkeypatch):
+    def keys():
+        return {given: key(cells_of(given_prior=given)[0]) for given in ("true", "estimated", *PRIOR_ESTIMATORS)}
+
+    before = keys()
+    monkeypatch.setitem(PRIOR_VERSIONS, "tice", 99)
+    assert [given for given, found in keys().items() if found != before[given]] == ["tice"]
 
 
 def test_the_oracle_learns_from_the_population_alone():

@@ -6,7 +6,17 @@ DATASET_VERSION = 5
 ENCODING_VERSION = 1
 # A run's numbers: sampling, training and scoring.
 TRAINING_VERSION = 1
-# The estimate of the prior, in the runs that are given one.
-PRIOR_VERSION = 2
+# Each estimator of the prior, in the runs that are given its estimate. The first five read the cross-fitted
+# scores, so a change to these raises them all.
+PRIOR_VERSIONS = {
+    "estimated": 2,
+    "likelihood": 2,
+    "bbe": 2,
+    "elkan_noto": 2,
+    "dedpul": 3,
+    "km2": 1,
+    "tice": 3,
+    "pulsnar": 1,
+}
 # What a trial of a search draws, and how it is judged.
 SELECTION_VERSION = 1

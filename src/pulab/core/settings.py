@@ -10,7 +10,7 @@ from pulab._support import limits
 from pulab._support.schema import Count, Documented, Number, OneOrMore, TwoOrMore
 
 NETWORKS = ("mlp", "linear", "lenet", "cnn")
-PriorEstimator = Literal["likelihood", "bbe", "elkan_noto", "km2", "tice", "dedpul"]
+PriorEstimator = Literal["likelihood", "bbe", "elkan_noto", "km2", "tice", "dedpul", "pulsnar"]
 PRIOR_ESTIMATORS = get_args(PriorEstimator)
 
 

@@ -6,7 +6,7 @@ P(labeled | x). None of them sees the scenario, which only turns α into the pri
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import stats
@@ -30,6 +30,7 @@ from pulab.estimation.ensemble import labeled_logits
 from pulab.estimation.likelihood import HIGHEST_SHARE, LOWEST_SHARE, Histogram, Likelihood
 from pulab.estimation.mixtures.dedpul import dedpul
 from pulab.estimation.mixtures.km2 import km2
+from pulab.estimation.mixtures.pulsnar import pulsnar
 from pulab.estimation.mixtures.tice import tice
 from pulab.estimation.quality import NORMAL_95, Estimate, has_signal
 from pulab.estimation.threads import one_thread
@@ -92,11 +93,12 @@ def estimate_prior(
     s : array of shape (rows,)
         1 for a labeled row; 0, -1 or False for an unlabeled one.
     scenario : "ss" or "cc"
-    method : "likelihood", "bbe", "elkan_noto", "dedpul", "km2" or "tice"
+    method : "likelihood", "bbe", "elkan_noto", "dedpul", "km2", "tice" or "pulsnar"
         "likelihood" fits the level at which P(labeled | x) flattens out. "bbe" (Garg et al., 2021) counts the
         unlabeled rows among the highest scores, and errs upwards. "elkan_noto" (2008) needs separable classes.
         "dedpul" (Ivanov, 2020) compares the scores' densities. "km2" (Ramaswamy et al., 2016) and "tice"
-        (Bekker & Davis, 2018) work on the columns themselves, which must be dense.
+        (Bekker & Davis, 2018) work on the columns themselves, which must be dense. So does "pulsnar" (Kumar & Lambert,
+        2024), the only one for labels that favour some kinds of positives.
     random_state : int, optional
     sample_weight, groups, times, features : optional
         As in `PUClassifier`.
@@ -161,7 +163,7 @@ def share_by(method: str, folds: Folds, logits: np.ndarray) -> float:
         if method in OF_HISTOGRAMS:
             share = OF_HISTOGRAMS[method](histogram, rng).value
         else:
-            share = OF_ROWS[method](*_rows_for(method, folds, logits), rng)
+            share = OF_ROWS[method](_rows_for(method, folds, logits), rng)
     return float(np.clip(share, LOWEST_SHARE, HIGHEST_SHARE))
 
 
@@ -206,30 +208,41 @@ def _bootstrap(
     return Estimate(estimate, min(lower, estimate), max(upper, estimate))
 
 
-def _rows_for(method: str, folds: Folds, logits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """What it reads of the held-out rows, and their labels. A row is repeated as its weight asks."""
+class Rows(NamedTuple):
+    values: np.ndarray  # what the estimator reads: logits, or columns
+    labeled: np.ndarray
+    blocks: np.ndarray  # as in `Folds`
+
+
+def _rows_for(method: str, folds: Folds, logits: np.ndarray) -> Rows:
+    """The held-out ones. A row is repeated as its weight asks."""
     if method != "dedpul" and not folds.inputs.dense.shape[1]:
         raise InputError(f"{method} needs dense columns; use another estimator", key="method")
     held = replace(folds.held, rows=np.arange(len(logits))).unweighted(folds.seed)
     values = logits if method == "dedpul" else folds.held.x[folds.held.rows]
-    return values[held.rows], held.labeled
+    return Rows(values[held.rows], held.labeled, folds.blocks[folds.held.rows][held.rows])
 
 
 def _by_halves(method: str, folds: Folds, logits: np.ndarray) -> Estimate:
     """Estimates from random halves vary as those from new samples would. A bootstrap's copies would mislead these."""
-    values, labeled = _rows_for(method, folds, logits)
+    rows = _rows_for(method, folds, logits)
     rng = np.random.default_rng(folds.seed)
 
     def of_a_half() -> float:
-        sides = (rng.permutation(np.flatnonzero(side)) for side in (labeled, ~labeled))
-        rows = np.concatenate([side[: max(2, len(side) // 2)] for side in sides])
-        return OF_ROWS[method](values[rows], labeled[rows], rng)
+        sides = (rng.permutation(np.flatnonzero(side)) for side in (rows.labeled, ~rows.labeled))
+        half = np.concatenate([side[: max(2, len(side) // 2)] for side in sides])
+        return OF_ROWS[method](Rows(*(column[half] for column in rows)), rng)
 
-    estimate = OF_ROWS[method](values, labeled, rng)
+    estimate = OF_ROWS[method](rows, rng)
     margin = stats.t.ppf(0.975, HALVES - 1) * np.std([of_a_half() for _ in range(HALVES)], ddof=1)
     margin *= np.sqrt(folds.held.effective_size / folds.held.scored(logits).effective_size)  # the halves part groups
     return Estimate(estimate, estimate - margin, estimate + margin)
 
 
 OF_HISTOGRAMS = {"likelihood": likelihood, "bbe": bbe, "elkan_noto": elkan_noto}
-OF_ROWS: dict[str, Callable[..., float]] = {"km2": km2, "tice": tice, "dedpul": dedpul}
+OF_ROWS: dict[str, Callable[[Rows, np.random.Generator], float]] = {
+    "dedpul": lambda rows, rng: dedpul(rows.values, rows.labeled),
+    "km2": lambda rows, rng: km2(rows.values, rows.labeled, rng),
+    "tice": lambda rows, rng: tice(rows.values, rows.labeled, rng),
+    "pulsnar": lambda rows, rng: pulsnar(rows.values, rows.labeled, rows.blocks, rng),
+}

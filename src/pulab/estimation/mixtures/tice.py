@@ -5,16 +5,22 @@ regions that come nearest, and the other folds give a lower bound of c in each. 
 """
 
 import heapq
-from collections.abc import Callable
-from functools import partial
+from itertools import count
+from typing import NamedTuple
 
 import numpy as np
 
 FOLDS = 5
 PARTS = 4  # into which a split cuts its column's range
 MOST_SPLITS = 500
-FEWEST_ROWS = 10  # of a region that gives a bound
+FEWEST_ROWS = 10  # of a region that gives a bound. One that is split has more.
 DAMPING = 5  # rows added to a part's count, so that a tiny pure part does not win
+
+
+class Region(NamedTuple):
+    growing: np.ndarray  # its rows in the fold that grows the tree
+    others: np.ndarray
+    columns: np.ndarray  # those that it has not been split by
 
 
 def tice(x: np.ndarray, labeled: np.ndarray, rng: np.random.Generator) -> float:
@@ -24,45 +30,48 @@ def tice(x: np.ndarray, labeled: np.ndarray, rng: np.random.Generator) -> float:
     doubt = max(0.025, 1 / (1 + 0.004 * len(x) * (FOLDS - 1) / FOLDS))
     c = 0.5
     for _ in range(2):  # the bound's margin depends on c itself
-        bound = partial(_lower_bound, labeled, c * (1 - c) * (1 - doubt) / doubt)
-        c = float(np.mean([_highest_bound(parts, labeled, fold == k, bound) for k in range(FOLDS)]))
+        variance = c * (1 - c) * (1 - doubt) / doubt
+        c = float(np.mean([_highest_bound(parts, labeled, fold == k, variance) for k in range(FOLDS)]))
     a = labeled.mean()
     return float(a * (1 - c) / (c * (1 - a)))
 
 
-def _lower_bound(labeled: np.ndarray, variance: float, rows: np.ndarray) -> float:
-    """By the one-sided Chebyshev inequality."""
-    return labeled[rows].mean() - np.sqrt(variance / len(rows)) if len(rows) >= FEWEST_ROWS else 0.0
+def _highest_bound(parts: np.ndarray, labeled: np.ndarray, grows: np.ndarray, variance: float) -> float:
+    """The most promising region is split first."""
 
+    def bound(rows: np.ndarray) -> float:
+        """By the one-sided Chebyshev inequality."""
+        return labeled[rows].mean() - np.sqrt(variance / len(rows)) if len(rows) >= FEWEST_ROWS else 0.0
 
-def _highest_bound(
-    parts: np.ndarray, labeled: np.ndarray, grows: np.ndarray, bound: Callable[[np.ndarray], float]
-) -> float:
-    """The most promising region is split first, and each column at most once on the way to a region."""
-    highest = float(labeled.mean())
-    count = 0  # regions so far, which settles ties in the queue
-    queue = [(0.0, 0.0, count, np.flatnonzero(grows), np.flatnonzero(~grows), np.arange(parts.shape[1]))]
+    def is_worth_splitting(region: Region) -> bool:
+        """Even a pure part of it beats the highest bound only if it has enough rows."""
+        can_beat = labeled[region.others].sum() * (1 - highest) ** 2 > variance
+        is_mixed = 0 < labeled[region.growing].sum() < len(region.growing)
+        return can_beat and is_mixed and len(region.growing) > FEWEST_ROWS and len(region.columns) > 0
+
+    root = Region(np.flatnonzero(grows), np.flatnonzero(~grows), np.flatnonzero(np.ptp(parts, axis=0)))
+    highest = float(labeled[root.others].mean())
+    numbers = count()  # they settle ties in the queue
+    queue = [(0.0, 0, next(numbers), root)] if len(root.columns) else []
     for _ in range(MOST_SPLITS):
         if not queue:
             break
-        *_, for_tree, others, columns = heapq.heappop(queue)
-        column = columns[_best_split(parts[np.ix_(for_tree, columns)], labeled[for_tree])]
-        for part in range(PARTS):
-            tree_part, others_part = (rows[parts[rows, column] == part] for rows in (for_tree, others))
-            highest = max(highest, bound(others_part))
-            is_mixed = 0 < labeled[tree_part].sum() < len(tree_part)
-            if is_mixed and len(others_part) > FEWEST_ROWS and len(columns) > 1:
-                count += 1
-                promise = -bound(tree_part), -labeled[tree_part].mean()
-                heapq.heappush(queue, (*promise, count, tree_part, others_part, columns[columns != column]))
+        children = _split(heapq.heappop(queue)[-1], parts, labeled)
+        highest = max([highest, *(bound(child.others) for child in children)])
+        for child in filter(is_worth_splitting, children):
+            heapq.heappush(queue, (-bound(child.growing), -labeled[child.growing].sum(), next(numbers), child))
     return highest
 
 
-def _best_split(parts: np.ndarray, labeled: np.ndarray) -> int:
-    """The column with the part that is most labeled. One that leaves all rows together is the last resort."""
-    cells = parts + PARTS * np.arange(parts.shape[1])
-    rows, found = (
-        np.bincount(counted.ravel(), minlength=PARTS * parts.shape[1]) for counted in (cells, cells[labeled])
-    )
-    merit = np.where(rows < len(parts), found / (rows + DAMPING), 0)
-    return int(merit.argmax() // PARTS)
+def _split(region: Region, parts: np.ndarray, labeled: np.ndarray) -> list[Region]:
+    """By the column with the part that is most labeled. If that leaves the rows together, the region is final."""
+    growing, others, columns = region
+    cells = parts[np.ix_(growing, columns)] + PARTS * np.arange(len(columns))
+    rows = np.bincount(cells.ravel(), minlength=PARTS * len(columns))
+    found = np.bincount(cells[labeled[growing]].ravel(), minlength=PARTS * len(columns))
+    column = columns[(found / (rows + DAMPING)).argmax() // PARTS]
+    part = parts[:, column]
+    if not np.ptp(part[others]):
+        return []
+    rest = columns[columns != column]
+    return [Region(growing[part[growing] == k], others[part[others] == k], rest) for k in range(PARTS)]

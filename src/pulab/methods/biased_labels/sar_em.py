@@ -7,10 +7,10 @@ prior. The cc form, which scores by f(1 − e)/(1 − f·e), is our adaptation.
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Self
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from pulab._support.schema import Count, Number, OneOrMore
 from pulab.core.data import PUData
@@ -34,6 +34,13 @@ class EMParams(Params):
     inverse_penalty: Number = Field(default=1, gt=0)  # scikit-learn's C, on standardised columns
     # Only f·e is observed. The authors tell the two apart by giving e only the columns that labelling depends on.
     propensity_columns: Annotated[tuple[Annotated[int, Field(ge=0)], ...], OneOrMore] = ()
+    constant_propensity: bool = False  # for random labels: e reads no column, and is c
+
+    @model_validator(mode="after")
+    def _check_propensity(self) -> Self:
+        if self.constant_propensity and self.propensity_columns:
+            raise ValueError("a constant propensity reads no column; leave out propensity_columns")
+        return self
 
 
 class Logistic:
@@ -91,7 +98,7 @@ class SAREM:
         if max(chosen, default=0) >= x.shape[1]:
             raise InputError(f"the data has the columns 0 to {x.shape[1] - 1}", key="params.sar_em.propensity_columns")
         f = Logistic(x, slice(None), self.params.inverse_penalty)
-        e = Logistic(x, chosen or slice(None), self.params.inverse_penalty)
+        e = Logistic(x, [] if self.params.constant_propensity else chosen or slice(None), self.params.inverse_penalty)
         with threadpool_limits(1):
             propensity = self.maximise(f, e, data.labeled.astype(float))
             positive = data.labeled / np.maximum(propensity, LOWEST_PROPENSITY)

@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, Field
 
 from pulab._support.runtime import Runtime
 from pulab._support.schema import Section
-from pulab._support.versions import PRIOR_VERSION, SELECTION_VERSION, TRAINING_VERSION
+from pulab._support.versions import PRIOR_VERSIONS, SELECTION_VERSION, TRAINING_VERSION
 from pulab.core.learner import Spec
 from pulab.core.scenarios import Scenario
 from pulab.core.settings import NETWORKS, Training
@@ -159,7 +159,7 @@ class Cell(Section):
         if self.sampling.sample_size and (self.sampling.sample_size < training_rows or self.sampling.changes):
             identity["sample_size"] = self.sampling.sample_size
         if is_estimated(self.given_prior):
-            identity["prior_version"] = PRIOR_VERSION
+            identity["prior_version"] = PRIOR_VERSIONS[self.given_prior]
         search = self.search_of(method)
         if search:
             identity["selection"] = {

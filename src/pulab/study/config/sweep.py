@@ -94,7 +94,8 @@ class SampleConditions(SampleDesign):
     given_prior: GivenPrior = "true"
     """The prior that a method is given: `true`, a factor on it such as `x0.8` (capped at 0.99), a number such as
     `0.3`, or an estimate from the sample under the scenario that the method assumes. `estimated` is the peak of its
-    likelihood; `likelihood`, `bbe`, `elkan_noto`, `dedpul`, `km2` and `tice` are those of `estimate_prior`."""
+    likelihood; `likelihood`, `bbe`, `elkan_noto`, `dedpul`, `km2`, `tice` and `pulsnar` are those of
+    `estimate_prior`."""
     threshold: Threshold = "own"
     """`prior` scores every method as if it called the top share π positive, and `own` from its own threshold. A run
     [has both](../docs/protocol.md#the-threshold), so changing it trains nothing again."""
