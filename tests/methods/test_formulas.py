@@ -264,6 +264,19 @@ def test_p3mix(name, gamma, entropy_weight, progress, reversed_partners):
     assert loss(p3mix).item() == about(expected)
 
 
+@pytest.mark.parametrize("name", ["p3mix_c", "p3mix_e"])
+def test_p3mix_normalises_every_pass_by_its_batch(name, reversed_partners):
+    learner = SPECS[name].learner(SPECS[name].params(), Training(hidden=(8,)))
+    fitting = AlgorithmFitting(data(), learner.algorithm, learner.params, learner.settings, Context())
+    p3mix = fitting.algorithm
+    p3mix.parts.rng = SimpleNamespace(uniform=lambda: 0.3)
+    p3mix.start_epoch(p3mix.parts.data, 0.5)
+    before = loss(p3mix).item()
+    for statistic in fitting.modules.buffers():
+        statistic.add_(5)
+    assert loss(p3mix).item() == about(before)
+
+
 def test_the_natural_break_against_every_cut():
     ordered = np.sort(G)
     spread = [ordered[:i].var() * i + ordered[i:].var() * (ROWS - i) for i in range(1, ROWS)]

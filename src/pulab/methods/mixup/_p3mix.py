@@ -75,7 +75,8 @@ class P3Mix(Algorithm):
             partners = Partners(share, torch.randperm(len(x), device=x.device), torch.zeros_like(batch.is_labeled))
             others = x.index_select(0, partners.in_batch)
         else:
-            s = self.network.predict(x).sigmoid()
+            with torch.no_grad():  # in training mode, or BatchNorm would know only mixed rows, which vary less
+                s = self.network(x).sigmoid()
             targets = self.corrected(targets, s)
             is_near = ~batch.is_labeled & ((s - 0.5).abs() < self.params.confidence - 0.5)
             partners = Partners(share, torch.randint(len(x), (len(x),), device=x.device), is_near)

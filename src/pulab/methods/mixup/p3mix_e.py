@@ -6,6 +6,7 @@ The teacher is updated once an epoch, so it is about the mean of the epochs' wei
 
 from __future__ import annotations
 
+import copy
 from typing import TYPE_CHECKING
 
 from pydantic import Field
@@ -34,17 +35,19 @@ class EarlyLearning(Mixing):
 class P3MixE(P3Mix):
     def __init__(self, params: EarlyLearning, parts: Parts) -> None:
         super().__init__(params, parts)
-        self.teacher = parts.ema(self.network)
+        # No `Teacher`, since it normalises by the batch: the network's statistics do not fit a mean of weights.
+        self.teacher = copy.deepcopy(self.network).requires_grad_(False)
         self.updates = 0
 
     def penalty(self, x: Tensor, mixed_scores: Tensor, partners: Partners) -> Tensor:
-        q = partners.mixed(self.teacher.predict(x).sigmoid())
+        q = partners.mixed(self.teacher(x).sigmoid())
         s = mixed_scores.sigmoid()
         return self.params.early_weight * (q * (1 - s) + (1 - q) * s).log().mean()
 
     def end_epoch(self, data: Sample, progress: float) -> None:
         self.updates += 1
-        self.teacher.update(min(LARGEST_DECAY, 1 - 1 / self.updates))
+        for mean, weights in zip(self.teacher.parameters(), self.network.parameters(), strict=True):
+            mean.lerp_(weights.detach(), max(1 - LARGEST_DECAY, 1 / self.updates))
 
 
 SPEC = algorithm_spec(
