@@ -83,7 +83,7 @@ def test_the_reference_and_the_metric_are_the_configs():
     results.configs["made_up"] |= {"reference": "pan", "metric": "f1"}
     results.runs["f1"] = 1 - results.runs["f1"]
     assert all("↑" in cell for row in main_table(results).rows[:3] for cell in row[1:-1])
-    assert "PAN has the best mean rank in F1" in next(leaderboard.findings(results))
+    assert "PAN has the best mean rank in F1" in " ".join(leaderboard.findings(results))
     assert "against_pan" in dict(leaderboard.tables(results))
 
 
@@ -137,7 +137,7 @@ def test_claims_in_general_take_the_datasets_as_their_units():
     assert ss.wins.loc["VPU", "nnPU"] == (means[2] > means[0]).sum() == 6 - ss.wins.loc["nnPU", "VPU"]
     delta = datasets.scenario_gains(results).iloc[0]
     assert delta[["lower", "upper"]].tolist() == pytest.approx(stats.ttest_1samp(range(6), 0).confidence_interval())
-    assert "uPU is significantly better than nnPU, and 1 is worse" in next(leaderboard.findings(results))
+    assert "uPU is significantly better than nnPU, and 1 is worse" in " ".join(leaderboard.findings(results))
 
 
 def test_the_critical_difference_is_demsars_and_agrees_with_nemenyis_test():

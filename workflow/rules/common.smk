@@ -35,6 +35,7 @@ INVOCATION = Invocation(workflow, PLAN, REPORTS.values(), DEVICES)
 WORK = PLAN.work
 LOGS = PLAN.logs
 ENVIRONMENT = "../../envs/pulab.yaml"
+FIGURES = ["figure1", "figure2", "figure3", "figure4", "own_curves"]
 
 environment.prepare()
 if workflow.is_main_process:

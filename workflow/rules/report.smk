@@ -29,8 +29,8 @@ rule figures:
     input:
         results=results_of,
     output:
-        png=[report("{folder}/figures/figure%d.png" % n, category="Figures", subcategory="{folder}") for n in range(1, 5)],
-        pdf=expand("{{folder}}/figures/figure{n}.pdf", n=range(1, 5)),
+        png=[report("{folder}/figures/%s.png" % name, category="Figures", subcategory="{folder}") for name in FIGURES],
+        pdf=expand("{{folder}}/figures/{name}.pdf", name=FIGURES),
     log:
         "{folder}/logs/figures.log",
     priority: urgency

@@ -1,4 +1,4 @@
-"""Draw Figures 1–4."""
+"""Draw Figures 1–4, and the methods' own curves."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING

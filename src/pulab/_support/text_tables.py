@@ -84,12 +84,12 @@ class Table:
 
     def latex(self, label: str = "") -> str:
         """Needs the packages booktabs and graphicx. A wide table is cut into blocks, as in the paper."""
-        header, *rows = self._cells(_latex, r"\textbf{{{}}}")
+        header, *rows = self._cells(as_latex, r"\textbf{{{}}}")
         if "Method" in header:
             column = header.index("Method")
             for row in rows:
                 row[column] = re.sub(r"\\_(ss|cc)$", r"\\textsubscript{\1}", row[column])
-        lines = [r"\begin{table}", r"\centering", rf"\caption{{{_latex(self.caption)}}}"]
+        lines = [r"\begin{table}", r"\centering", rf"\caption{{{as_latex(self.caption)}}}"]
         if label:
             lines.append(r"\label{" + re.sub(r"[^A-Za-z0-9:.]+", "-", label) + "}")
         for start in range(self.stubs, len(header), self.block):
@@ -135,7 +135,7 @@ def _each(escape: Callable[[str], str], rows: list[list[str]]) -> list[list[str]
     return [[escape(CONTROL.sub("", " ".join(text.split()))) for text in row] for row in rows]
 
 
-def _latex(text: str) -> str:
+def as_latex(text: str) -> str:
     if NUMBER.fullmatch(text):
         return text.replace("-", "$-$")
     return "".join(LATEX_WORDS.get(character, character) for character in text)

@@ -67,7 +67,7 @@ def _at_the_ends(deltas: pd.DataFrame) -> pd.DataFrame:
 
 def origin(results: Results) -> list[str]:
     """Which datasets a study with `from_record` took from there."""
-    record = next(iter(results.configs.values())).get("from_record")
+    record = results.config.get("from_record")
     if not record:
         return []
     taken = results.datasets.keys() & record["datasets"]

@@ -9,14 +9,15 @@ from matplotlib.figure import Figure
 
 from pulab._support.text_tables import Table
 from pulab.core.scenarios import SCENARIO_NAMES
-from pulab.report.figures import standings
+from pulab.report.figures import standings, sweeps
 from pulab.report.figures.overview import right_beside_wrong
 from pulab.report.figures.style import paper_style, save
 from pulab.report.names import at_frequency, counted, in_a_sentence, metrics_of
-from pulab.report.paired import LEVEL, spelled
-from pulab.report.ranking import datasets, forms, priors, rules
+from pulab.report.paired import spelled
+from pulab.report.ranking import datasets, forms, metrics, natural, priors, ratings, rules
 from pulab.report.ranking.datasets import ENDS, Standings
 from pulab.report.ranking.main_table import main_tables
+from pulab.report.ranking.systems import developed_on
 from pulab.study.storage.results import Results
 
 
@@ -25,6 +26,14 @@ def tables(results: Results) -> Iterator[tuple[str, Table]]:
     contests = _contests(results)
     if contests:
         yield "standings", datasets.standings_table(results, contests)
+    verdicts = metrics.verdicts(results)
+    if verdicts:
+        yield "metrics", metrics.metrics_table(results, verdicts)
+    yield from ((answer.name, answer.table) for answer in natural.answers(results) if answer.table)
+    if any(contest.systems for contest in contests):
+        yield "systems", datasets.systems_table(results, contests)
+    if verdicts:
+        yield "ratings", ratings.ratings_table(results)
     settings = datasets.setting_gains(results)
     if len(settings):
         yield "settings", datasets.settings_table(results, settings)
@@ -50,6 +59,8 @@ def figures(results: Results) -> dict[str, Callable[[], Figure]]:
         found["cost"] = partial(standings.cost, results, first)
     if tested:
         found["ranks"] = partial(standings.critical_differences, tested)
+    for axis in sweeps.numeric_axes(results):
+        found[f"sweep-{axis.key.replace('.', '-')}"] = partial(sweeps.lines, results, axis)
     return found
 
 
@@ -70,9 +81,15 @@ def write_leaderboard(results: Results, folder: Path, overview: Path) -> None:
 
 def findings(results: Results) -> Iterator[str]:
     metric = in_a_sentence(results.metric)
+    verdicts = metrics.verdicts(results.at(results.settings[0]))
+    yield from map(metrics.agreement, verdicts)
+    for verdict in verdicts:
+        yield from metrics.disagreements(verdict)
+    yield from (answer.sentence for answer in natural.answers(results))
     for contest in _contests(results):
         if contest.setting == results.settings[0] and len(contest.ranks):
             yield _winner(contest, metric)
+            yield from _systems(results, contest, metric)
     settings = datasets.setting_gains(results)
     known = settings.dropna(subset="mean") if len(settings) else settings
     by_baseline = known.groupby(["scenario", known["setting"].map(results.baselines)], sort=False) if len(known) else ()
@@ -110,13 +127,26 @@ def _winner(contest: Standings, metric: str) -> str:
         sentence += f" {leaders[0]} less {contest.reference} is {spelled(*gain[ENDS])} points."
     if count == 1:
         return f"{sentence} One dataset says nothing about others."
-    clear = contest.gains[contest.gains["p_holm"] < LEVEL]
-    better, worse = clear.index[clear["mean"] > 0], clear.index[clear["mean"] < 0]
+    better, worse = contest.clearly(1), contest.clearly(-1)
     return (
         f"{sentence} Over the datasets and after Holm's correction, {', '.join(better) or 'none'} "
         f"{'are' if len(better) > 1 else 'is'} significantly better than {contest.reference}, "
         f"and {len(worse)} {'is' if len(worse) == 1 else 'are'} worse."
     )
+
+
+def _systems(results: Results, contest: Standings, metric: str) -> Iterator[str]:
+    for system in contest.systems:
+        gain = contest.gains.loc[system]
+        if system == contest.reference or pd.isna(gain["mean"]):
+            continue
+        in_view = developed_on(results).get(system, [])
+        elsewhere = spelled(*datasets.gain_elsewhere(contest, system, in_view)[ENDS]) if in_view else ""
+        yield (
+            f"{system} is a system, and is ranked apart. On {SCENARIO_NAMES[contest.scenario]} data its {metric} less "
+            f"that of {contest.reference} is {spelled(*gain[ENDS])} points"
+            f"{elsewhere and f', and {elsewhere} on the datasets that it was not developed on'}."
+        )
 
 
 def _span(gains: pd.DataFrame, naming: list[str]) -> str:

@@ -11,10 +11,14 @@ from pulab.study.storage.merging import read_merged
 from pulab.study.storage.results import Results
 
 
-def merge(folders: Sequence[Path], out: Path) -> Results:
+def check_new(out: Path) -> None:
     check_outputs([Output("out", out, "folder")], [])
     if out.exists() and any(out.iterdir()):
         raise InputError(f"{out} exists already; name a new folder", key="out")
+
+
+def merge(folders: Sequence[Path], out: Path) -> Results:
+    check_new(out)
     results = read_merged(folders)
     results.write(out)
     for folder in folders:

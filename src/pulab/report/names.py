@@ -61,7 +61,8 @@ def frequency(c: float) -> str:
 
 
 def at_frequency(c: float) -> str:
-    return f"c = {c:g}" if c else "the given n_labeled"
+    """c is 0 where the labels were counted or observed."""
+    return f"c = {c:g}" if c else "the given labels"
 
 
 def marks_of(results: Results, dataset: str) -> list[str]:
@@ -77,6 +78,11 @@ def dataset_title(results: Results, dataset: str, between: str = " ") -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
+
+
+def in_words(names: Iterable[str], none: str = "none") -> str:
+    *first, last = list(names) or [none]
+    return f"{', '.join(first)} and {last}" if first else last
 
 
 def dataset_count(results: Results, number: int | None = None) -> str:

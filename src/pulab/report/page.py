@@ -9,6 +9,8 @@ import yaml
 from pulab._support.text_tables import Table
 from pulab.core.scenarios import SCENARIO_NAMES
 from pulab.report import findings, gaps, leaderboard, paired, tables
+from pulab.report.explorer import explorer
+from pulab.report.figures.curves import own_curves
 from pulab.report.names import TEST_SET_NAMES, dataset_title, families, metrics_of
 from pulab.report.notes import rule_note
 from pulab.report.papers.two_scenarios import comparison
@@ -19,18 +21,26 @@ from pulab.study.paper import in_papers_order
 from pulab.study.storage.results import Results
 
 CAPTIONS = {
-    "gains": "Each method against the reference, in the form for the data's scenario. Grey marks a bound.",
+    "gains": "Each method's right form against the reference. Grey marks a bound, and green a system.",
     "ranks": "Critical-difference diagram (Demšar, 2006). The best method is on the left.",
     "cost": "What each method reaches, and what it takes.",
+    "sweep": "Each method along a swept number, in the form for the data's scenario.",
     "overview": "Each method and setting by c. The table 'By c' has the numbers.",
     "figure2": "Figure 2. Test accuracy as more positives are labeled.",
     "comparison": "Each point is one cell of the paper's tables. On the line, our mean equals theirs.",
     "figure3": "Figure 3. Test accuracy during training.",
     "figure4": "Figure 4. The risk's terms as the method computes them, and as the data's true scenario would.",
+    "own_curves": "The curves that the methods noted themselves.",
     "figure1": "Figure 1. As c grows, the unlabeled rows of single-sample data lose their positives.",
 }
 HEADINGS = {
     "standings": "Over all datasets",
+    "metrics": "Under each metric",
+    "transfer": "Natural labels: does the order under simulated ones hold?",
+    "repair": "Natural labels: do the methods for biased ones help?",
+    "estimates": "Natural labels: how far off are the estimated priors?",
+    "systems": "Systems",
+    "ratings": "Win rates and Elo",
     "settings": "What each setting changes",
     "priors": "Errors of the estimated priors",
     "scenario": "What the right scenario is worth",
@@ -42,7 +52,7 @@ HEADINGS = {
 
 
 def render(results: Results, name: str, pictures: dict[str, Path]) -> str:
-    """`pictures` are PNG files by the keys of `CAPTIONS`."""
+    """`pictures` are PNG files by the keys of `CAPTIONS`, perhaps with a hyphen and more."""
     deltas = paired.differences(results)
     cells = comparison.compare(results)
     compared = comparison.METRICS if len(cells) else []
@@ -57,11 +67,14 @@ def render(results: Results, name: str, pictures: dict[str, Path]) -> str:
         "figure2": results.runs["c"].nunique() > 1,
         "figure3": len(results.curves),
         "figure4": results.curves["risk_labeled"].notna().any(),
+        "own_curves": own_curves(results),
     }
     metrics = metrics_of(results)
     return fill(
         "study.html",
         name=name,
+        version=results.config.get("version"),
+        explorer=explorer(results) if has_leaderboard else None,
         run_count=len(results.origins),
         dataset_count=len(results.datasets),
         has_deltas=len(deltas) > 0,
@@ -74,9 +87,10 @@ def render(results: Results, name: str, pictures: dict[str, Path]) -> str:
         caveat=OVER_DATASETS + rule_note(results) if has_leaderboard else paired.CAVEAT if len(deltas) else "",
         not_run=comparison.not_run(results) if compared else [],
         figures=[
-            (caption, base64.b64encode(pictures[key].read_bytes()).decode())
+            (caption, base64.b64encode(file.read_bytes()).decode())
             for key, caption in CAPTIONS.items()
-            if key in pictures and applies.get(key, True)
+            for picture, file in sorted(pictures.items())
+            if picture.partition("-")[0] == key and applies.get(key, True)
         ],
         leaderboard={
             HEADINGS.get(key, "Against the reference, by dataset"): table

@@ -60,7 +60,8 @@ def dataset_table(results: Results) -> Table:
 def metric_table(results: Results, metric: str, scenario: str, test_set: str) -> Table:
     runs = results.runs[(results.runs["scenario"] == scenario) & (results.runs["test_set"] == test_set)]
     missing = [cell for cell in results.missing if cell["scenario"] == scenario]
-    datasets = in_papers_order([*results.datasets, *(cell["dataset"] for cell in missing)])
+    present = [name for name in results.datasets if name in set(runs["dataset"])]
+    datasets = in_papers_order([*present, *(cell["dataset"] for cell in missing)])
     groups = runs.assign(failed=runs["status"] != "ok").groupby(["setting", "c", "method", "dataset"])
     means = 100 * groups[metric].mean()
     failed = groups["failed"].any()

@@ -7,6 +7,7 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 from pulab.report.figures.accuracy import accuracy_by_epoch, accuracy_by_frequency
+from pulab.report.figures.curves import own_curves_by_epoch
 from pulab.report.figures.densities import densities_by_frequency
 from pulab.report.figures.risks import risks_by_epoch
 from pulab.report.figures.style import paper_style, save
@@ -15,7 +16,12 @@ from pulab.study.storage.results import Results
 
 def figures(results: Results) -> dict[str, Callable[[], Figure]]:
     """How to draw each, by its file's name."""
-    drawn = {"figure2": accuracy_by_frequency, "figure3": accuracy_by_epoch, "figure4": risks_by_epoch}
+    drawn = {
+        "figure2": accuracy_by_frequency,
+        "figure3": accuracy_by_epoch,
+        "figure4": risks_by_epoch,
+        "own_curves": own_curves_by_epoch,
+    }
     return {"figure1": densities_by_frequency} | {
         name: partial(_at_first_setting, draw, results) for name, draw in drawn.items()
     }

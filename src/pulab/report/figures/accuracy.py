@@ -10,8 +10,7 @@ from matplotlib.ticker import MaxNLocator
 from pandas.api.typing import SeriesGroupBy
 
 from pulab.core.learner import split_id
-from pulab.core.scenarios import SCENARIO_NAMES
-from pulab.report.figures.selection import NO_CURVES, plotted_curves, with_fallback
+from pulab.report.figures.selection import NO_CURVES, plotted_curves, single_sample, with_fallback
 from pulab.report.figures.style import COLOURS, finish, method_label, notice, panels, plain
 from pulab.report.names import at_frequency, counted, dataset_title, families, frequency
 from pulab.study.paper import in_papers_order
@@ -21,7 +20,7 @@ AXIS = "Test accuracy, % (mean ± SE)"
 
 
 def accuracy_by_frequency(results: Results) -> Figure:
-    runs, scenario = _single_sample(results.runs[results.runs["test_set"] == "population"])
+    runs, scenario = single_sample(results.runs[results.runs["test_set"] == "population"])
     figure = _draw(results, runs, in_papers_order(runs["dataset"]), "c", "accuracy")
     frequencies = runs["c"].unique()
     if len(frequencies) <= 6:
@@ -34,18 +33,12 @@ def accuracy_by_epoch(results: Results) -> Figure:
     if results.curves.empty:
         return notice(NO_CURVES)
     curves, c = plotted_curves(results)
-    curves, scenario = _single_sample(curves)
+    curves, scenario = single_sample(curves)
     datasets = with_fallback(results.figures["figure3"], curves)
     figure = _draw(results, curves, datasets, "epoch", "test_accuracy")
     for panel in figure.axes:
         panel.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
     return finish(figure, f"Accuracy by epoch, {scenario} data, {at_frequency(c)}", "Epoch", AXIS)
-
-
-def _single_sample(rows: pd.DataFrame) -> tuple[pd.DataFrame, str]:
-    """The paper plots ss data. A study without any shows its cc data."""
-    scenario = "ss" if (rows["scenario"] == "ss").any() else "cc"
-    return rows[rows["scenario"] == scenario], SCENARIO_NAMES[scenario]
 
 
 def _draw(results: Results, rows: pd.DataFrame, datasets: Sequence[str], x: str, y: str) -> Figure:

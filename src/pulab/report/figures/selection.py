@@ -1,9 +1,10 @@
-"""Which curves Figures 3 and 4 show."""
+"""Which runs and curves a figure shows."""
 
 from collections.abc import Sequence
 
 import pandas as pd
 
+from pulab.core.scenarios import SCENARIO_NAMES
 from pulab.study.storage.results import Results
 
 NO_CURVES = "This study has no curves. See the config keys 'curves' and 'figures'."
@@ -20,3 +21,9 @@ def with_fallback(wanted: Sequence[str], curves: pd.DataFrame) -> list[str]:
     present = list(curves["dataset"].unique())
     chosen = [name for name in wanted if name in present]
     return (chosen + [name for name in present if name not in chosen])[: max(1, len(wanted))]
+
+
+def single_sample(rows: pd.DataFrame) -> tuple[pd.DataFrame, str]:
+    """The paper plots ss data. A study without any shows its cc data."""
+    scenario = "ss" if (rows["scenario"] == "ss").any() else "cc"
+    return rows[rows["scenario"] == scenario], SCENARIO_NAMES[scenario]

@@ -10,9 +10,9 @@ from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
 from pulab.core.scenarios import SCENARIO_NAMES
 from pulab.report.figures.style import COLOURS, panels, plain
-from pulab.report.names import METRIC_NAMES, counted, in_a_sentence
+from pulab.report.names import METRIC_NAMES, in_a_sentence
 from pulab.report.paired import LEVEL
-from pulab.report.ranking.datasets import Standings
+from pulab.report.ranking.datasets import Standings, datasets_in
 from pulab.study.storage.results import Results
 
 ROW = 0.17  # inches
@@ -29,8 +29,8 @@ def gains(results: Results, found: Sequence[Standings]) -> Figure:
         panel.set_yticks(range(len(table)), list(map(plain, table.index)))
         above = f"Points of {in_a_sentence(results.metric)} above {plain(contest.reference)}"
         panel.set(title=_title(contest), xlabel=above, ylim=(len(table) - 0.5, -0.5))
-    count = found[0].means.shape[1]
-    figure.suptitle(f"Mean of {counted(count, 'dataset')}" + (", with 95% intervals over them" if count > 1 else ""))
+    has_intervals = any(contest.means.shape[1] > 1 for contest in found)
+    figure.suptitle(f"Mean of {datasets_in(found)}" + ", with 95% intervals over them" * has_intervals)
     return figure
 
 
@@ -95,6 +95,8 @@ def _label_in_the_margin(panel: Axes, contest: Standings, x: pd.Series, y: pd.Se
 
 
 def _colour(contest: Standings, method: str) -> tuple[float, float, float]:
+    if method in contest.systems:
+        return COLOURS[2]
     return COLOURS[7 if method in contest.bounds else 3 if method == contest.reference else 0]
 
 

@@ -38,7 +38,7 @@ function addFilter(table, rows) {
   table.parentElement.before(box);
 }
 
-for (const table of document.querySelectorAll("table")) {
+for (const table of document.querySelectorAll("table:not(#explorer table)")) {
   const rows = [...table.tBodies[0].rows];
   makeSortable(table, rows);
   if (rows.length >= FEWEST_ROWS_TO_FILTER) addFilter(table, rows);

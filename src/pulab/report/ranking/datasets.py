@@ -1,6 +1,6 @@
 """Claims about methods in general. The datasets are the independent units here, each with its mean over c and seeds."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -22,6 +22,7 @@ from pulab.report.ranking.scores import (
     scored_runs,
     strict_mean,
 )
+from pulab.report.ranking.systems import developed_on, development_note
 from pulab.report.tables import with_setting
 from pulab.study.storage.results import Results
 
@@ -37,7 +38,8 @@ class Standings:
     setting: str
     scenario: str
     means: pd.DataFrame  # methods by datasets
-    bounds: list[str]  # those that are not ranked
+    systems: list[str]  # these are not ranked,
+    bounds: list[str]  # and nor are these
     seconds: pd.Series  # by method: the median of its runs, with their trials
     machines: pd.Series  # by method: the set of the hardware that they ran on
     reference: str
@@ -50,18 +52,29 @@ class Standings:
 
     @cached_property
     def ranks(self) -> pd.Series:
-        return mean_ranks(self.means.drop(self.bounds)).sort_values(kind="stable")
+        return mean_ranks(self.means.drop([*self.systems, *self.bounds])).sort_values(kind="stable")
 
     @property
     def order(self) -> list[str]:
-        return [*self.ranks.index, *self.bounds]
+        return [*self.ranks.index, *self.systems, *self.bounds]
 
     @cached_property
     def gains(self) -> pd.DataFrame:
-        """Over the reference, by method."""
+        """Over the reference, by method. Holm's correction covers the methods, and apart from them the systems."""
         reference = self.means.reindex([self.reference]).iloc[0]
         tests = over_datasets(self.means - reference)
-        return tests.assign(p_holm=holm(tests["p"].drop([self.reference, *self.bounds], errors="ignore")))
+        p = tests["p"].drop([self.reference, *self.bounds], errors="ignore")
+        return tests.assign(p_holm=p.groupby(p.index.isin(self.systems)).transform(holm))
+
+    def clearly(self, sign: int) -> list[str]:
+        """The ranked methods that are significantly above the reference (1) or below it (−1)."""
+        gains = self.gains.loc[self.ranks.index]
+        return list(gains.index[(gains["p_holm"] < LEVEL) & (sign * gains["mean"] > 0)])
+
+    @property
+    def places(self) -> pd.Series:
+        """From 1, by mean rank. Equals share the better place."""
+        return self.ranks.round(9).rank(method="min").astype(int)
 
     @property
     def can_be_tested(self) -> bool:
@@ -91,15 +104,16 @@ class Standings:
         return self.means.loc[self.ranks.index].round(9).fillna(-1)
 
 
-def standings(results: Results) -> Iterator[Standings]:
+def standings(results: Results, metric: str | None = None) -> Iterator[Standings]:
     origins = results.origins.drop_duplicates("key").set_index("key")
-    runs = on_common_samples(right_forms(results))
+    runs = on_common_samples(right_forms(results, metric))
     for (setting, scenario), part in runs.groupby(["setting", "scenario"], sort=False):
         yield Standings(
             setting=setting,
             scenario=scenario,
             means=by_dataset(part, ["family"]),
-            bounds=list(part["family"][part["is_bound"]].unique()),
+            systems=list(part["family"][part["is_system"]].unique()),
+            bounds=list(part["family"][part["is_apart"] & ~part["is_system"]].unique()),
             seconds=part["key"].map(origins["seconds"]).groupby(part["family"]).median(),
             machines=part["key"].map(origins["hardware"]).groupby(part["family"]).agg(set),
             reference=family_title(results, results.reference),
@@ -118,6 +132,14 @@ def over_datasets(values: pd.DataFrame) -> pd.DataFrame:
     long = pd.Series(values.to_numpy(float).ravel(), np.arange(len(values)).repeat(values.shape[1]))
     table = interval(long.groupby(level=0)).set_axis(values.index)
     return table.where(table.pop("seeds") == values.shape[1], axis=0)
+
+
+def datasets_in(found: Sequence[Standings]) -> str:
+    """For a caption. Observed labels come in one scenario, so each can have its own datasets."""
+    counts = {contest.scenario: contest.means.shape[1] for contest in found}
+    if len(set(counts.values())) == 1:
+        return counted(found[0].means.shape[1], "dataset")
+    return " and ".join(f"{count} {scenario}" for scenario, count in counts.items()) + " datasets"
 
 
 def standings_table(results: Results, found: list[Standings]) -> Table:
@@ -140,13 +162,51 @@ def standings_table(results: Results, found: list[Standings]) -> Table:
     reference = found[0].reference
     if any(contest.timed_elsewhere for contest in found):
         tests = f" {ELSEWHERE} Timed wholly or partly on other hardware than the rest.{tests}"
+    if any(contest.systems for contest in found):
+        tests += " A system blends models or validates by itself, and is not ranked."
     tests += incomplete_note(right_forms(results))
     caption = (
         f"Each method in the form for the data's scenario: its mean rank and mean {in_a_sentence(results.metric)} over "
-        f"{counted(found[0].means.shape[1], 'dataset')}, each averaged over c and seeds. {OVER_DATASETS} Seconds are "
+        f"{datasets_in(found)}, each averaged over c and seeds. {OVER_DATASETS} Seconds are "
         f"those of one core for the median run{_with_tuning(results)}.{tests}{notes(results)}"
     )
     header = ["Data", "Method", "Mean rank", METRIC_NAMES[results.metric], f"Above {reference}", "p (Holm)", "Seconds"]
+    return with_setting(caption, header, rows, stubs=2)
+
+
+def gain_elsewhere(contest: Standings, system: str, in_view: Sequence[str]) -> pd.Series:
+    """Over the reference, on the datasets that it was not developed on."""
+    others = contest.means.drop(columns=in_view, errors="ignore")
+    if others.columns.empty:
+        return pd.Series(np.nan, ENDS)
+    return over_datasets(others - others.reindex([contest.reference]).iloc[0]).loc[system]
+
+
+def systems_table(results: Results, found: list[Standings]) -> Table:
+    in_view = developed_on(results)
+    rows = []
+    for contest in found:
+        for system in contest.systems:
+            seen = contest.means.columns.intersection(in_view.get(system, []))
+            rank = mean_ranks(contest.means.loc[[*contest.ranks.index, system]])[system]
+            gains = contest.gains.loc[system], gain_elsewhere(contest, system, list(seen))
+            everywhere, elsewhere = (spelled(*gain[ENDS]) for gain in gains)
+            rows.append(
+                [contest.setting, contest.scenario, system, number(rank, 1), everywhere, str(len(seen)), elsewhere]
+            )
+    caption = (
+        "A system blends models or validates by itself, so it is no like-for-like rival of a method. The mean rank is "
+        f"the one that it would have among them, and a gain is in points of {in_a_sentence(results.metric)}. "
+        f"{OVER_DATASETS}{development_note(results)}{notes(results)}"
+    )
+    header = [
+        "Data",
+        "System",
+        "Mean rank",
+        f"Above {found[0].reference}",
+        "Datasets in view",
+        "Above it on the others",
+    ]
     return with_setting(caption, header, rows, stubs=2)
 
 
@@ -158,7 +218,7 @@ def wins_table(results: Results, found: list[Standings]) -> Table:
             counts = ["" if other == method or other not in wins else str(wins[other]) for other in methods]
             rows.append([contest.setting, contest.scenario, method, str(wins.sum()), *counts])
     caption = (
-        f"On how many of {counted(found[0].means.shape[1], 'dataset')} the row's method has a higher "
+        f"On how many of {datasets_in(found)} the row's method has a higher "
         f"{in_a_sentence(results.metric)} than the column's, averaged over c and seeds.{notes(results)}"
     )
     return with_setting(caption, ["Data", "Method", "Wins", *methods], rows, stubs=2)

@@ -19,7 +19,7 @@ MEASURES = ["right", "wrong", "delta", "gain"]
 
 def side_by_side(runs: pd.DataFrame) -> pd.DataFrame:
     """The scores with the right and the wrong scenario assumed."""
-    keys = [*LINE, "is_bound", "c", "dataset", "seed"]
+    keys = [*LINE, "is_apart", "c", "dataset", "seed"]
     wide = runs.set_index([*keys, "form"])["score"].unstack("form").reindex(columns=["right", "wrong"])
     return runs[keys].drop_duplicates().merge(wide.reset_index())
 
@@ -51,13 +51,13 @@ def ranking(results: Results) -> pd.DataFrame:
     scores = side_by_side(runs)
     scores = scores[scores["c"].isin(_paired_frequencies(results))]
     cells = (
-        scores.groupby([*LINE, "is_bound", "dataset", "c"], sort=False)[["right", "wrong"]]
+        scores.groupby([*LINE, "is_apart", "dataset", "c"], sort=False)[["right", "wrong"]]
         .agg(lambda values: values.mean(skipna=False))
         .reset_index()
     )
     was_run = runs.groupby(LINE)["form"].agg(set).reindex(pd.MultiIndex.from_frame(cells[LINE]))
     for form in ("right", "wrong"):
-        ranked = cells[np.array([form in forms for forms in was_run]) & ~cells["is_bound"]]
+        ranked = cells[np.array([form in forms for forms in was_run]) & ~cells["is_apart"]]
         peers = ranked.groupby(["setting", "scenario", "dataset", "c"])[form]
         cells[f"{form}_rank"] = peers.rank(ascending=False, na_option="bottom")
     ranks = cells.groupby(LINE, sort=False)[["right_rank", "wrong_rank"]].mean().reset_index()
@@ -70,7 +70,7 @@ def against_baseline(results: Results) -> pd.DataFrame:
     """A row for each setting, scenario, other method and dataset: its right form less the reference's."""
     scores = side_by_side(scored_runs(results))
     is_baseline = scores["family"] == family_title(results, results.reference)
-    baseline = scores[is_baseline].drop(columns=["family", "is_bound", "wrong"]).rename(columns={"right": "baseline"})
+    baseline = scores[is_baseline].drop(columns=["family", "is_apart", "wrong"]).rename(columns={"right": "baseline"})
     scores = scores[~is_baseline].merge(baseline)
     return _by_seed(results, scores.assign(gain=scores["right"] - scores["baseline"]), [*LINE, "dataset"], ["gain"])
 

@@ -12,6 +12,7 @@ from pulab.report.names import METRIC_NAMES, at_frequency, dataset_title, family
 from pulab.report.notes import notes
 from pulab.report.paired import LEVEL, holm, interval, overlaps
 from pulab.report.ranking.scores import incomplete_note, mean_ranks, on_common_samples, right_forms, strict_mean
+from pulab.report.ranking.systems import DEVELOPED, developed_on
 from pulab.study.storage.results import Results
 
 MOST_COLUMNS = 13  # that LaTeX scales to a page's width
@@ -46,7 +47,8 @@ def against(runs: pd.DataFrame, reference: str, overlap: pd.Series) -> pd.DataFr
 
 
 def _lines(results: Results, runs: pd.DataFrame, datasets: list[str]) -> Iterator[tuple[list[str], list[int]]]:
-    """Each method's cells, and the datasets' columns in which it is best. The bounds come last."""
+    """Each method's cells, and the datasets' columns in which it is best. Systems and bounds come last."""
+    in_view = developed_on(results)
     keys = ["family", "dataset"]
     means = strict_mean(runs, keys)
     deviations = runs.groupby(keys)["score"].std()
@@ -58,13 +60,14 @@ def _lines(results: Results, runs: pd.DataFrame, datasets: list[str]) -> Iterato
         if np.isnan(means.get(key, np.nan)):
             return gaps.MARK if has_failed.get(key) else ""
         spread = "" if np.isnan(deviations[key]) else f" ± {number(deviations[key], 1)}"
-        return number(means[key], 1) + spread + {1: " ↑", -1: " ↓"}.get(signs.get(key), "")
+        mark = DEVELOPED if key[1] in in_view.get(key[0], ()) else ""
+        return number(means[key], 1) + spread + mark + {1: " ↑", -1: " ↓"}.get(signs.get(key), "")
 
-    ranked = runs[~runs["is_bound"]]
+    ranked = runs[~runs["is_apart"]]
     best = strict_mean(ranked, keys).round(9).groupby("dataset").max()
-    complete = on_common_samples(runs).query("not is_bound")
+    complete = on_common_samples(runs).query("not is_apart")
     ranks = mean_ranks(strict_mean(complete, keys).unstack()).reindex(ranked["family"].unique())
-    for family in [*ranks.sort_values(kind="stable").index, *runs["family"][runs["is_bound"]].unique()]:
+    for family in [*ranks.sort_values(kind="stable").index, *runs["family"][runs["is_apart"]].unique()]:
         of_family = [np.round(means.get((family, name), np.nan), 9) for name in datasets]
         is_best = [family in ranks and mean == best.get(name) for name, mean in zip(datasets, of_family, strict=True)]
         cells = [family, *(cell((family, name)) for name in datasets), number(ranks.get(family, np.nan), 1)]
@@ -82,8 +85,10 @@ def _caption(results: Results, runs: pd.DataFrame, subject: str, c: float) -> st
             "by a t-test that is paired by seed, with Holm's correction within each dataset, and Nadeau and Bengio's "
             "where the seeds cut the split."
         )
-    if runs["is_bound"].any():
-        caption += " Bounds are neither ranked nor bold."
+    if runs["is_apart"].any():
+        caption += f" {'Systems and bounds' if runs['is_system'].any() else 'Bounds'} are neither ranked nor bold."
+    if developed_on(results):
+        caption += f" {DEVELOPED} It was developed with this dataset in view."
     if (runs["status"] != "ok").any():
         caption += f" {gaps.MARK} A run failed, so the method has no mean and ranks last there."
     return caption + incomplete_note(runs) + notes(results)

@@ -6,7 +6,7 @@ from pulab._support.text_tables import Table, number
 from pulab.report.names import counted, frequency
 from pulab.report.paired import spelled
 from pulab.report.ranking.datasets import ENDS, OVER_DATASETS, by_dataset, over_datasets
-from pulab.report.ranking.scores import mean_ranks, right_forms
+from pulab.report.ranking.scores import BOUNDS, mean_ranks, right_forms
 from pulab.study.config.sweep import is_estimated
 from pulab.study.storage.results import Results
 
@@ -14,7 +14,7 @@ from pulab.study.storage.results import Results
 def errors(results: Results) -> pd.DataFrame:
     """In points, for each estimator and sample. All methods on a sample get the same estimate."""
     runs = right_forms(results)
-    runs = runs[runs["given_prior"].map(is_estimated).astype(bool) & ~runs["is_bound"]]
+    runs = runs[runs["given_prior"].map(is_estimated).astype(bool) & ~runs["method"].isin(BOUNDS)]
     runs = runs.drop_duplicates(["setting", "scenario", "dataset", "c", "seed"])
     error = 100 * (runs["used_prior"] - runs["prior"])
     return runs.assign(

@@ -5,6 +5,7 @@ import pandas as pd
 
 from pulab.core.learner import split_id
 from pulab.report.names import dataset_count, family_title
+from pulab.report.ranking.systems import system_names
 from pulab.study.storage.results import Results
 
 SAMPLE = ["setting", "scenario", "dataset", "c", "seed"]
@@ -16,16 +17,20 @@ LINE = ["setting", "scenario", "family"]
 def scored_runs(results: Results, metric: str | None = None) -> pd.DataFrame:
     """A row for each run, with its `score` in percent, its method's title as `family`, and its `form`.
 
-    The form is "right" or "wrong". A method that assumes no scenario counts as right.
+    The form is "right" or "wrong". A method that assumes no scenario counts as right. Bounds and systems stand
+    apart: they have no rank.
     """
     runs = results.runs[results.runs["test_set"] == "population"]
     ids = {method: split_id(method) for method in runs["method"].unique()}
     assumed = runs["method"].map({method: form.assumed for method, form in ids.items()})
+    systems = system_names(results)
+    is_system = runs["method"].isin([method for method, form in ids.items() if form.name in systems])
     return runs.assign(
         family=runs["method"].map({method: family_title(results, form.name) for method, form in ids.items()}),
         score=100 * runs[metric or results.metric],
         form=np.where(assumed.isna() | (assumed == runs["scenario"]), "right", "wrong"),
-        is_bound=runs["method"].isin(BOUNDS),
+        is_system=is_system,
+        is_apart=runs["method"].isin(BOUNDS) | is_system,
     )
 
 
@@ -45,7 +50,8 @@ def on_common_samples(runs: pd.DataFrame) -> pd.DataFrame:
     marked = runs.assign(
         family=runs["family"].mask(lacks, runs["family"] + INCOMPLETE),
         score=runs["score"].mask(lacks),
-        is_bound=runs["is_bound"] | lacks,
+        is_system=runs["is_system"] & ~lacks,
+        is_apart=runs["is_apart"] | lacks,
     )
     return marked.merge(common[SAMPLE])
 

@@ -101,9 +101,14 @@ class Results:
         return self.config.get("metric", "accuracy")
 
     @property
+    def method_names(self) -> list[str]:
+        """Without the suffix of their forms."""
+        return list(dict.fromkeys(split_id(method).name for method in self.runs["method"].unique()))
+
+    @property
     def reference(self) -> str:
         """The name of the method that the others are tested against."""
-        names = [split_id(method).name for method in self.runs["method"].unique()]
+        names = self.method_names
         wanted = [*(config.get("reference") for config in self.configs.values()), "nnpu", *names]
         return next(name for name in wanted if name in names)
 
