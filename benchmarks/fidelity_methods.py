@@ -7,8 +7,9 @@ the network, the first weights, the rate and the number of epochs below, and kep
 """
 
 import argparse
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -24,10 +25,11 @@ TEST_ROWS = 5000
 SETTINGS = Training(hidden=(64, 64), epochs=40, batch_size=250, learning_rate=3e-3, weight_decay=1e-4)
 
 
-class Case(NamedTuple):
+@dataclass
+class Case:
     method: str
-    training: dict[str, Any] = {}
-    params: dict[str, Any] = {}
+    training: dict[str, Any] = field(default_factory=dict)
+    params: dict[str, Any] = field(default_factory=dict)
     scenario: Scenario = "cc"
     labeled: int = 1000
     unlabeled: int = 4000

@@ -1,4 +1,4 @@
-"""Does a supervised model score on each dataset of the leaderboard as it should? A label that is out of line shows here.
+"""Does a supervised model score as it should on each dataset of the leaderboard? Shifted labels show here.
 
 Usage: python benchmarks/supervised.py DATA_DIR [DATASET ...]
 """
@@ -45,7 +45,9 @@ def scores_of(dataset, kind):
     train, test = labels.split(rng.permutation(len(x)))
     if not dataset.has_training_truth:
         folds = StratifiedKFold(shuffle=True, random_state=0)
-        return cross_val_predict(model, x.take(test, axis=0), labels.y[test], cv=folds, method="predict_proba"), labels.y[test]
+        return cross_val_predict(
+            model, x.take(test, axis=0), labels.y[test], cv=folds, method="predict_proba"
+        ), labels.y[test]
     train = rng.permutation(train[labels.is_known[train]])[: MOST_ROWS[kind]]
     return model.fit(x.take(train, axis=0), labels.y[train]).predict_proba(x.take(test, axis=0)), labels.y[test]
 

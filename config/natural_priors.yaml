@@ -10,7 +10,7 @@ sample_size: 8000
 wrong_forms: []
 seeds: 3
 training: {hidden: [64, 64], batch_size: 400, learning_rate: 3.0e-3}
-sweep: {given_prior: [likelihood, bbe, elkan_noto, km2, tice, dedpul]}
+sweep: {given_prior: [likelihood, bbe, elkan_noto, km2, tice, dedpul, pulsnar]}
 precision: fp32
 curves: []
 record: results/reference/natural_priors

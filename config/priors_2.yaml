@@ -11,7 +11,7 @@ label_frequencies: [0.1, 0.7]
 wrong_forms: []
 seeds: 3
 training: {hidden: [64, 64], epochs: 20, batch_size: 400, learning_rate: 3.0e-3}  # no epoch is chosen, so it is short
-sweep: {given_prior: [true, likelihood, bbe, elkan_noto, km2, tice, dedpul]}
+sweep: {given_prior: [true, likelihood, bbe, elkan_noto, km2, tice, dedpul, pulsnar]}
 precision: fp32
 curves: []
 record: results/reference/priors_2

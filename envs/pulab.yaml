@@ -9,9 +9,11 @@ dependencies:
       - aiohttp==3.14.5
       - datasets==5.2.0
       - diskcache==5.6.4
+      - evalica==0.4.2
       - filelock==4.7.0
       - huggingface-hub==2.8.0
       - jinja2==3.1.6
+      - lightgbm==4.7.0
       - matplotlib==3.11.2
       - numba==0.68.1
       - numpy==2.4.6
@@ -23,6 +25,7 @@ dependencies:
       - pydantic==2.14.4
       - python-calamine==0.11.0
       - pyyaml==6.0.5
+      - rdata==1.1.0
       - scikit-learn==1.9.1
       - scikit-posthocs==0.19.0
       - scipy==1.17.1

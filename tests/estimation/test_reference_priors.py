@@ -1,4 +1,4 @@
-"""The estimators of the prior beside other people's code. references/ has its numbers, in percent, and their sources."""
+"""The estimators of the prior beside other people's code. references/ has its numbers, in percent, with sources."""
 
 import numpy as np
 import pytest

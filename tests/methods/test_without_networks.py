@@ -36,7 +36,7 @@ def test_it_scores_as_its_reference_does_on_a_simulation(method, tolerance):
     ],
 )
 def test_pu_trees_vote_as_their_authors_do(scenario, params, theirs):
-    """github.com/jonathanwilton/PUExtraTrees at 5cb15d7: the votes in 1000, of 2000 trees. A gap's s.e. is at most 16."""
+    """github.com/jonathanwilton/PUExtraTrees at 5cb15d7: votes in 1000, of 2000 trees. A gap's s.e. is below 16."""
     sample = random_labels(SimpleNamespace(dataset="simulated", scenario=scenario, c=0.3, rows=150, seed=0), None)
     spec = SPECS["pu_trees"]
     data = as_data(sample.x, sample.labeled, assumed=scenario, prior=sample.prior)

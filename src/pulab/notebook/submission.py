@@ -46,7 +46,8 @@ class Submission:
         methods = [form for spec in plugin.specs.values() for form in spec.forms]
         if plugin.checksum not in results.config.get("plugins", {}).values() or not methods:
             raise InputError(f"{folder} holds no runs of {method} as it is now; run the leaderboard with that file")
-        keys = read_config(board) | {"methods": methods, "plugins": [method.resolve()], "reference": None}
+        keys: dict[str, Any] = read_config(board)
+        keys |= {"methods": methods, "plugins": [method.resolve()], "reference": None}
         keys |= {key: place.resolve() for key, place in places.items() if place}
         kept = keys.pop("record", None)
         record = kept and (read_record(kept) or read_record(RECORDS / Path(kept).name))
