@@ -145,13 +145,23 @@ def test_nan_is_not_swallowed(precision):
     assert fast.forward(x, torch.arange(64)).isnan().all()
 
 
-@pytest.mark.parametrize("cpu, has_operator", [("AMD EPYC", True), ("AMD EPYC", False), ("Intel Xeon", True)])
-def test_fp32_products_suit_the_cpu_and_need_no_private_operator(monkeypatch, cpu, has_operator):
+@pytest.mark.parametrize(
+    "cpu, vectors, has_operator, takes_onednn",
+    [
+        ("AMD EPYC", "AVX512", True, True),
+        ("AMD EPYC", "AVX512", False, False),
+        ("AMD EPYC", "AVX2", True, False),
+        ("Intel Xeon", "AVX512", True, False),
+    ],
+)
+def test_fp32_products_suit_the_cpu_and_need_no_private_operator(monkeypatch, cpu, vectors, has_operator, takes_onednn):
+    monkeypatch.setattr(matrix, "SMALL_PRODUCT", 0)
+    monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: vectors)
     monkeypatch.setattr(hardware, "cpu_name", lambda: cpu)
     if not has_operator:
         monkeypatch.setattr(torch.ops, "mkldnn", object())
     monkeypatch.setattr(matrix, "onednn_product", matrix.onednn_product.__wrapped__)
-    assert (matrix.onednn_product() is not None) == (cpu == "AMD EPYC" and has_operator)
+    assert (matrix.onednn_product() is not None) == takes_onednn
     fast, _, reference, _ = both_paths(11, Training(hidden=(20, 20)))
     torch.testing.assert_close(*gradients(fast, reference, data(50, 11)[0]), rtol=1e-3, atol=1e-4)
 

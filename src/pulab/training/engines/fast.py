@@ -14,7 +14,7 @@ from pulab._support.runtime import Precision
 from pulab.core.settings import Training
 from pulab.training.engines.autograd import with_made_up
 from pulab.training.kernels import passes
-from pulab.training.kernels.matrix import FEW_INPUTS, Matrix
+from pulab.training.kernels.matrix import Matrix
 from pulab.training.method import Mixture
 from pulab.training.networks.mlp import has_papers_form, has_plain_form, types_of
 
@@ -88,17 +88,13 @@ class Block:
         self.dtypes = dtype, dtype, out_dtype, out_dtype
         self.weight = Parameter(linear.weight.data, dtype)
         self.activation = Normalised(following) if linear.bias is None else Shifted(linear)
-        self._has_few_inputs = linear.in_features <= FEW_INPUTS
 
     def allocate(self, rows: int) -> Buffers:
         units = len(self.weight.value.tensor)
         return Buffers(*(Matrix(torch.empty(units, rows, dtype=dtype)) for dtype in self.dtypes))
 
     def forward(self, x: Tensor, buffers: Buffers, training: bool) -> None:
-        if self._has_few_inputs:
-            torch.mm(self.weight.value.tensor, x, out=buffers.z.tensor)
-        else:
-            buffers.z.set_product(self.weight.value.tensor, x)
+        buffers.z.set_product(self.weight.value.tensor, x)
         self.activation.forward(buffers, training)
 
     def backward(self, x_transposed: Tensor, buffers: Buffers, x_gradient: Matrix | None) -> None:

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from pulab._support import hardware
 
-FEW_INPUTS = 16  # a call of oneDNN costs more than such a layer's product
+SMALL_PRODUCT = 2**21  # multiplications. Below that, calling oneDNN costs more than it saves.
 
 
 class Matrix:
@@ -22,7 +22,7 @@ class Matrix:
         self.array = array_of(tensor)
 
     def set_product(self, left: Tensor, right: Tensor) -> None:
-        product = onednn_product() if left.dtype == torch.float32 else None
+        product = _quicker_product(left, right)
         if product:
             self._hold(product(left, right))
         else:
@@ -40,18 +40,22 @@ def empty(shape: tuple[int, ...], dtype: torch.dtype) -> tuple[Tensor, ndarray]:
 
 
 def product_of(left: Tensor, right: Tensor) -> Tensor:
-    product = onednn_product() if left.dtype == torch.float32 and left.shape[1] > FEW_INPUTS else None
-    return product(left, right) if product else torch.mm(left, right)
+    return (_quicker_product(left, right) or torch.mm)(left, right)
+
+
+def _quicker_product(left: Tensor, right: Tensor) -> Callable[[Tensor, Tensor], Tensor] | None:
+    product = onednn_product()
+    return product if product and left.dtype == torch.float32 and len(left) * right.numel() > SMALL_PRODUCT else None
 
 
 @cache
 def onednn_product() -> Callable[[Tensor, Tensor], Tensor] | None:
-    """oneDNN's fp32 product, which beats torch's default, MKL, on AMD processors and loses to it on Intel's.
+    """oneDNN's fp32 product, which beats torch's default, MKL, on AMD processors with AVX-512 and on no others.
 
     The maker decides and not a timing, so that a machine always gives the same numbers.
     The operator is private, so it is tried once, and any fault means `torch.mm`.
     """
-    if "Intel" in hardware.cpu_name():
+    if "Intel" in hardware.cpu_name() or torch.backends.cpu.get_cpu_capability() == "AVX2":
         return None
     try:
         linear = torch.ops.mkldnn._linear_pointwise.default
