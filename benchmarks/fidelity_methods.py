@@ -36,9 +36,10 @@ class Case:
 
 
 PAIRED = {"batch_size": 400}  # as many steps as the others take
-PLAIN = ["naive", "oracle", "upu", "nnpu", "abspu", "imbalanced_nnpu", "nnpusb", "vpu", "distpu", "cvir", "tedn"]
+PLAIN = ["naive", "oracle", "upu", "nnpu", "abspu", "imbalanced_nnpu", "nnpusb", "vpu", "distpu", "tedn"]
 CASES = {
     **{name: Case(name) for name in PLAIN},
+    "cvir": Case("cvir", {"batch_size": 150}),  # the authors drop rows from their batches, and keep the steps
     "pulda": Case("pulda", {"batch_size": 160}),  # the authors' have 128 unlabeled rows
     "count_loss": Case("count_loss", {"epochs": 10}),
     "glws": Case("glws", {"epochs": 4, "batch_size": 20}),  # the authors' recursion takes seconds for a larger batch
@@ -48,6 +49,7 @@ CASES = {
     "p3mix_e": Case("p3mix_e", PAIRED | {"epochs": 50}),
     "pan": Case("pan", PAIRED),
     "lbe": Case("lbe", {"epochs": 50, "batch_size": 500}, scenario="ss"),
+    "lbe_few": Case("lbe", {"epochs": 50, "batch_size": 300}, scenario="ss", labeled=150, unlabeled=2850),
     "lbe_untrimmed": Case("lbe", {"epochs": 50, "batch_size": 500}, {"kept_share": 1}, "ss"),
 }
 

@@ -12,7 +12,7 @@ from support import FAMILIES, METHODS
 from pulab import sample_pu
 from pulab.core.settings import Training
 from pulab.errors import InputError
-from pulab.methods import NAIVE, NNPU, Context, Method, Mixture, PUData
+from pulab.methods import NAIVE, NNPU, Context, Method, Mixture, PUData, Seeds
 from pulab.methods.plugins import blaming_plugins
 from pulab.study.config.loading import checked_study
 from pulab.training import loop
@@ -202,7 +202,7 @@ def test_every_method_comes_near_the_bayes_accuracy(method, scenario):
     assert (called == y[test]).mean() == pytest.approx(bayes, abs=0.02)
 
 
-@pytest.mark.parametrize("name", ["upu", "nnpu", "abspu", "distpu"])
+@pytest.mark.parametrize("name", ["upu", "nnpu", "abspu"])
 def test_a_risk_estimator_needs_its_own_scenario(name):
     # At c = 0.9 the ss risk of cc data is lowest when every row is called negative.
     x, y, task, test = gaussian_task("cc", c=0.9)
@@ -210,6 +210,24 @@ def test_a_risk_estimator_needs_its_own_scenario(name):
     trained = (fit(replace(task, assumed=s), METHODS[f"{name}_{s}"][0], settings, Context()) for s in ("cc", "ss"))
     right, wrong = (((model.score(x[test]) >= 0) == y[test]).mean() for model in trained)
     assert right > 0.91 and wrong < right - 0.1
+
+
+def test_distpu_needs_its_own_scenario():
+    # The ss form holds the share of positives to π among all rows of cc data, though the labeled ones nearly fill it.
+    x, y, task, test = gaussian_task("cc", c=0.9)
+    settings = Training(hidden=(16, 16), epochs=12, batch_size=256, learning_rate=3e-3)
+
+    def calls(assumed):
+        method = METHODS[f"distpu_{assumed}"][0]
+        contexts = (Context(seeds=Seeds(seed, seed, seed)) for seed in range(4))
+        return np.array(
+            [fit(replace(task, assumed=assumed), method, settings, c).score(x[test]) >= 0 for c in contexts]
+        )
+
+    right, wrong = calls("cc"), calls("ss")
+    assert (right == y[test]).mean(axis=1).min() > 0.91
+    assert (wrong == y[test]).mean() < (right == y[test]).mean() - 0.05
+    assert wrong.mean() < PRIOR - 0.05
 
 
 def test_a_replaced_loss_is_the_one_that_trains():

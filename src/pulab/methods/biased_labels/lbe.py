@@ -3,9 +3,9 @@
 Both first learn L against U, balanced. Each round then sets w = 1 on L and f(1 − e)/(1 − f·e) on U. f descends on
 BCE(f, w), over L and the 80% of a batch's U that fit best, and e on the mean of w·BCE(e, labeled). It needs no prior.
 
-The model takes a labeled row for a sure positive, so none is left out. The authors' code trims L too, which can drop
-all of it where under a fifth of the rows are labeled. The cc form, which scores by f(1 − e)/(1 − f·e), is our
-adaptation.
+The model takes a labeled row for a sure positive, so none is left out. PU-Bench's port of the authors' code trims L
+too, which can drop all of it where under a fifth of the rows are labeled. The cc form, which scores by
+f(1 − e)/(1 − f·e), is our adaptation.
 """
 
 from __future__ import annotations
