@@ -163,7 +163,7 @@ def made_up_results(score, datasets=("wine",), frequencies=(0.1, 0.9), seeds=3, 
     )
 
 
-FIT = "--scenario ss --prior 0.333 --method linear"
+FIT = "--scenario ss --prior 0.333 --random-labels --method linear"
 LABEL = "--label bought --positive yes"
 
 

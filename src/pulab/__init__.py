@@ -14,6 +14,7 @@ from pulab.errors import InputError
 if TYPE_CHECKING:
     from pulab.classifier.estimator import PUClassifier
     from pulab.classifier.splitter import PUKFold
+    from pulab.estimation.audits.drawing import draw_audit
     from pulab.estimation.diagnosis import diagnose_scenario
     from pulab.estimation.priors import estimate_prior
     from pulab.estimation.scar import check_scar
@@ -27,6 +28,7 @@ __all__ = [
     "StudyResults",
     "check_scar",
     "diagnose_scenario",
+    "draw_audit",
     "estimate_prior",
     "load_results",
     "pu_score",
@@ -41,6 +43,7 @@ _LAZY = {
     "PUKFold": "classifier.splitter",
     "check_scar": "estimation.scar",
     "diagnose_scenario": "estimation.diagnosis",
+    "draw_audit": "estimation.audits.drawing",
     "estimate_prior": "estimation.priors",
     "load_results": "notebook.results",
     "run_study": "notebook.running",

@@ -102,6 +102,12 @@ def model(header: dict[str, Any], file: Path) -> None:
     if header["format"] == 1:
         header["averages"] = "scores"  # of its folds. It has no wide inputs and no propensities.
         header["about"] |= {"has_signal": True, "hidden_positives": [math.nan] * 3}
+    header.setdefault("texts", None)
+    about = header["about"]
+    if "ground" not in about:  # "auto" was the default, and no statement that the labels are random
+        is_given = about["parameters"]["prior"] != "auto"
+        about["parameters"]["prior"] = about["parameters"]["prior"] if is_given else None
+        about |= {"ground": "outside", "prior_interval": [header["prior"]] * 2} if is_given else {"ground": "labels"}
 
 
 def _check_format(found: int, newest: int, file: Path) -> None:

@@ -66,7 +66,7 @@ def test_scikit_learns_checks(monkeypatch):
 @both_scenarios
 def test_the_defaults_give_the_true_posterior_on_unscaled_data(scenario):
     data = pu_gaussians(scenario, rows=4000, scales=[1e-4, 1e6, 1])
-    clf = PUClassifier(scenario=scenario, prior=0.3, random_state=0).fit(data.x, data.s)
+    clf = PUClassifier(scenario=scenario, prior=0.3, random_labels=True, random_state=0).fit(data.x, data.s)
     p, called = clf.predict_proba(data.test)[:, 1], clf.predict(data.test)
     assert np.abs(p - data.posterior).mean() < 0.035
     assert (called == (p > 0.5)).all()
@@ -135,7 +135,7 @@ def test_held_out_scores_do_not_know_the_copies_of_a_row():
     rng = np.random.default_rng(0)
     x, s = np.repeat(rng.normal(size=(300, 10)), 6, axis=0), np.repeat(np.arange(300) < 100, 6)
     with pytest.warns(UserWarning, match="predicts one class for every row: negative. Likely causes: the prior"):
-        clf = PUClassifier(scenario="cc", prior=0.1, method="trees", random_state=0).fit(x, s)
+        clf = PUClassifier(scenario="cc", prior=0.1, random_labels=True, method="trees", random_state=0).fit(x, s)
     assert clf.model_.about["quality"]["auc"].value < 0.6 and clf.quality_ == {}
     for train, test in PUKFold(3).split(pd.DataFrame(x), s):
         assert set(x[train, 0]).isdisjoint(x[test, 0])
@@ -167,7 +167,7 @@ def test_the_automatic_prior_is_estimate_priors_whatever_the_other_parameters():
     data = pu_gaussians("ss", rows=1500)
     expected = estimate_prior(data.x, data.s, scenario="ss", random_state=0).prior
     for parameters in ({**SMALL, "cv": 5}, {**SMALL, "method": "linear"}):
-        assert PUClassifier(scenario="ss", **parameters).fit(data.x, data.s).prior_ == expected
+        assert PUClassifier(scenario="ss", prior="auto", **parameters).fit(data.x, data.s).prior_ == expected
 
 
 @pytest.mark.parametrize("coding", [[0, 1], [-1, 1], [False, True], [0.0, 1.0]])

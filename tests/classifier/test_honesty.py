@@ -49,8 +49,8 @@ def test_with_a_known_prior_the_counts_interval_covers_the_truth(scenario):
 @both_scenarios
 def test_an_estimated_priors_interval_reaches_the_count_the_quality_and_the_top(scenario):
     data = pu_gaussians(scenario, rows=1500, distance=3)
-    estimated, said = fitted(data.x, data.s, scenario=scenario)
-    given, _ = fitted(data.x, data.s, scenario=scenario, prior=float(estimated.prior_))
+    estimated, said = fitted(data.x, data.s, scenario=scenario, prior="auto")
+    given, _ = fitted(data.x, data.s, scenario=scenario, prior=float(estimated.prior_), random_labels=True)
     assert said == [] and estimated.prior_interval_[0] < 0.3 < estimated.prior_interval_[1]
     assert given.prior_interval_ == (given.prior_, given.prior_)
     assert estimated.hidden_positives_.lower < data.y[data.s == 0].sum() < estimated.hidden_positives_.upper
@@ -76,7 +76,7 @@ def test_a_flat_likelihood_gives_a_range_and_not_its_bound():
         assert lower <= data.y[data.s == 0].mean() <= upper and value > 10 * LOWEST_SHARE
         on_the_bound += likelihood.peak == pytest.approx(LOWEST_SHARE)
     assert on_the_bound
-    clf, said = fitted(data.x, data.s)
+    clf, said = fitted(data.x, data.s, prior="auto")
     assert said[0].startswith("The data cannot tell how many rows are positive")
     assert f"{clf.hidden_positives_.lower:.0f} to {clf.hidden_positives_.upper:.0f} of the unlabeled rows" in said[0]
     assert stats.spearmanr(clf.decision_function(data.x), data.x[:, 0]).statistic > 0.9
@@ -94,9 +94,9 @@ def test_noise_is_no_signal():
 
 def test_an_impossible_estimate_is_withheld_and_explained():
     data = pu_gaussians("ss", rows=4000, distance=1.5, c=1)
-    clf, said = fitted(data.x, data.s & (data.x[:, 0] > 1.5), prior=0.3)
+    clf, said = fitted(data.x, data.s & (data.x[:, 0] > 1.5), prior=0.3, random_labels=True)
     assert clf.model_.about["quality"]["auc"].lower > 1 and clf.quality_ == {}
-    assert "impossible" in said[0] and "favour the obvious positives" in said[0] and "sar_em" in said[1]
+    assert "impossible" in said[0] and "favour the obvious positives" in said[0] and "audit" in said[1]
 
 
 def test_a_few_labels_do_not_refute_cc():
@@ -123,7 +123,7 @@ def test_check_scar_tells_biased_labels_from_random_ones(scenario):
     terms = {"scenario": scenario, "random_state": 0}
     assert check_scar(*random, prior=0.4, **terms).p_value > 0.05
     found = check_scar(*favoured, prior=0.4, **terms)
-    assert found.p_value < 0.01 and "lbe, sar_em and nnpusb" in str(found)
+    assert found.p_value < 0.01 and "A random audit" in str(found)
     assert list(found.p_values) == pytest.approx([0.32, 0.36, 0.4, 0.44, 0.48])
     assert (
         check_scar(*random, prior=0.55, **terms).p_value
@@ -145,7 +145,7 @@ def test_check_scar_needs_a_prior_from_outside():
 @both_scenarios
 def test_a_method_for_biased_labels_keeps_its_probabilities(scenario, tmp_path):
     x, s, y = biased(scenario, rows=6000)
-    own, said = fitted(x, s, scenario=scenario, method="sar_em")
+    own, said = fitted(x, s, scenario=scenario, method="sar_em", prior="auto")
     spec = SPECS["sar_em"]
     rows = np.arange(len(x))
     alone = spec.learner(spec.params(), None).fit(
@@ -180,4 +180,4 @@ def test_the_mean_probability_of_new_rows_is_the_prior_although_the_folds_disagr
 def test_without_a_seed_all_candidates_share_one_prior():
     data = pu_gaussians("ss", rows=600)
     candidates = [{"method": "linear"}, {"method": "trees", "cv": 3}]
-    assert len({fitted(data.x, data.s, random_state=None, **own)[0].prior_ for own in candidates}) == 1
+    assert len({fitted(data.x, data.s, random_state=None, prior="auto", **own)[0].prior_ for own in candidates}) == 1

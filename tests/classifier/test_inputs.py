@@ -19,7 +19,9 @@ pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 
 def classifier(**parameters):
-    return PUClassifier(**{"scenario": "ss", "prior": 0.3, "method": "linear", "random_state": 0, **parameters})
+    return PUClassifier(
+        **{"scenario": "ss", "prior": 0.3, "method": "linear", "random_state": 0, "random_labels": True, **parameters}
+    )
 
 
 def labeled_first():

@@ -23,7 +23,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 
 def classifier(**parameters):
-    return PUClassifier(**{"scenario": "ss", "prior": 0.3, "random_state": 0, **parameters})
+    return PUClassifier(**{"scenario": "ss", "prior": 0.3, "random_state": 0, "random_labels": True, **parameters})
 
 
 @pytest.mark.parametrize("estimator", [GaussianNB(), LinearSVC()], ids=["probabilities", "margins"])

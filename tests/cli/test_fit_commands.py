@@ -20,7 +20,7 @@ from pulab.tables.readers.chunks import read_chunks, read_whole
 
 
 def test_fit_reports_and_ranks_the_unlabeled_rows(pulab):
-    printed = pulab(f"fit leads.csv {LABEL} --scenario ss --scores ranked.csv")
+    printed = pulab(f"fit leads.csv {LABEL} --scenario ss --prior auto --scores ranked.csv")
     table, y = leads()
     ranked = pd.read_csv("ranked.csv")
     assert list(ranked) == [*table, "score", "prediction"]

@@ -143,7 +143,7 @@ def test_an_output_encoding_that_lacks_a_letter():
 
 
 def test_an_installation_with_no_place_for_compiled_code():
-    code = "from pulab.methods.forests._growing import impurity; import pulab.training.engines.kernels\n"
+    code = "from pulab.methods.forests._growing import impurity; import pulab.training.kernels.passes\n"
     code += "print(impurity(1.0, 2.0, False))"
     environment = {**os.environ, "NUMBA_CACHE_LOCATOR_CLASSES": "IPythonCacheLocator"}  # which fits no file
     assert subprocess.check_output([sys.executable, "-c", code], env=environment) == b"2.0\n"

@@ -100,7 +100,7 @@ def test_with_overlap_elkan_noto_has_its_known_bias_and_the_likelihood_has_littl
 def test_features_that_say_nothing_leave_the_prior_open():
     data = pu_gaussians("cc", rows=600, distance=0)
     with pytest.warns(UserWarning) as caught:
-        PUClassifier(scenario="cc", method="linear", random_state=0).fit(data.x, data.s)
+        PUClassifier(scenario="cc", prior="auto", random_state=0).fit(data.x, data.s)
     assert "No better than chance: the features do not tell the labeled rows from the others. The data cannot" in str(
         caught[0].message
     )

@@ -230,6 +230,12 @@ def test_distpu_needs_its_own_scenario():
     assert wrong.mean() < PRIOR - 0.05
 
 
+def test_a_loss_that_needs_no_prior_trains_without_one():
+    _, _, task, _ = gaussian_task("ss", rows=300)
+    trained = fit(replace(task, prior=np.nan), NAIVE, Training(hidden=(8,), epochs=3), Context())
+    assert not trained.diverged and trained.facts["kept_epoch"] == 3
+
+
 def test_a_replaced_loss_is_the_one_that_trains():
     _, gradient = one_step(NNPU._replace(name="mine", loss=lambda scores, batch, settings: scores.sum()))
     assert gradient.tolist() == [1] * 40

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from pulab.classifier.learning import Outcome
+from pulab.classifier.outcome import Outcome
 from pulab.core.scoring import share_below
 from pulab.estimation import ensemble
 from pulab.estimation.observations import Fold

@@ -53,6 +53,13 @@ def fit_method(data: PUData, folds: Folds, options: Options, progress: Progress)
     return _train(options.spec.name, partial(options.learner, len(data.rows)), data, folds, options, progress)
 
 
+def of_truth(options: Options, folds: Folds) -> Members:
+    """The models for the few rows whose truth is known. There `folds` has the positives as its labeled rows."""
+    if options.estimator is not None:
+        return {"own": own.cross_fit(options.estimator, folds)}
+    return ensemble.fit_rankers(["linear"] if options.method == "linear" else ensemble.rankers_for(folds), folds)
+
+
 def _has_trees_in_a_blend(folds: Folds, options: Options) -> bool:
     return options.method == "auto" and folds.is_table
 
@@ -74,7 +81,7 @@ def _train(
         weights, batches = np.random.default_rng([folds.seed, *rows[:50]]).integers(2**32, size=2).tolist()
         context = Context(seeds=Seeds(folds.seed, weights, batches), runtime=runtime)
         sample = replace(folds.part(rows), assumed=data.assumed, prior=data.prior, groups=folds.blocks[rows])
-        sample = sample.unweighted(batches)
+        sample = replace(sample, negative=None if data.negative is None else data.negative[rows]).unweighted(batches)
         learner = make_learner()
         is_users = options.spec is options.method and has_own_loop(learner)
         trained = learner.fit(sample.alone() if is_users else sample, context)

@@ -1,21 +1,25 @@
 """The parameters of a fit, checked, with "auto" resolved for the data."""
 
 import math
+from collections.abc import Callable
+from numbers import Real
+from pathlib import PurePath
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from pydantic import Field, ValidationError, ValidationInfo, field_validator
 
 from pulab._support.schema import Count, Number, OneOrMore, TwoOrMore, explain
-from pulab.core.checks import as_prior
+from pulab.core.checks import as_prior, check_labeled_share
 from pulab.core.data import PUData
 from pulab.core.folds import FOLDS
 from pulab.core.learner import Learner, Params, Spec, split_id
-from pulab.core.scenarios import Scenario
+from pulab.core.scenarios import Scenario, label_frequency, prior_from_share, share_at_frequency, share_from_prior
 from pulab.core.settings import Training
-from pulab.errors import InputError, suggest
+from pulab.errors import InputError, Key, suggest
 from pulab.estimation.inputs import Featurizer
 from pulab.estimation.observations import Observations
+from pulab.estimation.quality import Estimate
 from pulab.methods import NAIVE
 from pulab.methods.registry import SPECS
 from pulab.tables.frames import as_dense
@@ -25,6 +29,7 @@ from pulab.training.method import Method
 
 METHOD_NAMES = ["auto", *(name for name, spec in SPECS.items() if "true_classes" not in spec.needs), "linear", "trees"]
 LABELED_PER_BATCH = 32
+LEAST_SHARE = 1e-6
 PATIENCE = 8
 LEARNING_RATE = 1e-3
 # Beside trees a network adds little after its first epochs, and its log loss is smoother than a PU accuracy.
@@ -71,17 +76,22 @@ class NetworkParams(Params):
 
 class Options(NetworkParams):
     scenario: Scenario
-    prior: Any = "auto"
+    prior: Any = None
+    label_frequency: Any = None
+    random_labels: bool = False
     method: Any = "auto"
     method_params: dict[str, Any] | None = None
     estimator: Any = None
     features: Annotated[tuple[str | int, ...], OneOrMore] | None = None
+    texts: Annotated[tuple[str, ...], OneOrMore] | None = None
+    encoder: str | None = None
     precision: Literal["auto", "fp32", "bf16"] = "auto"
     device: Literal["auto", "cpu", "cuda"] = "auto"
 
     @classmethod
     def checked(cls, **given: Any) -> Self:
         plain = {key: v.tolist() if isinstance(v, np.generic | np.ndarray) else v for key, v in given.items()}
+        plain |= {key: str(value) for key, value in given.items() if isinstance(value, PurePath)}
         try:
             options = cls(**plain)
             options.training(rows=2)
@@ -89,12 +99,22 @@ class Options(NetworkParams):
             path, message = explain(error)
             key = path.partition(".")[0]
             raise InputError(message, key=key, value=given.get(key)) from None
+        if options.prior is not None and options.label_frequency is not None:
+            raise InputError(Key("prior"), " and ", Key("label_frequency"), " follow from each other; give one of them")
+        if options.encoder and not options.texts:
+            raise InputError(Key("encoder"), " embeds the columns that ", Key("texts"), " names; name some")
         return options
 
     @field_validator("prior")
     @classmethod
-    def _check_prior(cls, prior: Any) -> float | str:
-        return prior if isinstance(prior, str) and prior == "auto" else as_prior(getattr(prior, "prior", prior))
+    def _check_prior(cls, prior: Any) -> Any:
+        is_auto = isinstance(prior, str) and prior == "auto"
+        return prior if is_auto else _figure(getattr(prior, "prior", prior), as_prior)
+
+    @field_validator("label_frequency")
+    @classmethod
+    def _check_label_frequency(cls, c: Any) -> Any:
+        return _figure(c, _as_frequency)
 
     @field_validator("method")
     @classmethod
@@ -134,7 +154,7 @@ class Options(NetworkParams):
             raise ValueError("it takes the place of 'method'; leave one of them out")
         return estimator
 
-    @field_validator("features")
+    @field_validator("features", "texts")
     @classmethod
     def _check_features(cls, features: Any, info: ValidationInfo) -> Any:
         if features is not None and info.data.get("estimator") is not None:
@@ -151,9 +171,53 @@ class Options(NetworkParams):
         return bool(self.spec and self.spec.models_bias)
 
     @property
+    def has_outside_figure(self) -> bool:
+        return self.prior not in (None, "auto") or self.label_frequency is not None
+
+    @property
+    def has_random_labels(self) -> bool:
+        """Whether the user states that the labeled rows are a random choice of the positives."""
+        return self.random_labels or self.prior == "auto"
+
+    @property
+    def estimates_by_itself(self) -> bool:
+        """Whether an estimated prior comes from its own scores. One that no figure rests on is not worth trees."""
+        return self.estimator is not None or (self.method == "linear" and not self.has_random_labels)
+
+    def outside_priors(self, labeled_share: float) -> Estimate:
+        """The middle and the ends of what the outside figure says, as far as the labeled share allows them."""
+        ends = np.resize(self.prior if self.label_frequency is None else self.label_frequency, 2)
+        figures = np.array([ends.mean(), *ends])
+        if self.label_frequency is not None:
+            shares = share_at_frequency(figures[[0, 2, 1]], labeled_share).clip(LEAST_SHARE, 1 - LEAST_SHARE)
+            figures = prior_from_share(shares, labeled_share, self.scenario)
+        elif ends[0] < ends[1]:
+            lowest = prior_from_share(
+                share_from_prior(ends[0], labeled_share, self.scenario), labeled_share, self.scenario
+            )
+            figures[:2] = np.minimum([(lowest + ends[1]) / 2, lowest], ends[1])
+        return Estimate(*figures.tolist())
+
+    def check_against(self, given: Observations) -> None:
+        share = float(np.average(given.labeled, weights=given.weight))
+        least = label_frequency(1, share)
+        if self.label_frequency is not None and np.max(self.label_frequency) <= least:
+            problem = f"at least {least:.3g} of the positives are labeled, even if every row is positive; raise it"
+            raise InputError(problem, key="label_frequency")
+        if self.prior not in (None, "auto"):
+            check_labeled_share(np.max(self.prior), share, self.scenario, 1 / len(given.labeled))  # a fold's is rounded
+        if given.by and not (given.known and given.known.designs):
+            raise InputError(
+                "each group has its own labelling rate, which only an audit shows. Draw one with 'pulab audit --by' "
+                "or draw_audit, and fit with ",
+                Key("audit"),
+                key="by",
+            )
+
+    @property
     def has_own_prior(self) -> bool:
         """Whether the prior is the mean of the method's probabilities. The usual estimate assumes random labels."""
-        return bool(self.prior == "auto" and self.spec and self.models_bias and "prior" not in self.spec.needs)
+        return bool(self.spec and self.models_bias and "prior" not in self.spec.needs and not self.has_outside_figure)
 
     def featurizer_for(self, given: Observations) -> Featurizer:
         if self.estimator is not None:
@@ -176,6 +240,21 @@ class Options(NetworkParams):
             return LossLearner(NAIVE, settings)
         chosen = {} if self.learning_rate == "auto" else {"learning_rate": self.learning_rate}
         return LossLearner(NAIVE, settings.model_copy(update=BESIDE_TREES | chosen), criterion=_log_likelihood)
+
+
+def _figure(given: Any, checked: Callable[[Any], float]) -> float | tuple[float, float] | None:
+    if not isinstance(given, tuple | list):
+        return None if given is None else checked(given)
+    ends = list(map(checked, given))
+    if len(ends) != 2 or ends[0] > ends[1]:
+        raise ValueError(f"a range is (lowest, highest), got {given!r}")
+    return ends[0], ends[1]
+
+
+def _as_frequency(c: Any) -> float:
+    if isinstance(c, bool) or not isinstance(c, Real) or not 0 < float(c) <= 1:
+        raise ValueError(f"it is the labeled share of the positives, so above 0 and at most 1; got {c!r}")
+    return float(c)
 
 
 def _log_likelihood(scores: np.ndarray, held: PUData) -> float:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from pulab.errors import InputError
 
 if TYPE_CHECKING:
+    from pulab.classifier.known_files import KnownFiles
     from pulab.tables.pu_file import PUFile
     from pulab.tables.readers import Reading
 
@@ -25,12 +27,13 @@ def add_arguments(parser: ArgumentParser) -> None:
         "Not needed for 1/0, yes/no, or one value and blanks",
     )
     _add_column_arguments(parser.add_argument_group("reading the file"))
-    parser.set_defaults(also_unlabeled=[], unlabeled=None, kind="tabular", features=None)
-    parser.set_defaults(group=None, time=None, weight=None)
+    parser.set_defaults(also_unlabeled=[], unlabeled=None, kind="tabular", features=None, texts=[])
+    parser.set_defaults(group=None, time=None, weight=None, by=None)
 
 
 def add_data_arguments(parser: ArgumentParser) -> None:
-    """The data of `fit` and `diagnose`."""
+    """The data of `fit`, `audit` and `diagnose`."""
+    parser.set_defaults(by=None)
     parser.add_argument("file", type=Path, help="CSV, TSV, Excel, Parquet, JSON Lines, .npz, or a folder of images")
     group = parser.add_argument_group("which rows are labeled")
     group.add_argument(
@@ -63,6 +66,9 @@ def add_data_arguments(parser: ArgumentParser) -> None:
         help="the kind of features (default: tabular, or image for images)",
     )
     group.add_argument("--features", nargs="+", metavar="COLUMN", help="the columns to use (default: all but ids)")
+    group.add_argument(
+        "--texts", nargs="+", default=[], metavar="COLUMN", help="texts to use beside a table's other columns"
+    )
     _add_column_arguments(group)
     group.add_argument(
         "--encoder",
@@ -83,9 +89,21 @@ def add_data_arguments(parser: ArgumentParser) -> None:
     )
 
 
+def add_known_arguments(parser: ArgumentParser, by: str) -> None:
+    group = parser.add_argument_group("unlabeled rows whose truth is known")
+    several: dict[str, Any] = {"type": Path, "nargs": "+", "action": "extend", "default": [], "metavar": "FILE"}
+    group.add_argument("--audit", **several, help="sheets of 'pulab audit', filled in wholly or from the top down")
+    group.add_argument(
+        "--checked",
+        **several,
+        help="any other rows, or just their ids, with 1 or 0 in a column 'truth'; the earliest first",
+    )
+    group.add_argument("--by", metavar="COLUMN", help=by)
+
+
 def add_prefix_argument(group: Any) -> None:
     group.add_argument(
-        "--prefix", default="", help="a prefix for the added columns, if the file already has 'score' or 'prediction'"
+        "--prefix", default="", help="a prefix for the added columns, if the file already has 'score' or 'truth'"
     )
 
 
@@ -120,13 +138,31 @@ def at_least(lowest: int) -> Callable[[str], int]:
     return whole_number
 
 
+def as_share(text: str) -> float:
+    return float(text[:-1]) / 100 if text.endswith("%") else float(text)
+
+
 def read_prior(text: str) -> float | str:
     if text == "auto":
         return text
     try:
-        return float(text[:-1]) / 100 if text.endswith("%") else float(text)
+        return as_share(text)
     except ValueError:
         raise InputError(f"--prior: cannot read {text!r}; write a share such as 0.2, or 20%") from None
+
+
+def read_figure(text: str | None, key: str) -> Any:
+    """A share, or a range as two of them."""
+    if text is None or (key, text) == ("prior", "auto"):
+        return text
+    parts = re.split(r"\s*(?:\.\.|(?<![eE])[-–,: ])\s*", text)
+    try:
+        ends = [as_share(part + "%" * (text.endswith("%") and not part.endswith("%"))) for part in parts]
+    except ValueError:
+        ends = []
+    if len(ends) not in (1, 2) or ("," in text and ends[0] == 0):  # 0,2 has a decimal comma
+        raise InputError(f"cannot read {text!r}; write a share such as 0.2 or 20%, or a range as 0.2,0.3", key=key)
+    return ends[0] if len(ends) == 1 else tuple(ends)
 
 
 def reading_of(options: Namespace) -> Reading:
@@ -142,6 +178,12 @@ def reading_of(options: Namespace) -> Reading:
         raise InputError(explain(error)[1], key="encoding", value=options.encoding) from None
 
 
+def known_of(options: Namespace) -> KnownFiles:
+    from pulab.classifier.known_files import KnownFiles
+
+    return KnownFiles(audit=options.audit, checked=options.checked, prefix=options.prefix)
+
+
 def file_of(options: Namespace) -> PUFile:
     from pulab.tables.pu_file import PUFile
 
@@ -153,9 +195,11 @@ def file_of(options: Namespace) -> PUFile:
         unlabeled=options.unlabeled,
         kind=options.kind,
         features=options.features or (),
+        texts=options.texts,
         ignore=options.ignore,
         group=options.group,
         time=options.time,
         weight=options.weight,
+        by=options.by,
         reading=reading_of(options),
     )

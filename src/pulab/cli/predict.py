@@ -5,10 +5,13 @@ from __future__ import annotations
 from argparse import ArgumentTypeError, Namespace
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pulab.cli import flags
 from pulab.core.scenarios import Scenario, is_one_sample
+
+if TYPE_CHECKING:
+    from pulab.classifier.fitted import Fitted
 
 
 def add_parser(commands: Any) -> None:
@@ -28,6 +31,11 @@ def add_parser(commands: Any) -> None:
         "data makes them less likely to be positive. By default the fit's label column decides, and without it: new",
     )
     parser.add_argument("--force", action="store_true", help="score a file that is far from the fitted rows")
+    parser.add_argument(
+        "--explain",
+        action="store_true",
+        help="add the three columns that moved each score most, and by how much in log odds",
+    )
     budget = parser.add_mutually_exclusive_group()
     budget.add_argument("--top", type=flags.at_least(1), metavar="K", help="write only the K highest rows, best first")
     budget.add_argument(
@@ -43,7 +51,7 @@ def add_parser(commands: Any) -> None:
 
 def run(options: Namespace) -> None:
     from pulab.classifier.scored_files import Budget, score_file
-    from pulab.classifier.summary import top_sentence
+    from pulab.classifier.summary import ground_of_quality, top_sentence
 
     scored = score_file(
         options.model,
@@ -55,15 +63,19 @@ def run(options: Namespace) -> None:
         encoder=options.encoder,
         budget=Budget(options.threshold, options.top),
         force=options.force,
+        explains=options.explain,
     )
-    positives = scored.predicted.rows if scored.predicted else 0
-    print(f"Wrote {scored.rows} rows to {options.out}; {positives} are predicted positive.")
-    if scored.predicted and scored.model.about["has_signal"]:
-        print(top_sentence(scored.predicted))
+    print(f"Wrote {scored.rows} rows to {options.out}; {scored.positives} are predicted positive.")
+    if scored.top:
+        others = "Leave the labeled ones aside. " if scored.top.rows < scored.positives else ""
+        print(f"{others}{top_sentence(scored.top)}")
+        print(f"{ground_of_quality(scored.model)} It takes these rows to be like the fitted ones.")
+    elif scored.positives and scored.model.about["ground"] in ("labels", "outside"):
+        print("How many of them are positive is not known: the model was fitted without --audit or --random-labels.")
     if scored.label:
         known = "are left out" if options.top else "score 1"
         print(f"The column {scored.label!r} marks the labeled rows, which {known}. To ignore it, add --rows new.")
-    print(f"The score is {meaning(scored.model.scenario, scored.kind)}.")
+    print(meaning(scored.model, scored.kind))
 
 
 def _probability(text: str) -> float:
@@ -73,7 +85,14 @@ def _probability(text: str) -> float:
     raise ArgumentTypeError(f"write a probability from 0 to 1, not {text!r}")
 
 
-def meaning(scenario: Scenario, rows: str) -> str:
+def meaning(model: Fitted, rows: str) -> str:
+    guess = (
+        " Its size rests on a guess at the prior, so trust only its order." if model.about["ground"] == "labels" else ""
+    )
+    return f"The score is {_probability_of(model.scenario, rows)}.{guess}"
+
+
+def _probability_of(scenario: Scenario, rows: str) -> str:
     if not is_one_sample(scenario):
         return "the probability that a row of the population is positive, which in cc data holds for unlabeled rows too"
     if rows == "new":

@@ -25,8 +25,8 @@ class AsFlags(Spelling):
     def advice(self, key: Key) -> str:
         if key.name == "header":
             return "add --no-header"
-        if key.name == "force":
-            return "add --force"
+        if key.value is True:
+            return f"add {self.name(key.name)}"
         if key.name == "types":
             return f"set --category {key.value!r}"
         return "set --encoder FOLDER" if key.name == "encoders" else super().advice(key)

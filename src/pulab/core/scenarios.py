@@ -67,6 +67,11 @@ def label_frequency(positive_share: Any, labeled_share: Any) -> Any:
     return labeled_share / (labeled_share + (1 - labeled_share) * positive_share)
 
 
+def share_at_frequency(c: Any, labeled_share: Any) -> Any:
+    """α at this label frequency. It is above 1 where the unlabeled rows are too few for that."""
+    return labeled_share * (1 - c) / (c * (1 - labeled_share))
+
+
 def prior_of_part(prior: Any, labeled_share: float, of_part: float, scenario: Scenario) -> Any:
     """The prior among rows with another labeled share, such as later ones. In ss they keep c, and in cc the prior."""
     return np.minimum(prior * of_part / labeled_share, HIGHEST_C) if scenario == "ss" else prior

@@ -29,7 +29,7 @@ class Calibration(NamedTuple):
         step = 1 + (~labeled).sum() // MOST_UNLABELED
         chosen = np.concatenate([np.flatnonzero(labeled), np.flatnonzero(~labeled)[::step]])
         labeled = labeled[chosen]
-        basis = _basis(scores[chosen])
+        basis = basis_of(scores[chosen])
         count = np.where(labeled, 1, step) * data.weights[chosen] / data.weights.mean()
         population = count * population_rows(labeled, scenario)
         population = population / population.sum()
@@ -79,9 +79,9 @@ class Calibration(NamedTuple):
         return cls(np.array([1.0, 0.0]), np.zeros(1))
 
     def logits(self, scores: np.ndarray) -> np.ndarray:
-        return _basis(scores) @ self.weights + self.bias
+        return basis_of(scores) @ self.weights + self.bias
 
 
-def _basis(scores: np.ndarray) -> np.ndarray:
+def basis_of(scores: np.ndarray) -> np.ndarray:
     """A model of P(labeled | x) levels off where p reaches 1, so its logit alone would not do."""
     return np.hstack([scores, expit(scores)])

@@ -1,6 +1,6 @@
-"""How many unlabeled rows are positive, and how many of those the highest scores hold."""
+"""Without an audit: how many unlabeled rows are positive, and how many of those the highest scores hold."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -16,6 +16,12 @@ class Top(NamedTuple):
     rows: int
     precision: Estimate  # the share of them that is positive
     recall: Estimate  # the share of all the rows' positives that they hold
+
+    @classmethod
+    def each(cls, counts: np.ndarray, precision: np.ndarray, recall: np.ndarray) -> list[Self]:
+        """From arrays of the values, the lower and the upper ends."""
+        shares = (map(Estimate._make, ends.clip(0, 1).T.tolist()) for ends in (precision, recall))
+        return list(map(cls, counts.tolist(), *shares))
 
 
 def hidden_positives(data: PUData, estimate: PriorEstimate | None) -> Estimate:
@@ -34,12 +40,48 @@ def hidden_positives(data: PUData, estimate: PriorEstimate | None) -> Estimate:
     return Estimate(float(value), float(max(0, value - below)), float(min(pool, value + above)))
 
 
-def expected_in_top(probabilities: np.ndarray, rows: int, factors: tuple[float, float]) -> Top:
-    """`factors` are how far the prior's interval reaches down and up. A probability is in proportion, until it is 1."""
-    ordered = np.sort(probabilities[~np.isnan(probabilities)])[::-1]
-    rows = min(rows, len(ordered))
-    scaled = np.minimum(1, np.outer([1, *factors], ordered))
-    found = scaled[:, :rows].sum(axis=1)
-    precision = found / rows
-    recall = found / np.fmax(scaled.sum(axis=1), 1e-300)
-    return Top(rows, *(Estimate(*map(float, [ends[0], ends.min(), ends.max()])) for ends in (precision, recall)))
+def hidden_at_rate(data: PUData, c: float) -> Estimate:
+    """If each positive got a label with the chance c, those without one are negative binomial."""
+    labeled, pool = (data.weights[side].sum() for side in (data.labeled, ~data.labeled))
+    value = labeled * (1 - c) / c
+    margin = NORMAL_95 * labeled * np.sqrt((1 - c) / data.effective_sizes[0]) / c
+    return Estimate(*np.clip([value, value - margin, value + margin], 0, pool).tolist())
+
+
+def tops_if_random(
+    probabilities: np.ndarray, counts: np.ndarray, factors: tuple[float, float], labeled: float
+) -> list[Top]:
+    """If the labels are random. `factors` are how far the prior reaches down and up, which moves a probability with it.
+
+    The rest of an interval is chance: in the rows' own classes, and in how many of the `labeled` rows score so high.
+    """
+    ordered = np.sort(probabilities)[::-1]
+    running = np.minimum(1, np.outer([1, *factors], ordered)).cumsum(axis=1)
+    found, total = running[:, counts - 1], np.fmax(running[:, -1:], 1e-300)
+    recall = found[0] / total[0]
+    scatter = (ordered * (1 - ordered)).cumsum()[counts - 1] + 1  # a probability near 0 or 1 is never exact
+    margin = NORMAL_95 * np.sqrt(scatter + total[0] ** 2 * recall * (1 - recall) / labeled)
+
+    def widened(shares: np.ndarray, by: np.ndarray) -> np.ndarray:
+        below, above = (np.hypot(end - shares[0], by) for end in (shares.min(axis=0), shares.max(axis=0)))
+        return np.array([shares[0], shares[0] - below, shares[0] + above])
+
+    is_part = counts < len(ordered)
+    return Top.each(
+        counts, widened(found / counts, margin / counts), widened(found / total, is_part * margin / total[0])
+    )
+
+
+def tops_on_curve(probabilities: np.ndarray, counts: np.ndarray, curve: dict[str, list]) -> list[Top]:
+    """Of other rows than the audited ones: its `curve` at the list's lowest score, and the chance in these rows."""
+    ordered = np.sort(probabilities)[::-1]
+    found = ordered.cumsum()[counts - 1]
+    total = max(ordered.sum(), 1e-9)
+
+    def estimated(name: str, value: np.ndarray, rows: np.ndarray | float) -> np.ndarray:
+        lower, upper = (np.interp(ordered[counts - 1], curve["score"], end) for end in curve[name])
+        value = value.clip(lower, upper)
+        margin = NORMAL_95 * np.sqrt((value * (1 - value) + 1 / rows) / rows)
+        return np.array([value, value - np.hypot(value - lower, margin), value + np.hypot(upper - value, margin)])
+
+    return Top.each(counts, estimated("precision", found / counts, counts), estimated("recall", found / total, total))

@@ -13,13 +13,31 @@ from pulab.core.data import PUData
 from pulab.core.folds import number_groups
 from pulab.core.indicators import as_labeled, as_weights
 from pulab.errors import InputError
+from pulab.estimation.known import Known
 from pulab.tables import frames
 from pulab.tables.columns.layout import Layout
+from pulab.tables.readers.raw import spelled
+
+MOST_GROUPS = 100
 
 
 class Fold(NamedTuple):
     train: np.ndarray
     held: np.ndarray
+
+
+class Grouping(NamedTuple):
+    """The groups that figures are wanted for."""
+
+    names: list[str]
+    codes: np.ndarray  # each row's place in them
+
+    @classmethod
+    def of(cls, values: Any) -> Self:
+        names, codes = np.unique(pd.Series(np.asarray(values, object)).fillna("").map(spelled), return_inverse=True)
+        if len(names) > MOST_GROUPS:
+            raise InputError(f"it has {len(names)} values; join them into at most {MOST_GROUPS} groups", key="by")
+        return cls(names.tolist(), codes)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,6 +51,8 @@ class Observations:
     splits: Sequence[Fold] = ()
     times: np.ndarray | None = None
     kept: list[int] | None = None  # the places of X's columns that `x` has, unless it has all
+    known: Known | None = None
+    by: Grouping | None = None
 
     @classmethod
     def read(

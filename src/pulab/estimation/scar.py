@@ -93,7 +93,7 @@ def scar_verdict(p_value: float) -> str:
         return f"nothing speaks against the labeled rows being a random choice of the positives (p = {p_value:.2g})"
     return (
         f"the labeled rows do not look like a random choice of the positives (p = {p_value:.2g}), or the prior or the "
-        "scenario is wrong. The methods lbe, sar_em and nnpusb are made for biased labels"
+        "scenario is wrong. A random audit gives counts and probabilities that hold either way"
     )
 
 

@@ -41,6 +41,7 @@ class InPython(Spelling):
             "ignore": "drop it",
             "kind": "turn them into numbers first, or use 'pulab fit --kind text'",
             "force": "pass force=True",
+            "random_labels": "set random_labels=True",
         }
         return remedies.get(key.name) or super().advice(key)
 
@@ -84,7 +85,7 @@ def _read_all(X: Any) -> tuple[Any, Layout | None]:
         return X, None
     if is_numeric(X):
         return as_numbers(X), Layout(tuple(Field(str(name)) for name in X.columns))
-    table = _as_table(X)
+    table = as_table(X)
     columns = tabular.read_columns(table, table.names, Reading())
     check_no_total(table, columns)
     return as_matrix(columns), Layout.of(columns)
@@ -123,14 +124,14 @@ def read_as_fitted(X: Any, reader: LayoutReader) -> np.ndarray:
             "the model was fitted on a data frame with categories or dates; pass one with the same columns"
         )
     with in_python_terms():
-        return reader.read(_as_table(X))
+        return reader.read(as_table(X))
 
 
 def as_values(X: Any, column: str, kind: str) -> RawTable:
     """Texts or the paths of images, alone or in their column of a data frame."""
     if isinstance(X, str | Path):
         raise InputError(f"X must hold a {kind} for each row; put a single one in a list")
-    table = _as_table(X if is_frame(X) else pd.DataFrame({column: [str(x) if isinstance(x, Path) else x for x in X]}))
+    table = as_table(X if is_frame(X) else pd.DataFrame({column: [str(x) if isinstance(x, Path) else x for x in X]}))
     if kind == "image" and tabular.is_text(table[column].type):
         files = [{"bytes": None, "path": path} for path in table[column].to_pylist()]
         return replace(table, cells=pa.table({column: files}))
@@ -186,7 +187,7 @@ def is_numeric(X: Any) -> bool:
     return not is_frame(X) or (isinstance(X, pd.DataFrame) and all(map(pd.api.types.is_numeric_dtype, X.dtypes)))
 
 
-def _as_table(X: Any) -> RawTable:
+def as_table(X: Any) -> RawTable:
     def cells(column: pd.Series) -> pa.Array:
         if isinstance(column.dtype, pd.CategoricalDtype | pd.PeriodDtype | pd.IntervalDtype):
             column = column.astype("category").cat.rename_categories(as_text)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -34,17 +35,19 @@ class PUFile:
     unlabeled: Path | None = None  # the pool, if every row of `path` is a positive
     kind: str | None = None
     features: Sequence[str] = ()
+    texts: Sequence[str] = ()  # columns that are embedded, beside the others
     ignore: Sequence[str] = ()
     # Columns that say something about a row, and are no features unless they are named as such.
     group: str | None = None
     time: str | None = None
     weight: str | None = None
+    by: str | None = None  # the groups that figures are wanted for. It stays a feature.
     reading: Reading = field(default_factory=Reading)
 
     def read(self, minds_negatives: bool = True) -> "PUTable":
         label = self._label()
         if self.unlabeled:
-            pool = _read_rows(self.unlabeled, [*self.features, *self.ignore], self.reading)
+            pool = _read_rows(self.unlabeled, [*self.features, *self.texts, *self.ignore], self.reading)
             positives = _read_rows(self.path, pool.names, self.reading)
             labeled = np.repeat([False, True], [len(pool), len(positives)])
         else:
@@ -60,6 +63,14 @@ class PUFile:
         if not self.features:
             roles = filter(None, [self.group, self.time, self.weight])
             names = inputs.feature_names(pool, label, (), [*self.ignore, *roles])
+        if kind != "tabular" and (self.texts or len(self.features) > 1):
+            raise InputError(
+                *(Key("kind"), f" {kind} takes one column alone. For texts beside other columns, or for several, "),
+                *("leave it out and name them under ", Key("texts")),
+            )
+        names = list(
+            dict.fromkeys([*names, *(inputs.feature_names(pool, label, self.texts, ()) if self.texts else ())])
+        )
         if kind != "tabular":
             names = [inputs.single_name(pool, names, kind)]
         return PUTable(self, pool, positives, labeled, names, kind)
@@ -111,6 +122,10 @@ class PUTable:
         tables = [self.pool, self.positives] if self.positives else [self.pool]
         parts = (inputs.read_values(table, self.names[0], self.kind) for table in tables)
         return pa.chunked_array([chunk for part in parts for chunk in part.chunks])
+
+    def cells(self, name: str) -> list[Any]:
+        """Of one column, for all rows."""
+        return [cell for table in (self.pool, self.positives) if table for cell in table[name].to_pylist()]
 
     def role(self, key: str, kinds: Sequence[str]) -> np.ndarray | None:
         """The values of the column that the file's setting `key` names. It must be of one of these kinds."""

@@ -20,8 +20,8 @@ from pulab.training.networks.frozen import FrozenNetworks
 
 # How good held-out rows' raw scores are, for a method that chooses its epoch by a rule of its own.
 Criterion = Callable[[np.ndarray, PUData], float]
-# A run has diverged once one of these is not finite.
-WATCHED = ("risk_labeled", "risk_population_ss", "loss")
+# A run has diverged once one of these is not finite. Neither needs the prior, which a caller may not know.
+WATCHED = ("risk_population_ss", "loss")
 
 
 class Checkpoint(NamedTuple):

@@ -29,14 +29,14 @@ if TYPE_CHECKING:
     from pulab.training.networks.network import Network
 
 
-class Propensity(Params):
+class Rounds(Params):
     warm_up: Number = Field(default=0.2, gt=0, lt=1)  # of the epochs
     rounds: Count = 20
     kept_share: Number = Field(default=0.8, gt=0, le=1)  # of U
 
 
 class LBE(Algorithm):
-    def __init__(self, params: Propensity, parts: Parts) -> None:
+    def __init__(self, params: Rounds, parts: Parts) -> None:
         super().__init__(params, parts)
         self.warm_up = params.warm_up
         self.propensity = parts.network()
@@ -88,7 +88,7 @@ SPEC = algorithm_spec(
     title="LBE",
     citation="Gong et al. (2022)",
     native=("ss",),
-    params=Propensity,
+    params=Rounds,
     search={"kept_share": Range(0.8, 1), "warm_up": Range(0.1, 0.5)},
     needs=(),
     models_bias=True,

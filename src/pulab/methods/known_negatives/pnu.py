@@ -25,12 +25,12 @@ if TYPE_CHECKING:
     from pulab.training.algorithms.parts import Parts
 
 
-class Mixing(Params):
+class Combination(Params):
     eta: Literal["auto"] | Annotated[Number, Field(ge=-1, le=1)] = "auto"
 
 
 class PNU(Algorithm):
-    def __init__(self, params: Mixing, parts: Parts) -> None:
+    def __init__(self, params: Combination, parts: Parts) -> None:
         super().__init__(params, parts)
         data = parts.data
         n_negative = int(data.is_negative.sum())
@@ -66,7 +66,7 @@ SPEC = algorithm_spec(
     title="PNU",
     citation="Sakai, du Plessis, Niu & Sugiyama (2017)",
     native=("cc",),
-    params=Mixing,
+    params=Combination,
     search={"eta": Range(0.1, 1)},
     needs=("prior", "negatives"),
     cost=2,

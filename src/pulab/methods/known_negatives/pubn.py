@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from pulab.training.networks.network import Network
 
 
-class Split(Params):
+class Division(Params):
     tau: Number = Field(default=0.7, gt=0, le=1)
 
 
@@ -49,7 +49,7 @@ class Weights(NamedTuple):
 class PUbN(Algorithm):
     warm_up = 0.5
 
-    def __init__(self, params: Split, parts: Parts) -> None:
+    def __init__(self, params: Division, parts: Parts) -> None:
         super().__init__(params, parts)
         self.rho = biased_share(parts.data)
         self.is_held = parts.data.hold_out(VALIDATION_FOLDS)
@@ -126,7 +126,7 @@ SPEC = algorithm_spec(
     title="PUbN",
     citation="Hsieh, Niu & Sugiyama (2019)",
     native=("cc",),
-    params=Split,
+    params=Division,
     search={"tau": Range(0.5, 0.9)},
     needs=("prior", "negatives"),
     settings=("beta", "gamma"),

@@ -6,19 +6,21 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 from scipy.special import expit, logit
 
-from pulab.classifier.learning import Outcome
+from pulab.classifier.conclusion import Conclusion
+from pulab.classifier.outcome import Outcome
 from pulab.core.scenarios import population_rows, prior_from_share, prior_of_part
 from pulab.core.scoring import share_below
 from pulab.estimation.likelihood import HIGHEST_SHARE, LOWEST_SHARE, Likelihood
 from pulab.report.figures.style import COLOURS
 
 
-def gains(outcome: Outcome) -> Figure:
-    held, logits = outcome.held, outcome.logits
+def gains(fit: Conclusion) -> Figure:
+    held = fit.of_labels.held
+    logits = fit.logits[held.rows]
     cuts = np.append(np.inf, np.quantile(logits, np.linspace(1, 0, 1001), method="lower"))
     sides = population_rows(held.labeled, held.scenario), held.labeled
     examined, found = (1 - share_below(cuts, logits[side], held.weights[side], tie=0) for side in sides)
-    figure, axes = _panel("Share of the population, from the highest score down", "Share of the positives found")
+    figure, axes = _panel("Share of the population, from the highest score down", "Share of the labeled rows found")
     axes.plot(examined, found, color=COLOURS[0], label="This model")
     axes.plot([0, 1], [0, 1], color="grey", linestyle=":", label="Chance")
     for axis in (axes.xaxis, axes.yaxis):
@@ -27,9 +29,9 @@ def gains(outcome: Outcome) -> Figure:
     return figure
 
 
-def scores(outcome: Outcome) -> Figure:
-    held = outcome.held
-    p = expit(outcome.logits)
+def scores(fit: Conclusion) -> Figure:
+    held = fit.of_labels.held
+    p = expit(fit.logits[held.rows])
     figure, axes = _panel("Probability of being positive, for a new row", "Share of each kind's rows")
     for name, side, colour in (("Labeled", held.labeled, COLOURS[1]), ("Unlabeled", ~held.labeled, COLOURS[0])):
         weights = held.weights[side] / held.weights[side].sum()

@@ -32,13 +32,13 @@ FEWEST_TO_CORRELATE = 4
 RESAMPLES = 200
 
 
-class Answer(NamedTuple):
+class Reply(NamedTuple):
     name: str  # of its table
     sentence: str
     table: Table | None = None  # where there are runs to answer from
 
 
-def answers(results: Results) -> list[Answer]:
+def answers(results: Results) -> list[Reply]:
     observed = _with_labelling(results, OBSERVED)
     if not observed:
         return []
@@ -59,7 +59,7 @@ def _compared(results: Results) -> Iterator[Results]:
         yield from map(Results.read, found[:1])
 
 
-def _transfer(observed: Results, studies: list[Results]) -> Answer:
+def _transfer(observed: Results, studies: list[Results]) -> Reply:
     question = "Does the order under simulated labels predict the order under natural ones?"
     simulated = next(filter(None, (_with_labelling(study, "random") for study in studies)), None)
     rows = []
@@ -78,14 +78,14 @@ def _transfer(observed: Results, studies: list[Results]) -> Answer:
         said.append(f"{told or 'undefined'} by {in_a_sentence(metric)} on {SCENARIO_NAMES[here.scenario]} data")
     if not rows:
         needs = f"{FEWEST_TO_CORRELATE} of these methods under random labels, here or in a study of 'compare_with'"
-        return Answer("transfer", f"{question} That needs {needs}.")
+        return Reply("transfer", f"{question} That needs {needs}.")
     caption = (
         "Kendall's τ between the methods' mean ranks under natural labels and under random ones: 1 is the same order, "
         "and 0 no relation. The datasets differ too, so it cannot say that the labels are the cause. In brackets, "
         f"95% intervals from {RESAMPLES} resamples of the datasets on both sides.{notes(observed)}"
     )
     table = Table(caption, ["Data", "Metric", "Best under random labels", "Its place here", "τ"], rows, 3, True)
-    return Answer("transfer", f"{question} Kendall's τ is {in_words(said)}.", table)
+    return Reply("transfer", f"{question} Kendall's τ is {in_words(said)}.", table)
 
 
 def _pairs(observed: Results, simulated: Results) -> Iterator[tuple[str, Standings, Standings]]:
@@ -109,12 +109,12 @@ def kendalls_tau(first: pd.DataFrame, second: pd.DataFrame) -> tuple[float, floa
     return tau, *np.nanquantile(resampled, [0.025, 0.975])
 
 
-def _repair(observed: Results) -> Answer:
+def _repair(observed: Results) -> Reply:
     question = "Do the methods for biased labels help?"
     names = observed.method_names
     methods = [family_title(observed, name) for name in FOR_BIASED_LABELS if name in names]
     if not (methods and "nnpu" in names):
-        return Answer("repair", f"{question} That needs nnpu, and one of {', '.join(FOR_BIASED_LABELS)}.")
+        return Reply("repair", f"{question} That needs nnpu, and one of {', '.join(FOR_BIASED_LABELS)}.")
     rows = []
     clear: dict[bool, list[str]] = {True: [], False: []}  # by whether it is above
     for metric in OF_THE_ORDER:
@@ -133,15 +133,15 @@ def _repair(observed: Results) -> Answer:
         f"{question} Significantly better than nnPU over {datasets}: {in_words(clear[True])}. "
         f"Significantly worse: {in_words(clear[False])}."
     )
-    return Answer("repair", sentence, Table(caption, ["Metric", "Method", "Above nnPU", "p (Holm)"], rows, 2, True))
+    return Reply("repair", sentence, Table(caption, ["Metric", "Method", "Above nnPU", "p (Holm)"], rows, 2, True))
 
 
-def _estimates(observed: Results, studies: list[Results]) -> Answer:
+def _estimates(observed: Results, studies: list[Results]) -> Reply:
     question = "How far off is each estimator of the prior?"
     runs = pd.concat(map(priors.errors, studies))
     runs = runs[(runs["labelling"] == OBSERVED) & runs["dataset"].isin(observed.runs["dataset"])]
     if runs.empty:
-        return Answer("estimates", f"{question} That needs a 'given_prior' that is estimated.")
+        return Reply("estimates", f"{question} That needs a 'given_prior' that is estimated.")
     runs = runs.drop_duplicates(["dataset", "scenario", "given_prior", "seed"])
     rows = []
     said = []
@@ -166,4 +166,4 @@ def _estimates(observed: Results, studies: list[Results]) -> Answer:
         "truth is the share among the training rows whose class is known or, if there are none, among the test rows."
     )
     table = Table(caption, ["Data", "Dataset", "Truth", *estimators], rows, 2, True)
-    return Answer("estimates", f"{question} The mean absolute error, in points, is {in_words(said, 'unknown')}.", table)
+    return Reply("estimates", f"{question} The mean absolute error, in points, is {in_words(said, 'unknown')}.", table)

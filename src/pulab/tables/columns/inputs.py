@@ -34,7 +34,11 @@ def single_name(table: RawTable, names: Sequence[str], kind: str) -> str:
         return names[0]
     if table.has(kind) and table.find(kind) in names:
         return table.find(kind)
-    raise InputError(f"{table} has the columns {listing(names)}; name the {kind} column under ", Key("features"))
+    raise InputError(
+        f"{table} has the columns {listing(names)}; name the {kind} column under ",
+        Key("features"),
+        ", and only that one",
+    )
 
 
 def read_values(table: RawTable, name: str, kind: str) -> pa.ChunkedArray:

@@ -11,11 +11,12 @@ from pulab.errors import InputError, Key, listing
 from pulab.tables.columns import tabular
 from pulab.tables.columns.tabular import Column
 from pulab.tables.columns.totals import Totals
-from pulab.tables.ranges import FEWEST_ROWS, Usual, usual_values
+from pulab.tables.ranges import FEWEST_ROWS, FITTING_ROWS, Usual, usual_values
 from pulab.tables.readers import RawTable, Reading
 
 UNSEEN = -2  # a category's code that no fitted level has
 NUMERIC = {"number", "boolean"}
+TYPICAL_VALUES = 10
 FORCED = ("number", "date", "category")
 
 
@@ -54,6 +55,13 @@ class Layout(NamedTuple):
     def usual_values(self, matrix: np.ndarray) -> list[Usual]:
         fields = [field for field in self.fields for _ in range(field.width)]
         return usual_values(matrix, [field.name for field in fields], [field.kind for field in fields])
+
+    def typical_values(self, matrix: np.ndarray) -> np.ndarray:
+        """A few evenly spaced quantiles of each column, gaps included. A vector has its median in all."""
+        ordered = np.sort(matrix[:: 1 + len(matrix) // FITTING_ROWS], axis=0)
+        typical = ordered[((np.arange(TYPICAL_VALUES) + 0.5) * len(ordered) / TYPICAL_VALUES).astype(int)]
+        is_vector = np.repeat([field.kind == "vector" for field in self.fields], [field.width for field in self.fields])
+        return np.where(is_vector, ordered[len(ordered) // 2], typical)
 
     @property
     def is_numeric(self) -> bool:

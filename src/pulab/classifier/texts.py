@@ -1,0 +1,126 @@
+"""Texts beside a table. Each text column becomes a short vector, which every model then reads as it reads numbers."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from pulab.errors import InputError, Key, Message, listing
+from pulab.estimation.threads import one_thread
+from pulab.tables.columns import inputs, tabular
+from pulab.tables.columns.layout import LayoutReader
+from pulab.tables.readers import RawTable
+
+if TYPE_CHECKING:
+    from pulab.encoders.encoding import Encoding
+
+# The principal components that are kept of all text columns together. So few leave the table narrow enough for trees.
+COMPONENTS = 96
+FEWEST_COMPONENTS = 16
+TEXTS_A_COMPONENT = 10
+FITTING_TEXTS = 20_000
+WORDS_OF_A_TEXT = 4
+
+
+class Projection(NamedTuple):
+    centre: np.ndarray
+    axes: np.ndarray
+
+    @classmethod
+    def fit(cls, embeddings: np.ndarray, most: int) -> Self:
+        """It sees no label."""
+        centre = embeddings.mean(axis=0)
+        with one_thread():
+            _, _, axes = np.linalg.svd(embeddings - centre, full_matrices=False)
+        return cls(centre, axes[: np.clip(len(embeddings) // TEXTS_A_COMPONENT, 1, most)].T.copy())
+
+
+class Texts(NamedTuple):
+    encoder: dict[str, Any]  # what a model says of it
+    projections: dict[str, Projection]  # by column
+
+    @classmethod
+    def fit(cls, tables: Sequence[RawTable], names: Sequence[str], encoder: str | None) -> tuple[Self, list[RawTable]]:
+        """It also returns the tables, with vectors for those columns."""
+        from pulab.encoders.encoding import Encoding  # torch takes seconds to import
+
+        columns = {tables[0].find(name): _texts_of(tables, name) for name in names}
+        settings = {"long_texts": "windows"} | ({"model": encoder} if encoder else {})
+        encoding = Encoding.for_fitting("text", listing(columns), settings, next(iter(columns.values())))
+        most = max(FEWEST_COMPONENTS, COMPONENTS // len(columns))
+        projections = {}
+        vectors = {}
+        for name, texts in columns.items():
+            embeddings, places = _embedded(texts, encoding)
+            projections[name] = Projection.fit(embeddings[:: 1 + len(embeddings) // FITTING_TEXTS], most)
+            vectors[name] = _projected(embeddings, projections[name])[places]
+        ends = np.cumsum([len(table) for table in tables])
+        parts = [
+            {name: v[end - len(t) : end] for name, v in vectors.items()} for t, end in zip(tables, ends, strict=True)
+        ]
+        return cls(encoding.about, projections), list(map(_with_vectors, tables, parts))
+
+    def applied(self, table: RawTable, encoding: Encoding) -> RawTable:
+        vectors = {}
+        for name, projection in self.projections.items():
+            if table.has(name):  # the reader names all that lack
+                embeddings, places = _embedded(_texts_of([table], name), encoding)
+                vectors[name] = _projected(embeddings, projection)[places]
+        return _with_vectors(table, vectors)
+
+
+@dataclass(kw_only=True)
+class ReaderWithTexts(LayoutReader):
+    texts: Texts
+    encoding: Encoding
+
+    def read(self, table: RawTable) -> np.ndarray:
+        return super().read(self.texts.applied(table, self.encoding))
+
+
+def unused_texts(table: RawTable, names: Sequence[str]) -> Iterator[Message]:
+    """A hint, if some of these columns hold sentences."""
+
+    def has_sentences(cells: pa.ChunkedArray) -> bool:
+        return (
+            tabular.is_text(cells.type)
+            and (pc.mean(pc.count_substring(cells, " ")).as_py() or 0) + 1 >= WORDS_OF_A_TEXT
+        )
+
+    found = [name for name in names if has_sentences(table[name])]
+    if found:
+        yield Message(f"to learn from the texts in {listing(found)} too, name them under ", Key("texts"))
+
+
+def _texts_of(tables: Sequence[RawTable], name: str) -> pa.ChunkedArray:
+    try:
+        parts = [inputs.read_texts(table, name) for table in tables]
+    except InputError as error:
+        if error.key != "features":
+            raise
+        raise InputError(f"{tables[0]}, column {name!r}, holds no texts; leave it out of ", Key("texts")) from None
+    return pa.chunked_array([chunk for part in parts for chunk in part.chunks], pa.large_string())
+
+
+def _embedded(texts: pa.ChunkedArray, encoding: Encoding) -> tuple[np.ndarray, np.ndarray]:
+    """Those of the distinct texts, and each row's place among them. So copies stay copies to the last bit."""
+    distinct = texts.unique()
+    return encoding.embed(pa.chunked_array([distinct])), pc.index_in(texts, distinct).to_numpy()
+
+
+def _projected(embeddings: np.ndarray, projection: Projection) -> np.ndarray:
+    return (embeddings - projection.centre) @ projection.axes
+
+
+def _with_vectors(table: RawTable, vectors: dict[str, np.ndarray]) -> RawTable:
+    cells = table.cells
+    for name, values in vectors.items():
+        spelled = table.find(name)
+        column = pa.FixedSizeListArray.from_arrays(values.ravel(), values.shape[1])
+        cells = cells.set_column(table.names.index(spelled), spelled, column)
+    return replace(table, cells=cells)
