@@ -68,7 +68,7 @@ def measure(prepared: Prepared, sampling: Sampling, seed: int) -> dict:
     warnings.simplefilter("ignore")
     with threadpool_limits(1):
         start = time.process_time()
-        ours = PUClassifier(scenario=scenario, prior=prior, random_state=seed).fit(x, s)
+        ours = PUClassifier(scenario=scenario, prior=prior, random_labels=True, random_state=seed).fit(x, s)
         seconds, logits = time.process_time() - start, ours.decision_function(test)
         folds = Folds.read(x, s, seed)
         supervised = base(folds.data, seed).fit(features[drawn.train], labels.y[drawn.train]).predict_proba(test)[:, 1]

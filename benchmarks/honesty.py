@@ -143,7 +143,7 @@ def species(folder: Path, first_seed: int) -> Iterator[str]:
             s = np.arange(len(own) + len(background)) < len(own)
             x, test = frame[: len(s)], frame[len(s) :]
             numbers = pd.get_dummies(frame).to_numpy(float)
-            clf = PUClassifier(scenario="cc", random_state=first_seed).fit(x, s)
+            clf = PUClassifier(scenario="cc", prior="auto", random_state=first_seed).fit(x, s)
             forest = down_sampled_forest(numbers[: len(s)], s, numbers[len(s) :], rng)
             maxent = MaxentModel(n_cpus=1)
             maxent.fit(x, s.astype(int))

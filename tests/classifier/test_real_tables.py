@@ -161,6 +161,17 @@ def test_categories_with_a_thousand_levels(tmp_path):
     assert "'shop'" in hint and "the dtype 'category'" in hint
 
 
+def test_the_trees_tell_the_rarer_levels_apart(tmp_path):
+    """The class depends on a shop and a number together, which no linear model can follow."""
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"shop": rng.integers(200, size=24_000), "size": rng.normal(size=24_000)})
+    y = (table["shop"] % 3 == 0) & (table["size"].abs() < 0.7)
+    table["shop"] = table["shop"].astype("category")
+    s = y & (rng.random(len(y)) < 0.5)
+    classifier(prior=y.mean(), method="trees", cv=2).fit(table[:20_000], s[:20_000]).save(tmp_path / "model")
+    assert (PUClassifier.load(tmp_path / "model").predict(table[20_000:]) == y[20_000:]).mean() > 0.98
+
+
 def test_a_sparse_matrix_is_never_made_dense(tmp_path):
     rng = np.random.default_rng(0)
     y = rng.random(5000) < 0.3

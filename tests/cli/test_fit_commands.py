@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import re
 import shutil
 
 import numpy as np
@@ -253,8 +254,8 @@ def test_a_budget(pulab, model, monkeypatch):
     printed = pulab("predict model leads.csv --rows new --top 250 --out top.csv")
     top, best = pd.read_csv("top.csv"), np.argsort(-model, kind="stable")[:250]
     assert top["id"].tolist() == best.tolist() and top["prediction"].all()
-    assert f"Expect {model[best].mean():.0%} of these 250 rows" in printed
-    assert f"hold {model[best].sum() / model.sum():.0%} of all" in printed
+    assert re.search(rf"Expect {model[best].mean():.0%} \(.*\) of these 250 rows", printed)
+    assert f"hold {model[best].sum() / model.sum():.0%} (" in printed
     assert f"{(model > 0.9).sum()} are predicted positive" in pulab(
         "predict model leads.csv --rows new --threshold 0.9 --out o.csv"
     )

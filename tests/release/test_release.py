@@ -80,6 +80,12 @@ def test_a_saved_classifier_gives_its_answers_also_once_it_is_saved_again(tmp_pa
         assert pin.answers_of(model) == pytest.approx(answers(release, name), abs=1e-6)
 
 
+@pytest.mark.parametrize("release, name", MODELS, ids=lambda value: getattr(value, "name", value))
+def test_a_saved_classifier_claims_only_what_it_has_a_ground_for(release, name):
+    saved = PUClassifier.load(release / f"{name}.model")
+    assert saved.quality_ == {} and (saved.hidden_positives_ is None) == (saved.prior is None)
+
+
 @pytest.mark.parametrize("name", ["linear", "tedn", "sar_em"])  # other trees depend on scikit-learn's version
 def test_a_new_fit_gives_the_releases_answers(name):
     scores = slice(24)  # the quality follows them, and is cross-fitted now

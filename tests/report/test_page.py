@@ -59,11 +59,14 @@ def test_a_title_stays_text(opened):
 
 def test_a_fits_report(pulab, browse, tmp_path):
     leads()[0].rename(columns={"spend": TITLE}).to_csv("leads.csv", index=False)
-    pulab(f"fit leads.csv {LABEL} --scenario ss --method linear --report fit.html")
+    pulab(f"fit leads.csv {LABEL} --scenario ss --prior auto --method linear --report fit.html")
     page, events = browse(tmp_path / "fit.html")
     assert events == [page.url] and page.title() == "leads.csv · pulab"
     titles = page.locator("h2").all_inner_texts()
-    assert (titles[0], titles[-4:]) == ("Warnings", ["Which columns matter", "Gains", "Scores", "The prior"])
+    assert (titles[0], titles[-4:]) == (
+        "How many are hidden?",
+        ["Which columns matter", "Gains", "Scores", "The prior"],
+    )
     assert "Left out as ids or free text: 'id'" in page.inner_text(".warnings")
     assert page.evaluate("[...document.images].map(image => image.naturalWidth)") == [960] * 3
     assert page.locator("table").last.locator("td:first-child").all_inner_texts() == ["plan", TITLE, "joined"]

@@ -156,10 +156,10 @@ def _highest(chunks: Iterator[Chunk], count: int) -> Chunk:
 def _with_reasons(table: pa.Table, chunk: Chunk, model: Fitted, rows: Rows, prefix: str) -> pa.Table:
     """The columns with the largest effects. A row that scores 1 by its label has none."""
     assert model.layout
-    effects = explanation.effects(model, chunk.x, rows).round(2)
+    effects = explanation.effects(model, chunk.x, rows)
     largest_first = np.argsort(-np.abs(effects), axis=1, kind="stable")
     for (reason, effect), columns in zip(REASONS, largest_first.T, strict=False):
-        values = effects[np.arange(len(effects)), columns]
+        values = effects[np.arange(len(effects)), columns].round(2)
         is_blank = chunk.is_labeled | (values == 0)
         table = table.append_column(prefix + reason, pa.array(np.array(model.layout.names)[columns], mask=is_blank))
         table = table.append_column(prefix + effect, pa.array(values, mask=is_blank))

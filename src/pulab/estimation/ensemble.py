@@ -43,8 +43,10 @@ def mean_logits(by_fold: np.ndarray) -> np.ndarray:
 def score(model: Model, inputs: Inputs) -> np.ndarray:
     if isinstance(model, linear.Linear | OwnModel):
         return model.score(inputs)
-    chunks = np.array_split(inputs.dense, 1 + len(inputs.dense) // ROWS_PER_CHUNK)
-    return np.concatenate([model.score(chunk) for chunk in chunks])
+    chunks = [slice(start, start + ROWS_PER_CHUNK) for start in range(0, max(1, len(inputs.dense)), ROWS_PER_CHUNK)]
+    if isinstance(model, CategoryTrees):
+        return np.concatenate([model.score(inputs.dense[rows], inputs.wide[rows]) for rows in chunks])
+    return np.concatenate([model.score(inputs.dense[rows]) for rows in chunks])
 
 
 def held_out_scores(members: Members, folds: Folds, inputs: Inputs | None = None) -> np.ndarray:

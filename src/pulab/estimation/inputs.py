@@ -1,4 +1,4 @@
-"""What the models of an ensemble read: a dense matrix for all, and a sparse one for the linear model alone."""
+"""What the models of an ensemble read: a dense matrix for all, and a sparse one that no network reads."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Self
@@ -43,6 +43,11 @@ class Wide(NamedTuple):
         counts = {i: int(np.nanmax(x[:, i], initial=0)) + 1 for i in categorical}
         columns = [i for i, count in counts.items() if count > MOST_LEVELS]
         return cls(np.array(columns, int), levels=np.array([counts[i] for i in columns], int))
+
+    def spans(self, most_levels: int) -> np.ndarray:
+        """Where each category with at most so many levels starts and ends in `one_hot`."""
+        ends = self.levels.cumsum()
+        return np.column_stack([ends - self.levels, ends])[self.levels <= most_levels]
 
     def scaled(self, x: Any) -> sparse.csr_array:
         return sparse.csr_array(_without_gaps(x)[:, self.columns].multiply(1 / self.scale))

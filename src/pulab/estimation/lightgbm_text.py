@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from pulab.training.networks.trees import LEAF, CategoryTrees, Trees
+from pulab.training.networks.trees import LEAF, NO_SPANS, CategoryTrees, Trees
 
 IS_CATEGORICAL = 1  # a bit of a split's `decision_type`
 
 
-def trees_from_text(text: str, levels: np.ndarray) -> CategoryTrees:
-    """The model's last features are the codes of categories with so many `levels`."""
-    codes = levels.max(initial=0) + 1
+def trees_from_text(text: str, levels: np.ndarray, spans: np.ndarray = NO_SPANS) -> CategoryTrees:
+    """The model's last features are those codes that `with_codes` gives for `levels` and `spans`."""
+    codes = np.append(levels, np.diff(spans)).max(initial=0) + 1
     trees = []
     sets: list[np.ndarray] = []
     for block in text.partition("\nend of trees")[0].split("\nTree=")[1:]:
@@ -19,7 +19,7 @@ def trees_from_text(text: str, levels: np.ndarray) -> CategoryTrees:
         for bits in np.split(words, starts[1:])[:-1]:
             sets.append(np.unpackbits(bits.view(np.uint8), count=codes, bitorder="little"))
     summed = Trees.mean_of(trees, threshold=0).scaled(len(trees))
-    return CategoryTrees(*summed, levels, np.array(sets, bool).reshape(-1, codes))
+    return CategoryTrees(*summed, levels, np.array(sets, bool).reshape(-1, codes), spans)
 
 
 def _nodes(fields: dict[str, str], first_set: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

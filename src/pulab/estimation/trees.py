@@ -15,6 +15,7 @@ PATIENCE = 20
 TREES_A_ROUND = 10
 TREES_A_REPORT = 50
 LABELED_PER_LEAF = 5
+MOST_LEVELS = 1000  # of a category whose rarer ones count. Each split of it is saved with a flag for every level.
 FIXED = {
     "objective": "binary",
     "learning_rate": 0.1,
@@ -32,7 +33,8 @@ FIXED = {
 def cross_fit(folds: Folds, progress: Progress = silently) -> list[CategoryTrees]:
     """The folds grow side by side, and keep one number of trees: one chosen for each would fit its held-out rows."""
     levels = folds.featurizer.levels
-    boosters = _boosters(folds, levels)
+    spans = folds.featurizer.wide.spans(MOST_LEVELS)
+    boosters = _boosters(folds, levels, spans)
     losses: list[float] = []
     with ThreadPoolExecutor(cores(), initializer=_silence) as threads:
         while not losses or len(losses) < min(MOST_TREES, int(np.argmin(losses)) + PATIENCE):
@@ -41,10 +43,10 @@ def cross_fit(folds: Folds, progress: Progress = silently) -> list[CategoryTrees
             by_fold = list(threads.map(_grow, boosters))
             losses.extend(np.sum(by_fold, axis=0))
     count = 1 + int(np.argmin(losses))
-    return [trees_from_text(booster.model_to_string(count), levels) for booster in boosters]
+    return [trees_from_text(booster.model_to_string(count), levels, spans) for booster in boosters]
 
 
-def _boosters(folds: Folds, levels: np.ndarray) -> list[Any]:
+def _boosters(folds: Folds, levels: np.ndarray, spans: np.ndarray) -> list[Any]:
     import lightgbm
 
     rows = np.unique(np.concatenate([part for split in folds.splits for part in split]))
@@ -55,8 +57,8 @@ def _boosters(folds: Folds, levels: np.ndarray) -> list[Any]:
         "min_data_in_leaf": int(np.clip(LABELED_PER_LEAF * len(rows) / rarer, 1, max(1, len(rows) / 50))),
         "seed": folds.seed % 2**31,
     }
-    table = with_codes(folds.data.x[rows], levels)
-    coded = list(range(table.shape[1] - len(levels), table.shape[1]))
+    table = with_codes(folds.data.x[rows], levels, folds.inputs.wide[rows], spans)
+    coded = list(range(table.shape[1] - len(levels) - len(spans), table.shape[1]))
     binned = lightgbm.Dataset(table, labeled, categorical_feature=coded, params=settings).construct()
 
     def side(chosen: np.ndarray) -> Any:

@@ -21,6 +21,8 @@ def tops(survey: Survey, order: np.ndarray, probabilities: np.ndarray, counts: n
     above, below = survey.around(order, ends, np.ones(len(probabilities)))
     above -= found[ends]
     below -= found[-1] - found[ends]
+    for ends_of_count in (above, below):  # a count is whole, so an end of 99.6 rows does not rule out 100
+        ends_of_count[1:] = np.floor(ends_of_count[1] + 1e-9), np.ceil(ends_of_count[2] - 1e-9)
     expected = probabilities[order[unknown]].cumsum()
     above[0] = expected[counts - 1].clip(above[1], above[2])
     below[0] = (expected[-1] - expected[counts - 1]).clip(below[1], below[2])

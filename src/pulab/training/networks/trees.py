@@ -12,6 +12,7 @@ from pulab.training.networks.frozen import archive_of, parts_of
 
 LEAF = -1
 NO_SETS = np.empty((0, 0), bool)
+NO_SPANS = np.empty((0, 2), int)
 ROWS_A_BLOCK = 256  # they and one tree fit in the cache
 
 
@@ -51,17 +52,23 @@ class CategoryTrees(NamedTuple):
     bias: np.ndarray
     levels: np.ndarray  # their number, for each category
     goes_left: np.ndarray  # by code
+    spans: np.ndarray = NO_SPANS
 
-    def score(self, x: np.ndarray) -> np.ndarray:
-        table = with_codes(x, self.levels)
-        numbers = table.shape[1] - len(self.levels)
+    def score(self, x: np.ndarray, wide: Any = None) -> np.ndarray:
+        table = with_codes(x, self.levels, wide, self.spans)
+        numbers = x.shape[1] - self.levels.sum()
         return _walk(table, self.roots, self.feature, self.value, self.children, numbers, self.goes_left) + self.bias
 
 
-def with_codes(x: np.ndarray, levels: np.ndarray) -> np.ndarray:
-    """`x` ends in one-hot categories of so many `levels`. Each becomes the place of its 1, from 1, or else 0."""
+def with_codes(x: np.ndarray, levels: np.ndarray, wide: Any, spans: np.ndarray) -> np.ndarray:
+    """`x` ends in one-hot categories of so many `levels`. Each becomes the place of its 1, from 1, or else 0.
+
+    So does each span, from a start to an end, of the sparse matrix `wide`, which has the rarer levels.
+    """
     numbers, *categories = np.split(x, x.shape[1] - levels[::-1].cumsum()[::-1], axis=1)
-    return np.column_stack([numbers, *(hot @ np.arange(1, hot.shape[1] + 1, dtype=x.dtype) for hot in categories)])
+    categories += [wide[:, start:end] for start, end in spans]
+    codes = (hot @ np.arange(1, hot.shape[1] + 1, dtype=x.dtype) for hot in categories)
+    return np.column_stack([numbers, *codes]).astype(x.dtype, copy=False)
 
 
 def nodes_of(tree: Any, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
