@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import yaml
+from scipy.special import expit
 from support import RELEASED_MANUAL, ROOT, examples, png, snakemake, write_files
 
 from pulab import run_study
@@ -45,12 +46,41 @@ def test_the_examples_on_hypothesis_tests(capsys, manual):
     assert capsys.readouterr().out == answer
 
 
-@pytest.mark.parametrize("blocks", examples("tutorial.md"))
-def test_the_tutorial(tmp_path, monkeypatch, capsys, blocks):
-    monkeypatch.chdir(tmp_path)
-    names = {}
+def run_blocks(blocks, **names):
     for language, code in blocks:
         exec(code, names) if language == "python" else main(code.split()[1:])
+    return names
+
+
+def test_the_tutorial(tmp_path, monkeypatch, capsys):
+    """A made-up survey takes the place of its download. The old get a diagnosis more often."""
+    monkeypatch.chdir(tmp_path)
+    rng = np.random.default_rng(0)
+    age = rng.integers(18, 85, 2500)
+    is_high = rng.random(2500) < expit((age - 55) / 10)
+    answers = {"htn_jnc7": is_high, "htn_aware": is_high & (rng.random(2500) < age / 110)}
+    answers["cc_diabetes"] = rng.random(2500) < 0.15
+    survey = pd.DataFrame({name: np.where(yes, "Yes", "No") for name, yes in answers.items()})
+    survey = survey.assign(demo_age_years=age, demo_gender=rng.choice(["Men", "Women"], 2500))
+    survey = survey.assign(cc_bmi=rng.choice(["low", "high"], 2500), cc_acr=rng.lognormal(size=2500))
+    (_, download), *blocks = examples("tutorial.md")[0]
+    names = run_blocks(blocks, survey=survey)
+
+    (address,) = checked_study({}).entry("nhanes_hypertension").files.values()
+    assert address.removesuffix("/data/nhanes_data.rda") in download
+    hidden = (is_high & ~answers["htn_aware"]).sum()
+    counts = re.findall(r"about \d+ \(95% interval (\d+) to (\d+)\)", capsys.readouterr().out)
+    assert len(counts) == 3 and all(int(lower) <= hidden <= int(upper) for lower, upper in counts)
+    assert names["clf"].hidden_positives_.lower <= hidden <= names["clf"].hidden_positives_.upper
+    sheet, invited, rest = (pd.read_csv(f"{name}.csv") for name in ("sheet", "invited", "next"))
+    assert invited["truth"].mean() > 0.25
+    assert sorted([*sheet["id"], *invited["id"], *rest["id"]]) == np.flatnonzero(~answers["htn_aware"]).tolist()
+    assert pd.read_csv("reasons.csv")["reason_1"].mode()[0] == "age"
+
+
+def test_the_released_tutorial(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    names = run_blocks(examples("tutorial.md")[-1])
     printed, malignant = capsys.readouterr(), names["malignant"]
     assert "Verdict: ss" in printed.out and "Warning" not in printed.err
     assert malignant[:450].mean() == pytest.approx(0.41, abs=0.005)

@@ -112,6 +112,7 @@ def test_checks_and_a_second_round(pulab, sheet):
     "change, message",
     [
         (lambda t: t.assign(truth=t["truth"].astype(str).where(t.index != 3, "maybe")), "row 5: 'maybe' is no answer"),
+        (lambda t: t[:0], "has no rows"),
         (lambda t: t.assign(truth=""), "has no answer yet"),
         (lambda t: t.assign(truth=t["truth"].map({1: "x"})), "write 0 for a negative"),
         (lambda t: t.drop(columns="audit_stands_for"), "lacks 'audit_stands_for'"),
@@ -131,6 +132,12 @@ def test_answers_are_never_overwritten_nor_used_with_other_labels(pulab, sheet):
     assert pd.read_csv("sheet.csv")["truth"].tolist() == sheet["truth"].tolist()
     TABLE.assign(bought=np.where(Y, "yes", None)).to_csv("leads.csv", index=False)
     assert "other rows or labels" in pulab(f"{FIT} --audit sheet.csv", succeeds=False)
+
+
+def test_a_sheet_in_another_encoding_is_named_and_kept(pulab, sheet):
+    sheet.assign(note="geprüft").to_csv("sheet.csv", index=False, encoding="cp1252")
+    assert "save it as 'CSV UTF-8'" in pulab(f"{FIT} --audit sheet.csv", succeeds=False)
+    assert "would overwrite" in pulab(f"audit leads.csv {LABEL} --out sheet.csv", succeeds=False)
 
 
 def test_the_report_answers_for_any_length_of_the_list(pulab, sheet, browse, tmp_path):

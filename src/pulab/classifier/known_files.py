@@ -4,7 +4,6 @@ import logging
 import re
 import zlib
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -159,6 +158,8 @@ class KnownFiles:
     def _read(self, path: Path, table: PUTable) -> tuple[RawTable, np.ndarray]:
         name = self.prefix + TRUTH
         file = _as_saved(path, [name])
+        if not len(file):
+            raise InputError(f"{file} has no rows")
         if not file.has(name):
             raise InputError(
                 f"{file} has no column {name!r}; add it, with 1 for a positive row and 0 for a negative one"
@@ -188,23 +189,27 @@ def check_new_sheet(table: PUTable, prefix: str) -> None:
 
 def check_no_answers(path: Path, prefix: str, key: str) -> None:
     """A file that is about to be replaced may hold someone's work."""
-    has_answers = False
-    with suppress(InputError):
-        has_answers = path.is_file() and not Classes.read(_as_saved(path, []), prefix + TRUTH).is_empty.all()
+    try:
+        has_answers = (
+            path.is_file() and not Classes.read(read_whole(path, [], Reading()), prefix + TRUTH).is_empty.all()
+        )
+    except InputError as error:
+        has_answers = error.key == "encoding"  # pulab writes UTF-8, so someone has saved it since
     if has_answers:
         raise InputError(
-            Key(key), f" would overwrite {path}, with the answers in its column {prefix + TRUTH!r}; name another file"
+            Key(key),
+            f" would overwrite {path}, which may hold answers in a column {prefix + TRUTH!r}; name another file",
         )
 
 
 def _as_saved(path: Path, names: list[str]) -> RawTable:
-    """Excel's plain CSV is in the machine's own encoding. A text that is misread so merely fails to match."""
+    """The data's own encoding says nothing of a file that a spreadsheet program has saved."""
     try:
         return read_whole(path, names, Reading())
     except InputError as error:
         if error.key != "encoding":
             raise
-    return read_whole(path, names, Reading(encoding="cp1252"))
+        raise InputError(f"{path} is not UTF-8; save it as 'CSV UTF-8', or as a workbook") from None
 
 
 def _begun(drawn: list[Drawn]) -> list[Drawn]:

@@ -127,13 +127,13 @@ def group_tables(model: Fitted, column: str) -> Iterator[Table]:
     if not groups:
         return
     rows = [
-        [name, *map(str, group[:3]), whole(group.hidden_positives), percent(group.label_frequency)]
+        [name, whole(group.hidden_positives), percent(group.label_frequency), *map(str, group[:3])]
         for name, group in groups.items()
     ]
     caption = (
         "By group, each from its own audited rows, with 95% intervals. The rate is the labeled share of its positives."
     )
-    yield Table(caption, [column, "Rows", "Labeled", "Audited", "Hidden positives", "Labelling rate"], rows)
+    yield Table(caption, [column, "Hidden positives", "Labelling rate", "Rows", "Labeled", "Audited"], rows)
     shown = ("precision", "recall", "auc")
     rows = [
         [name, *(percent(group.quality[score]) if group.quality else "" for score in shown)]
