@@ -37,13 +37,12 @@ def fit_rankers(folds: Folds, options: Options, progress: Progress) -> Members:
         return {}
     if not _has_trees_in_a_blend(folds, options):
         return _fit_linear(folds, progress)
-    with meanwhile(partial(trees.cross_fit, folds), progress) as growing:
-        linear = _fit_linear(folds, progress)
+    with meanwhile(partial(_fit_linear_and_trees, folds), progress) as others:
         as_labeled = replace(folds.data, assumed="ss", prior=folds.data.labeled_share)
         network = _train(
             "the network", partial(options.ranking_learner, len(folds.blocks)), as_labeled, folds, options, progress
         )
-    return linear | {"boosted": growing.result()} | network
+    return others.result() | network
 
 
 def fit_method(data: PUData, folds: Folds, options: Options, progress: Progress) -> Members:
@@ -67,6 +66,11 @@ def _has_trees_in_a_blend(folds: Folds, options: Options) -> bool:
 def _fit_linear(folds: Folds, progress: Progress) -> Members:
     progress("Fitting the linear model")
     return ensemble.fit_rankers(["linear"], folds)
+
+
+def _fit_linear_and_trees(folds: Folds, progress: Progress) -> Members:
+    """The trees come last, since they can use the core that the network leaves."""
+    return _fit_linear(folds, progress) | {"boosted": trees.cross_fit(folds, progress)}
 
 
 def _train(
