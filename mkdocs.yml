@@ -41,6 +41,7 @@ nav:
   - Classify my data:
       - tutorial.md
       - classifier.md
+      - audits.md
       - classifier-benchmark.md
   - Plan a test:
       - hypothesis-testing.md

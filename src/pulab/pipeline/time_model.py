@@ -29,7 +29,7 @@ PRODUCTS_AN_INPUT = {"lenet": 2000, "cnn": 8000}
 # A core's other work is counted as the operations of a matrix product that would take as long.
 # These were fitted to runs on an EPYC and a Xeon.
 FLOP_A_WEIGHT_AND_STEP = 200  # Adam, which is bound by memory
-FLOP_A_STEP = 6e7  # Python and the calls of libraries
+FLOP_A_STEP = 3e7  # Python and the calls of libraries
 FLOP_A_JOB = 6e11  # starting Python and torch
 FLOP_TO_ENCODE = {"tabular": 0, "text": 2e9, "image": 4e9}  # a row
 BF16_SHARE = 0.5  # of the products' time in fp32

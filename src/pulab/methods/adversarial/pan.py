@@ -59,5 +59,5 @@ SPEC = algorithm_spec(
     search={"classifier_weight": Range(1e-5, 0.1)},
     needs=(),
     settings=(),
-    cost=8,
+    cost=5,
 )

@@ -93,5 +93,5 @@ SPEC = algorithm_spec(
     needs=(),
     models_bias=True,
     settings=(),
-    cost=5,
+    cost=4,
 )

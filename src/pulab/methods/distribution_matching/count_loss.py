@@ -73,5 +73,5 @@ SPEC = loss_spec(
     native=("cc",),
     params=Counting,
     search={"count_weight": Range(0.01, 10)},
-    cost=2,
+    cost=1.5,
 )

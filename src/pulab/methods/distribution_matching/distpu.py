@@ -110,5 +110,5 @@ SPEC = loss_spec(
         "mixup_weight": Range(0.5, 10),
         "mixup_alpha": Range(0.1, 10),
     },
-    cost=2,
+    cost=1.5,
 )

@@ -65,5 +65,4 @@ SPEC = loss_spec(
     native=("cc",),
     params=Weak,
     search={"unlabeled_weight": Range(0.1, 10)},
-    cost=2,
 )

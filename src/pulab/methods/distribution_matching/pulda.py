@@ -123,5 +123,5 @@ SPEC = algorithm_spec(
     # The pull towards the prior is tanh(T·(m − π)/2), so classes that overlap need a T far above the authors'.
     search={"temperature": Range(1, 100), "margin": Range(0.1, 2), "mixup_weight": Range(0.5, 10)},
     settings=(),
-    cost=4,
+    cost=3,
 )

@@ -27,5 +27,5 @@ SPEC = algorithm_spec(
     search=SEARCH,
     needs=(),
     settings=(),
-    cost=7,
+    cost=4,
 )

@@ -61,5 +61,5 @@ SPEC = algorithm_spec(
     search={**SEARCH, "early_weight": Range(0.5, 5)},
     needs=(),
     settings=(),
-    cost=8,
+    cost=5,
 )

@@ -28,4 +28,4 @@ def gradient(scores: np.ndarray, batch: Batch, settings: Training) -> np.ndarray
 
 
 CVIR = Method("cvir", Differentiated(loss, gradient), settings=(), choose=choose)
-SPEC = loss_spec(CVIR, title="CVIR", citation="Garg, Wu, Smola, Balakrishnan & Lipton (2021)", native=("cc",), cost=2)
+SPEC = loss_spec(CVIR, title="CVIR", citation="Garg, Wu, Smola, Balakrishnan & Lipton (2021)", native=("cc",))

@@ -132,5 +132,5 @@ SPEC = algorithm_spec(
     search={"warm_up": Range(0.1, 0.6)},
     needs=(),
     settings=(),
-    cost=10,
+    cost=7,
 )

@@ -96,5 +96,5 @@ SPEC = algorithm_spec(
     params=SelfPaced,
     search={"last_pace": Range(0.5, 2), "unlabeled_temperature": Range(1, 2)},
     settings=(),
-    cost=3,
+    cost=2,
 )

@@ -77,5 +77,5 @@ SPEC = algorithm_spec(
     search={"warm_up": Range(0.1, 0.5)},
     needs=(),
     settings=(),
-    cost=3,
+    cost=1.5,
 )
