@@ -13,11 +13,8 @@ encoders: {image: pixels}
 scenarios: [cc]
 n_labeled: 10%
 seeds: 3
-methods: [nnpu_cc, nnpusb_cc, vpu_cc, distpu_cc, lbe_cc]
+methods: [nnpu_cc, nnpusb_cc, vpu_cc]
 training: {epochs: 40, batch_size: 256, learning_rate: 3.0e-4, weight_decay: 1.0e-4, early_stopping: true}
-training_by_method:
-  distpu: {weight_decay: 5.0e-4}
-  lbe: {learning_rate: 5.0e-4}
 precision: fp32
 curves: []
 record: results/reference/pu_bench

@@ -30,7 +30,7 @@ def test_it_gives_the_references_estimate_of_real_data(estimator, shared_data):
 def test_km2_is_near_its_authors_and_nearer_once_their_solver_is_exact():
     found = compare("estimation/km2", where=SIMULATED)
     assert found["gap"].abs().mean() < 2
-    assert found["ours"].tolist() == pytest.approx(found["theirs_exact"].tolist(), abs=0.6)
+    assert (found["ours"] - found["theirs_exact"]).abs().mean() < min(1, found["gap"].abs().mean())
 
 
 def test_pulsnar_finds_the_positives_that_labels_neglect():

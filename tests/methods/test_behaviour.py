@@ -14,8 +14,8 @@ from pulab.methods.registry import LOSSES, SPECS
 
 PRIOR = 0.4
 SETTINGS = Training(hidden=(16, 16), epochs=20, batch_size=256, learning_rate=3e-3)
-# Their authors cut at 0, where the classes have other weights than π and 1 − π.
-ONLY_RANK = ["glws", "holistic_pu", "lbe", "p3mix_c", "p3mix_e", "pan", "pulda"]
+# They cut at 0, where the classes have other weights than π and 1 − π.
+ONLY_RANK = ["boosted_trees", "glws", "holistic_pu", "lbe", "p3mix_c", "p3mix_e", "pan", "pulda"]
 THE_REST = sorted(SPECS.keys() - LOSSES.keys() - {*ONLY_RANK})  # test_methods.py has the plain losses
 
 

@@ -22,13 +22,15 @@ STUDIES = [
     "stand_in_pets",
     "stand_in_photos",
     "n1000",
-    "methods",
     "capacity",
-    "mistakes",
     "oracle",
 ]
-STUDIES += ["garg", "pu_bench"]
-VERSION_1 = ["leaderboard", "biased", "priors"]  # some of their methods and estimators have been corrected since
+STUDIES += ["garg", "pu_bench", "leaderboard", "natural", "natural_priors", "biased", "priors"]
+# These hold Dist-PU's first version, and a prior from the first version of its estimator. The rest is today's.
+PARTLY_EARLIER = {
+    "methods": {"methods": [name for name in built_in("methods")["methods"] if not name.startswith("distpu")]},
+    "mistakes": {"sweep": [{"given_prior": [True, "x0.5", "x0.8", "x1.2", "x1.5"]}, {"labelling": ["easy", "hard"]}]},
+}
 
 
 def study(file, **changes):
@@ -41,13 +43,12 @@ def test_a_record_has_every_run_of_its_config_under_todays_key(name, monkeypatch
     assert unrecorded(study(name)) == []
 
 
-@pytest.mark.parametrize("name", VERSION_1)
-def test_a_record_of_version_1_has_every_run_of_its_config_and_nnpus_under_todays_key(name):
+@pytest.mark.parametrize("name", PARTLY_EARLIER)
+def test_a_partly_earlier_record_has_every_run_of_its_config_and_the_rest_under_todays_key(name):
     whole = study(name)
     record = Results.read(whole.record)
     assert all(holds(record, whole, cell, *run) for cell in grid.cells(whole) for run in cell.runs)
-    sweep = {"sweep": {"given_prior": "true"}} if name == "priors" else {}
-    assert unrecorded(study(name, methods=["nnpu_ss", "nnpu_cc"], **sweep)) == []
+    assert unrecorded(study(name, **PARTLY_EARLIER[name])) == []
 
 
 @pytest.mark.parametrize(
