@@ -54,7 +54,7 @@ def scores_of(dataset, kind):
 
 if __name__ == "__main__":
     study = Study(name="supervised", sources="pinned", data_dir=Path(sys.argv[1]))
-    for name in sys.argv[2:] or [*built_in("leaderboard_2")["datasets"], *built_in("natural")["datasets"]]:
+    for name in sys.argv[2:] or [*built_in("leaderboard")["datasets"], *built_in("natural")["datasets"]]:
         entry = study.entry(name)
         probabilities, y = scores_of(read_dataset(name, entry, cache_folder(name, entry, study.cache_dir)), entry.kind)
         found = evaluate(probabilities[:, 1] - 0.5, y == 1)

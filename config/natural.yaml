@@ -28,7 +28,7 @@ params:
   sar_em: {rounds: 100}  # with 500, it would take longer on wide data than all other methods together
 metric: auc
 reference: boosted_trees
-compare_with: [leaderboard_2, natural_priors]
+compare_with: [leaderboard, natural_priors]
 precision: fp32
 curves: []
 record: results/reference/natural

@@ -20,7 +20,7 @@ from pulab.study.running.preparing import read_dataset
 
 STUDY = Study(name="pinned", sources="pinned")
 NATURAL = built_in("natural")["datasets"]
-PINNED = [*built_in("leaderboard_2")["datasets"], *NATURAL]
+PINNED = [*built_in("leaderboard")["datasets"], *NATURAL]
 ROWS = 40
 COUNT = np.arange(ROWS)
 

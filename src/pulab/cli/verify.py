@@ -18,7 +18,7 @@ def add_parser(commands: Any) -> None:
         "train some of them again from nothing. It runs the method's file, so read that first.",
     )
     parser.add_argument("method", type=Path, metavar="METHOD.py", help="the plug-in")
-    parser.add_argument("folder", type=Path, metavar="FOLDER", help="its results, such as results/leaderboard_2")
+    parser.add_argument("folder", type=Path, metavar="FOLDER", help="its results, such as results/leaderboard")
     parser.add_argument("--samples", type=int, default=10, metavar="N", help="how many to train on again (10)")
     parser.add_argument(
         "--board", type=Path, metavar="FILE", help="by default the built-in config of the results' name"
