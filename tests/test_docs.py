@@ -3,6 +3,7 @@
 import doctest
 import re
 import shutil
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -157,19 +158,33 @@ def rows_of(header):
     return [[cell.strip(" †%`") for cell in line.split("|")[1:-1]] for line in lines[2:]]
 
 
+@cache
+def tables_of(study):
+    return dict(leaderboard.tables(Results.read(ROOT / "results/reference" / study)))
+
+
 def recorded(study, table, column):
     """By the values that name a row."""
-    found = dict(leaderboard.tables(Results.read(ROOT / "results/reference" / study)))[table]
+    found = tables_of(study)[table]
     return {tuple(row[: found.stubs]): row[found.header.index(column)] for row in found.rows}
 
 
-def test_the_leaderboards_page_has_each_methods_own_numbers():
-    ranks, gains = (recorded("leaderboard", "standings", column) for column in ("Mean rank", "Above nnPU"))
-    rows = rows_of("Method | ss: mean rank")
-    assert len(rows) == len(ranks) / 2
+@pytest.mark.parametrize(
+    "study, header, metrics, gain",
+    [
+        ("leaderboard", "Method | ss: accuracy", ["Accuracy", "F1", "AUC"], "Above nnPU"),
+        ("natural", "On natural labels", ["AUC", "Average precision"], "Above Boosted trees"),
+    ],
+)
+def test_the_leaderboards_page_has_each_methods_own_numbers(study, header, metrics, gain):
+    ranks = [recorded(study, "metrics", metric) for metric in metrics]
+    gains = recorded(study, "standings", gain)
+    rows = rows_of(header)
+    assert len(rows) == len(ranks[0]) / 2
     for method, *cells in rows:
-        for scenario, rank, gain in (("ss", *cells[:2]), ("cc", *cells[2:4])):
-            assert rank == ranks[scenario, method] and (method == "nnPU" or gain == gains[scenario, method])
+        expected = [by_metric[scenario, method] for scenario in ("ss", "cc") for by_metric in ranks]
+        expected += [gains["ss", method], gains["cc", method]]
+        assert cells[: len(expected)] == expected
 
 
 def test_the_leaderboards_page_has_the_numbers_of_biased_labels_and_of_priors():
@@ -179,3 +194,4 @@ def test_the_leaderboards_page_has_the_numbers_of_biased_labels_and_of_priors():
     errors = recorded("priors", "priors", "Absolute error")
     for estimator, *cells in rows_of("Estimator | Error"):
         assert cells[:2] == [errors[c, estimator] for c in ("0.1", "0.7")]
+        assert cells[2:] == [recorded("natural", "estimates", estimator)[s, "Absolute error"] for s in ("ss", "cc")]
