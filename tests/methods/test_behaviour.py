@@ -32,7 +32,8 @@ def scores(name, data, x, settings=SETTINGS):
     spec = SPECS[name]
     if name in ("lbe", "pan"):  # two networks that feed each other need a rate nearer to their authors'
         settings = settings.model_copy(update={"learning_rate": 5e-4})
-    params = {"smallest_leaf": 20} if name == "bagging" else {}  # deeper trees are noisy in two columns
+    # Deeper trees are noisy in two columns.
+    params = {"bagging": {"smallest_leaf": 20}, "boosted_trees": {"leaves": 4}}.get(name, {})
     return spec.learner(spec.params(**params), settings).fit(data, Context()).score(x.astype(np.float32))
 
 
