@@ -29,7 +29,7 @@ from pulab.core.learner import Context, Seeds
 from pulab.datasets.prepared import Prepared
 from pulab.datasets.splits import Labels
 from pulab.estimation.crossfit import Folds
-from pulab.estimation.ensemble import fit_ranker, rankers_for
+from pulab.estimation.ensemble import fit_rankers, held_out_scores, rankers_for
 from pulab.estimation.priors import OF_HISTOGRAMS, estimate_from_folds
 from pulab.methods import NNPU
 from pulab.pipeline.plan import Plan
@@ -72,8 +72,8 @@ def measure(prepared: Prepared, sampling: Sampling, seed: int) -> dict:
         seconds, logits = time.process_time() - start, ours.decision_function(test)
         folds = Folds.read(x, s, seed)
         supervised = base(folds.data, seed).fit(features[drawn.train], labels.y[drawn.train]).predict_proba(test)[:, 1]
-        rankers = {kind: fit_ranker(kind, folds) for kind in rankers_for(folds)}
-        priors = {name: estimate_from_folds(folds, scenario, name, rankers) for name in OF_HISTOGRAMS}
+        scores = held_out_scores(fit_rankers(rankers_for(folds), folds), folds)
+        priors = {name: estimate_from_folds(folds, scenario, name, scores) for name in OF_HISTOGRAMS}
         verdict = diagnose_scenario(x, s, prior=prior, random_state=seed).verdict
         sigmoid = raw_sigmoid(folds, test, scenario, prior, seed)
 
