@@ -184,6 +184,17 @@ def test_a_sparse_matrix_is_never_made_dense(tmp_path):
     assert (clf.predict(x[4000:].tocsc()) == y[4000:]).mean() > 0.97 and clf.prior_ == pytest.approx(0.3, abs=0.04)
 
 
+def test_the_trees_find_two_words_that_count_only_together_in_a_sparse_matrix(tmp_path):
+    rng = np.random.default_rng(0)
+    words = rng.random((5000, 2)) < 0.5
+    y = words[:, 0] != words[:, 1]
+    rare = sparse.random(5000, 3000, density=0.002, random_state=0)
+    x = sparse.hstack([rare, sparse.csr_matrix(words, dtype=float)], "csr")
+    s = y & (rng.random(5000) < 0.5)
+    classifier(prior=0.5).fit(x[:4000], s[:4000]).save(tmp_path / "model")
+    assert (PUClassifier.load(tmp_path / "model").predict(x[4000:]) == y[4000:]).mean() > 0.97
+
+
 def test_a_polars_frame_gives_what_a_pandas_frame_does():
     data = pu_gaussians("ss", rows=400)
     columns = {"x": data.x[:, 0], "plan": np.where(data.y, "pro", "free").tolist(), "kind": ["a", "b"] * 200}

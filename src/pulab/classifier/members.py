@@ -35,6 +35,8 @@ def fit_rankers(folds: Folds, options: Options, progress: Progress) -> Members:
         return {"boosted": trees.cross_fit(folds, progress)}
     if options.method not in ("auto", "linear"):
         return {}
+    if options.method == "auto" and folds.is_sparse:
+        return _fit_linear_and_trees(folds, progress)
     if not _has_trees_in_a_blend(folds, options):
         return _fit_linear(folds, progress)
     with meanwhile(partial(_fit_linear_and_trees, folds), progress) as others:

@@ -84,6 +84,10 @@ class Folds:
         preprocessor = self.featurizer.preprocessor
         return preprocessor is not None and len(preprocessor.numeric) <= MOST_TABLE_COLUMNS
 
+    @property
+    def is_sparse(self) -> bool:
+        return len(self.featurizer.wide.scale) > 0
+
     def dealt_again(self, dealt: Dealt) -> Self:
         splits = [_weighty(split, self.data) for split in _deal(self.data, self.blocks, dealt)]
         return replace(self, splits=splits, seed=dealt.seed)

@@ -65,7 +65,7 @@ def held_out_by_kind(members: Members, folds: Folds) -> dict[str, np.ndarray]:
 
 def rankers_for(folds: Folds) -> list[str]:
     """Trees are slow and weak on embeddings."""
-    return ["linear", "boosted"] if folds.is_table else ["linear"]
+    return ["linear", "boosted"] if folds.is_table or folds.is_sparse else ["linear"]
 
 
 def fit_rankers(kinds: Sequence[str], folds: Folds) -> Members:

@@ -78,8 +78,8 @@ class Featurizer(NamedTuple):
     @property
     def levels(self) -> np.ndarray:
         """The number of one-hot columns of each category, with which the dense inputs end."""
-        assert self.preprocessor
-        return np.array([len(levels) for levels in self.preprocessor.levels.values() if len(levels)], int)
+        categories = self.preprocessor.levels.values() if self.preprocessor else ()
+        return np.array([len(levels) for levels in categories if len(levels)], int)
 
     def transform(self, x: Any) -> Inputs:
         nothing = np.empty((count_rows(x), 0), np.float32)

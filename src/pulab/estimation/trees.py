@@ -4,11 +4,12 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from pulab.estimation.crossfit import Folds
 from pulab.estimation.lightgbm_text import trees_from_text
 from pulab.estimation.threads import Progress, cores, silently
-from pulab.training.networks.trees import CategoryTrees, with_codes
+from pulab.training.networks.trees import NO_COLUMNS, CategoryTrees, with_codes
 
 MOST_TREES = 500
 PATIENCE = 20
@@ -16,6 +17,7 @@ TREES_A_ROUND = 10
 TREES_A_REPORT = 50
 LABELED_PER_LEAF = 5
 MOST_LEVELS = 1000  # of a category whose rarer ones count. Each split of it is saved with a flag for every level.
+MOST_SPARSE_COLUMNS = 1000  # more gained nothing on TF-IDF of three sets of texts
 FIXED = {
     "objective": "binary",
     "learning_rate": 0.1,
@@ -34,7 +36,8 @@ def cross_fit(folds: Folds, progress: Progress = silently) -> list[CategoryTrees
     """The folds grow side by side, and keep one number of trees: one chosen for each would fit its held-out rows."""
     levels = folds.featurizer.levels
     spans = folds.featurizer.wide.spans(MOST_LEVELS)
-    boosters = _boosters(folds, levels, spans)
+    columns = _fullest_columns(folds.inputs.wide) if folds.is_sparse else NO_COLUMNS
+    boosters = _boosters(folds, levels, spans, columns)
     losses: list[float] = []
     with ThreadPoolExecutor(cores(), initializer=_silence) as threads:
         while not losses or len(losses) < min(MOST_TREES, int(np.argmin(losses)) + PATIENCE):
@@ -43,10 +46,17 @@ def cross_fit(folds: Folds, progress: Progress = silently) -> list[CategoryTrees
             by_fold = list(threads.map(_grow, boosters))
             losses.extend(np.sum(by_fold, axis=0))
     count = 1 + int(np.argmin(losses))
-    return [trees_from_text(booster.model_to_string(count), levels, spans) for booster in boosters]
+    grown = (trees_from_text(booster.model_to_string(count), levels, spans) for booster in boosters)
+    return [trees._replace(columns=columns) for trees in grown]
 
 
-def _boosters(folds: Folds, levels: np.ndarray, spans: np.ndarray) -> list[Any]:
+def _fullest_columns(x: sparse.csr_array) -> np.ndarray:
+    """A split on a rare column would leave too few rows for a leaf. The linear model reads those."""
+    filled = np.bincount(x.indices, minlength=x.shape[1])
+    return np.sort(np.argsort(-filled, kind="stable")[:MOST_SPARSE_COLUMNS])
+
+
+def _boosters(folds: Folds, levels: np.ndarray, spans: np.ndarray, columns: np.ndarray) -> list[Any]:
     import lightgbm
 
     rows = np.unique(np.concatenate([part for split in folds.splits for part in split]))
@@ -57,7 +67,8 @@ def _boosters(folds: Folds, levels: np.ndarray, spans: np.ndarray) -> list[Any]:
         "min_data_in_leaf": int(np.clip(LABELED_PER_LEAF * len(rows) / rarer, 1, max(1, len(rows) / 50))),
         "seed": folds.seed % 2**31,
     }
-    table = with_codes(folds.data.x[rows], levels, folds.inputs.wide[rows], spans)
+    wide = folds.inputs.wide[rows]
+    table = sparse.csr_matrix(wide[:, columns]) if len(columns) else with_codes(folds.data.x[rows], levels, wide, spans)
     coded = list(range(table.shape[1] - len(levels) - len(spans), table.shape[1]))
     binned = lightgbm.Dataset(table, labeled, categorical_feature=coded, params=settings).construct()
 

@@ -13,6 +13,7 @@ from pulab.training.networks.frozen import archive_of, parts_of
 LEAF = -1
 NO_SETS = np.empty((0, 0), bool)
 NO_SPANS = np.empty((0, 2), int)
+NO_COLUMNS = np.empty(0, int)
 ROWS_A_BLOCK = 256  # they and one tree fit in the cache
 
 
@@ -53,8 +54,11 @@ class CategoryTrees(NamedTuple):
     levels: np.ndarray  # their number, for each category
     goes_left: np.ndarray  # by code
     spans: np.ndarray = NO_SPANS
+    columns: np.ndarray = NO_COLUMNS  # of a sparse matrix, which take the place of `x`
 
     def score(self, x: np.ndarray, wide: Any = None) -> np.ndarray:
+        if len(self.columns):
+            x = wide[:, self.columns].toarray()
         table = with_codes(x, self.levels, wide, self.spans)
         numbers = x.shape[1] - self.levels.sum()
         return _walk(table, self.roots, self.feature, self.value, self.children, numbers, self.goes_left) + self.bias
