@@ -287,6 +287,15 @@ def test_seconds_from_other_hardware_are_marked():
     assert {row[1] for row in table.rows if "‡" in row[-1]} == {"PAN"} and "‡ Timed" in table.caption
 
 
+def test_a_whole_seed_on_other_hardware_leaves_the_seconds_comparable():
+    results = study(SCORES)
+    is_first = results.origins["key"].isin(results.runs.query("seed == 0")["key"])
+    origins = results.origins.assign(hardware=np.where(is_first, "Another CPU", "A CPU"))
+    assert origins["hardware"].nunique() == 2
+    table = dict(leaderboard.tables(replace(results, origins=origins)))["standings"]
+    assert not any("‡" in row[-1] for row in table.rows) and "‡" not in table.caption
+
+
 def test_every_table_names_its_protocol():
     results = study(SCORES)
     made = [*(make() for make in tables(results).values()), *(table for _, table in leaderboard.all_tables(results))]

@@ -41,14 +41,14 @@ class Standings:
     systems: list[str]  # these are not ranked,
     bounds: list[str]  # and nor are these
     seconds: pd.Series  # by method: the median of its runs, with their trials
-    machines: pd.Series  # by method: the set of the hardware that they ran on
+    machines: pd.DataFrame  # methods by hardware: the share of its runs there
     reference: str
 
     @property
     def timed_elsewhere(self) -> list[str]:
-        """The methods whose seconds are not those of the usual hardware alone."""
-        usual = self.machines.explode().mode()[0]
-        return [method for method, hardware in self.machines.items() if hardware != {usual}]
+        """Seconds compare among the methods that had the usual mix of hardware, as when a whole seed ran elsewhere."""
+        usual = list(self.machines.value_counts().index[0])
+        return list(self.machines.index[(self.machines != usual).any(axis=1)])
 
     @cached_property
     def ranks(self) -> pd.Series:
@@ -115,7 +115,7 @@ def standings(results: Results, metric: str | None = None) -> Iterator[Standings
             systems=list(part["family"][part["is_system"]].unique()),
             bounds=list(part["family"][part["is_apart"] & ~part["is_system"]].unique()),
             seconds=part["key"].map(origins["seconds"]).groupby(part["family"]).median(),
-            machines=part["key"].map(origins["hardware"]).groupby(part["family"]).agg(set),
+            machines=pd.crosstab(part["family"], part["key"].map(origins["hardware"]), normalize="index"),
             reference=family_title(results, results.reference),
         )
 
