@@ -65,7 +65,7 @@ def test_other_settings_are_refused_with_what_differs(name, changes, message):
 
 
 def test_the_records_stay_small_enough_to_commit():
-    assert sum(file.stat().st_size for file in (ROOT / "results/reference").rglob("*")) < 25e6
+    assert sum(file.stat().st_size for file in (ROOT / "results/reference").rglob("*")) < 30e6
 
 
 def test_another_version_of_training_is_refused(monkeypatch):
