@@ -41,6 +41,7 @@ from pulab.study.samples.draws import draw
 from pulab.training.learner import LossLearner
 
 CONFIG = Path(__file__).with_name("classifier.yaml")
+SCORERS = ["accuracy", "precision", "recall", "f1", "auc"]
 SEPARABLE_AUC = 0.95
 ENOUGH_HELD_OUT = 300
 ENOUGH_LABELED = 1000
@@ -79,7 +80,7 @@ def measure(prepared: Prepared, sampling: Sampling, seed: int) -> dict:
 
     held, held_s = sample_pu(y, scenario=scenario, c=sampling.c, random_state=seed)
     true_scores, terms = evaluate(logits, y), {"scenario": scenario, "prior": prior}
-    estimates = {m: pu_score(m, held_s, (logits if m == "auc" else logits > 0)[held], **terms) for m in true_scores}
+    estimates = {m: pu_score(m, held_s, (logits if m == "auc" else logits > 0)[held], **terms) for m in SCORERS}
     return {
         **{"dataset": sampling.dataset, "scenario": scenario, "c": sampling.c, "labeled": s.sum(), "seconds": seconds},
         **{"supervised auc": roc_auc_score(y, supervised), "verdict": verdict, "held labeled": int(held_s.sum())},
