@@ -43,7 +43,7 @@ def ranking(case: Case) -> dict[str, object]:
         "AUC among the unlabeled rows": roc_auc_score(case.y[scored], clf.training_proba_[scored]),
         "That of LightGBM": roc_auc_score(case.y[scored], theirs[scored]),
         "Counts and qualities that it claims": bool(clf.hidden_positives_) + len(clf.quality_),
-        "Its range of priors holds the truth": lowest <= prior <= highest,
+        "Its range of priors covers the true value": lowest <= prior <= highest,
     }
 
 

@@ -32,7 +32,7 @@ from pulab.methods import NNPU, Method
 from pulab.methods.registry import LOSSES
 from pulab.training import loop
 from pulab.training.engines.autograd import AutogradEngine
-from pulab.training.fitting import Fitting
+from pulab.training.fitting import NetworkTraining
 from pulab.training.learner import LossLearner
 from pulab.training.stack import check
 from pulab.training.stack.planning import fit_stack, in_stacks
@@ -51,8 +51,8 @@ class Member:
     learner: LossLearner
     context: Context
 
-    def fitting(self) -> Fitting:
-        return Fitting(self.data, self.learner.method, self.learner.settings, self.context)
+    def fitting(self) -> NetworkTraining:
+        return NetworkTraining(self.data, self.learner.method, self.learner.settings, self.context)
 
 
 class Cell(NamedTuple):
@@ -93,7 +93,7 @@ def random_features(rows: int, width: int) -> np.ndarray:
 
 
 def members(count: int, x: np.ndarray, method: Method, settings: Training, device: str) -> list[Member]:
-    """As in a study, they differ in their rows, labels, prior and form, and by a row or two in size."""
+    """As in a study, they differ in their rows, labels, prior and variant, and by a row or two in size."""
     made = []
     for seed in range(count):
         rng = np.random.default_rng(seed)
@@ -106,7 +106,7 @@ def members(count: int, x: np.ndarray, method: Method, settings: Training, devic
     return made
 
 
-def train_alone(member: Member) -> Fitting:
+def train_alone(member: Member) -> NetworkTraining:
     """Under autograd, which is the reference."""
     fitting = member.fitting()
     fitting.engine = AutogradEngine(fitting.module, fitting.settings, "fp32")

@@ -52,7 +52,7 @@ def rare(folder: Path, first_seed: int) -> Iterator[str]:
         is_far = not truth / FAR_OFF <= count.value <= truth * FAR_OFF
         cases.append([count.lower <= truth <= count.upper, estimate.is_open, is_far, is_far and not estimate.is_open])
     covered, is_open, far, silently = np.mean(cases, axis=0)
-    yield f"Rare positives, {len(cases)} samples: the count's interval holds the truth in {covered:.0%}."
+    yield f"Rare positives, {len(cases)} samples: the count's interval covers the true value in {covered:.0%}."
     yield f"It cannot tell in {is_open:.0%}. The count is far off in {far:.0%}, and silently in {silently:.0%}."
 
 

@@ -19,7 +19,7 @@ from pulab.inference.screening import examine
 
 
 def write_tables(folder: Path, rows: int) -> None:
-    """80 decimal columns, 10 of counts with gaps, and 10 of categories."""
+    """80 decimal columns, 10 of counts with missing values, and 10 of categories."""
     rng = np.random.default_rng(0)
     towns = pa.array([f"town {letter}" for letter in "abcdefghij"])
     columns = [rng.normal(size=rows).round(4) for _ in range(80)]

@@ -15,7 +15,7 @@ from pulab.datasets.prepared import Prepared
 from pulab.datasets.splits import Labels
 from pulab.study.config.grid import cells
 from pulab.study.config.study import Study, built_in
-from pulab.study.running.fit import Fit
+from pulab.study.running.fit import ReadyTask
 from pulab.study.running.task import Task
 from pulab.study.samples.draws import Stream, draw
 from pulab.study.samples.problem import Problem
@@ -42,7 +42,7 @@ def main() -> None:
             )
             scored = {"held out": drawn.test[drawn.resampled], "training": drawn.train[again]}
             for method in cell.methods:
-                fit = Fit(Task(cell, method, seed, {}, Path()), problem, runtime)
+                fit = ReadyTask(Task(cell, method, seed, {}, Path()), problem, runtime)
                 is_right = (fit.learner.fit(fit.data, fit.context).score(x) >= 0) == labels.y
                 accuracies = {name: 100 * is_right[own].mean() for name, own in scored.items()}
                 rows.append({"data": scenario, "method": method, **accuracies})

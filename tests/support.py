@@ -28,9 +28,9 @@ from pulab.study.storage.row import COLUMNS, RUN
 ROOT = Path(__file__).parents[1]
 RELEASED_MANUALS = {name: ROOT / "tests/release/stored" / name / "manual" for name in ("89abd01", "0.2.0")}
 # The built-in losses by id, each with the scenario that it assumes.
-METHODS = {i: (loss, assumed) for name, loss in LOSSES.items() for i, assumed in SPECS[name].forms.items()}
+METHODS = {i: (loss, assumed) for name, loss in LOSSES.items() for i, assumed in SPECS[name].variants.items()}
 FAMILIES = [loss for name, loss in LOSSES.items() if SPECS[name].has_forms]
-# One run of each form of nnPU, on `gaussians` saved as table.parquet.
+# One run of each variant of nnPU, on `gaussians` saved as table.parquet.
 SMALL = {
     "name": "small",
     "catalog": {"table": {"path": "table.parquet", "kind": "tabular", "positive": 1}},
@@ -78,9 +78,9 @@ def pu_gaussians(scenario, rows=2000, prior=0.3, c=0.5, distance=2.5, scales=(1,
 
 
 def fit_of(cell, method, problem, runtime=Runtime(), place=Path(), rule=""):  # noqa: B008
-    from pulab.study.running.fit import Fit
+    from pulab.study.running.fit import ReadyTask
 
-    return Fit(Task(cell, method, problem.seed, {}, place, rule), problem, runtime)
+    return ReadyTask(Task(cell, method, problem.seed, {}, place, rule), problem, runtime)
 
 
 def train_run(cell, method, problem):

@@ -1,4 +1,4 @@
-"""The error for faults that the user can mend, and how its message names a setting."""
+"""The error for faults that the user can correct, and how its message names a setting."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches

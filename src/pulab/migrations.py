@@ -174,7 +174,10 @@ def _evidence(header: dict[str, Any], has_own_estimator: bool) -> dict[str, Any]
 
 
 def _fitted_columns(width: Any, names: Any, kept: Any, layout: Any, usual: Any) -> dict[str, Any]:
-    """`usual` had each column's limits and median size, and no limit for a category or a date."""
+    """Convert an older model's description of its columns.
+
+    `usual` had each column's limits and median size, and no limit for a category or a date.
+    """
     ranges = [
         [name, position, low, high, 0, size or math.inf, max(-low, high)]
         for position, (name, low, high, _, size, _) in enumerate(usual or ())

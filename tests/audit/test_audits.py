@@ -295,7 +295,7 @@ def test_the_top_is_never_certain():
         ({"audit": [np.nan] * 6}, "no unlabeled row has an answer"),
         ({"audit": [0, 1, 0, 1, 0, 1]}, "row 0 is labeled and so positive"),
         ({"checked": [np.nan, 2, 0, 1, 0, 1]}, "row 1 holds neither"),
-        ({"audit": [np.nan, 1, 0, 1, 0, 1], "checked": [np.nan, 0, 0, 1, 0, 1]}, "row 1 has one truth here"),
+        ({"audit": [np.nan, 1, 0, 1, 0, 1], "checked": [np.nan, 0, 0, 1, 0, 1]}, "row 1 has one answer here"),
         ({"audit": [np.nan, 1, 0, 1, 0, 1], "audit_chance": [1, 1, 0, 1, 1, 1]}, "row 2 is audited, so its chance"),
         ({"audit_chance": [1] * 6}, "give their truth as 'audit'"),
     ],

@@ -347,7 +347,7 @@ def test_python_gives_the_warnings_of_the_command():
     assert f"with {data.s.sum()} labeled rows, the model and its estimates are rough" in said
     assert "the information of 15 independent rows" in said
     x = np.random.default_rng(0).normal(size=(300, 2))
-    with pytest.warns(UserWarning, match="100% of the positives are in the pool too"):
+    with pytest.warns(UserWarning, match="100% of the labeled rows are among the unlabeled ones too"):
         PUClassifier(scenario="ss", prior=0.5, method="linear").fit(
             np.vstack([x[x[:, 0] > 0], x]), np.arange(-(x[:, 0] > 0).sum(), 300) < 0
         )

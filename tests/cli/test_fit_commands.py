@@ -79,7 +79,7 @@ def test_a_doubtful_date_is_read_as_at_the_fit_unless_the_file_shows_otherwise(p
     assert scores("01/12/2023", "01/13/2023") == scores("01/12/2023", flags="--date-order mdy") == scores("2023-01-12")
     before = (tmp_path / "out.csv").read_bytes()
     monkeypatch.setattr(delimited, "CELLS_PER_CHUNK", 1)
-    assert "two ways; mend it, or set --date-order mdy" in scores("01/12/2023", "01/13/2023", succeeds=False)
+    assert "two ways; correct it, or set --date-order mdy" in scores("01/12/2023", "01/13/2023", succeeds=False)
     assert (tmp_path / "out.csv").read_bytes() == before
 
 
@@ -117,12 +117,12 @@ def test_two_files_are_read_each_in_its_own_way_and_imply_no_scenario(pulab):
     table[~is_labeled].to_parquet("rest.parquet")
     table.to_parquet("all.parquet")
     assert "taken out of the unlabeled pool" in pulab("fit known.csv --unlabeled rest.parquet", succeeds=False)
-    assert "in the pool too" in pulab(f"fit known.csv --unlabeled all.parquet {FIT}")
+    assert "among the unlabeled ones too" in pulab(f"fit known.csv --unlabeled all.parquet {FIT}")
     assert "'plan' gives the label away" in pulab(f"fit known.csv --unlabeled rest.parquet {FIT}", succeeds=False)
     printed = pulab(
         f"fit known.csv --unlabeled rest.parquet {FIT} --features spend plan joined --show-columns --scores ranked.csv"
     )
-    assert "in the pool too" not in printed and "'free', 'pro', 'gold'" in printed
+    assert "among the unlabeled ones too" not in printed and "'free', 'pro', 'gold'" in printed
     ranked = pd.read_csv("ranked.csv")
     assert len(ranked) == (~is_labeled).sum() and roc_auc_score(y[ranked["id"]], ranked["score"]) > 0.97
 

@@ -18,7 +18,7 @@ from pulab.methods.registry import SPECS
 from pulab.methods.sample_selection.holistic_pu import split_by_trend
 from pulab.methods.sample_selection.robust_pu import easiness
 from pulab.methods.sample_selection.tedn import estimate_share
-from pulab.training.algorithms.fitting import AlgorithmFitting
+from pulab.training.algorithms.fitting import AlgorithmTraining
 from pulab.training.epoch import Epoch
 from pulab.training.learner import LossLearner
 from pulab.training.sampler import Order
@@ -72,7 +72,7 @@ def steps_of_a_loss(learner, sample):
 
 
 def steps_of_an_algorithm(learner, sample):
-    made = AlgorithmFitting(sample, learner.algorithm, learner.params, learner.settings, Context()).algorithm
+    made = AlgorithmTraining(sample, learner.algorithm, learner.params, learner.settings, Context()).algorithm
     made.parts.rng = SimpleNamespace(beta=lambda *_: SHARE, uniform=lambda: SHARE)
     made.parts.augment = lambda x, strong=False: x.flip(1) if strong else x
     made.history = list(torch.tensor(trends(rise=0.3)))  # HolisticPU's

@@ -93,7 +93,7 @@ def test_the_wrong_scenario_hurts_where_most_positives_are_labeled(name, scenari
 
 
 @pytest.mark.parametrize("name", ["pan", "p3mix_c", "p3mix_e", "holistic_pu"])
-def test_a_method_without_a_population_has_two_equal_forms(name):
+def test_a_method_without_a_population_has_two_equal_variants(name):
     data, drawn = task("ss")
     short = SETTINGS.model_copy(update={"epochs": 3})
     first, second = (scores(name, replace(data, assumed=assumed), drawn.test, short) for assumed in ("ss", "cc"))

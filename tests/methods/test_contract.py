@@ -13,7 +13,7 @@ from pulab import PUClassifier
 from pulab.core.learner import Seeds
 from pulab.core.settings import Training
 from pulab.methods import Context, PUData
-from pulab.study.config.forms import BUILT_IN
+from pulab.study.config.known import BUILT_IN
 
 SETTINGS = Training(hidden=(16,), epochs=8, batch_size=100, learning_rate=0.01)
 # Another value for every training setting.

@@ -18,7 +18,7 @@ from pulab.methods.forests._growing import impurity
 from pulab.methods.registry import SPECS
 from pulab.methods.sample_selection.holistic_pu import natural_break, split_by_trend
 from pulab.training.algorithms.algorithm import IndexedBatch
-from pulab.training.algorithms.fitting import AlgorithmFitting
+from pulab.training.algorithms.fitting import AlgorithmTraining
 from pulab.training.epoch import Epoch
 from pulab.training.sampler import Order
 
@@ -29,7 +29,7 @@ U = ~L
 X = np.random.default_rng(0).normal(size=(ROWS, 2)).astype(np.float32)
 G, OTHER = X.T.astype(float)  # the scores of a network that reads the first column, and of one that reads the second
 S = expit(G)
-both_forms = pytest.mark.parametrize(
+both_variants = pytest.mark.parametrize(
     "assumed, M, alpha", [("ss", np.ones(ROWS, bool), (PRIOR - 0.25) / 0.75), ("cc", U, PRIOR)], ids=["ss", "cc"]
 )
 
@@ -57,7 +57,7 @@ def read(network, column, factor=1):
 def algorithm(name, assumed="cc", **params):
     spec = SPECS[name]
     learner = spec.learner(spec.params(**params), Training(network="linear", epochs=8))
-    made = AlgorithmFitting(data(assumed), learner.algorithm, learner.params, learner.settings, Context()).algorithm
+    made = AlgorithmTraining(data(assumed), learner.algorithm, learner.params, learner.settings, Context()).algorithm
     read(made.network, 0)
     made.parts.rng = SimpleNamespace(beta=lambda *_: 0.7, uniform=lambda: 0.3)
     return made
@@ -89,7 +89,7 @@ def reversed_partners(monkeypatch):
     monkeypatch.setattr(torch, "randint", lambda high, *_, **__: backwards * (high == ROWS))
 
 
-@both_forms
+@both_variants
 @pytest.mark.parametrize("g", [G, np.where(L, 3, -3) + G / 10], ids=["random", "overfitted"])
 def test_nnpusb(assumed, M, alpha, g):
     own = method("nnpusb", assumed)
@@ -133,13 +133,13 @@ def test_the_chance_of_a_count_in_a_large_batch(rows, spread, count):
     assert value.item() == about(log_counts(g)[count])
 
 
-@both_forms
+@both_variants
 def test_count_loss(assumed, M, alpha):
     value = method("count_loss", assumed, count_weight=2).loss(torch.tensor(X[:, 0]), batch(assumed), Training())
     assert value.item() == about(bce(S[L], 1).mean() - 2 * log_counts(G[U])[round(alpha * 30)])
 
 
-@both_forms
+@both_variants
 def test_glws_has_the_gradient_of_its_targets(assumed, M, alpha):
     count = int(alpha * 30 + 1e-9)
     others = np.array([log_counts(np.delete(G[U], row))[count - 1] for row in range(30)])
@@ -149,7 +149,7 @@ def test_glws_has_the_gradient_of_its_targets(assumed, M, alpha):
     assert scores.grad.numpy() == about(np.concatenate([(S[L] - 1) / 10, (S[U] - targets) / 30]))
 
 
-@both_forms
+@both_variants
 def test_vpu_keeps_the_epoch_of_the_lowest_variational_loss(assumed, M, alpha):
     learner = SPECS["vpu"].learner(SPECS["vpu"].params(), Training(hidden=(8,), epochs=6, learning_rate=0.3))
     assert learner.criterion(G, data(assumed)) == about(np.log(S[L]).mean() - np.log(S[M].mean()))
@@ -164,7 +164,7 @@ def test_vpu_keeps_the_epoch_of_the_lowest_variational_loss(assumed, M, alpha):
     assert trained.facts["kept_epoch"] == 1 + np.argmax(merits) < 6
 
 
-@both_forms
+@both_variants
 def test_pulda(assumed, M, alpha, reversed_partners):
     def distance(z, temperature):
         return 2 / temperature * np.log(2 * np.cosh(temperature * z / 2))
@@ -195,7 +195,7 @@ def test_pulda(assumed, M, alpha, reversed_partners):
 
 def test_pulda_normalises_real_rows_apart_from_mixed_ones():
     learner = SPECS["pulda"].learner(SPECS["pulda"].params(mixup_weight=0), Training(hidden=(8,)))
-    pulda = AlgorithmFitting(data(), learner.algorithm, learner.params, learner.settings, Context()).algorithm
+    pulda = AlgorithmTraining(data(), learner.algorithm, learner.params, learner.settings, Context()).algorithm
     unmixed = loss(pulda).item()
     pulda.start_epoch(pulda.parts.data, 0.5)
     assert loss(pulda).item() == about(unmixed)
@@ -208,7 +208,7 @@ def bbe(g, labeled):
     return of_unlabeled / of_labeled
 
 
-@both_forms
+@both_variants
 def test_tedn(assumed, M, alpha):
     tedn = algorithm("tedn", assumed)
     held = tedn.is_held.numpy()
@@ -225,7 +225,7 @@ def test_tedn(assumed, M, alpha):
     assert loss(tedn, assumed).item() == about(prior * bce(s[L], 1).mean() + (1 - prior) * bce(s[U], 0).mean())
 
 
-@both_forms
+@both_variants
 def test_robust_pu(assumed, M, alpha):
     robust = algorithm("robust_pu", assumed)
     assert loss(robust, assumed).item() == about(PRIOR * (1 - 2 * S[L]).mean() + S[M].mean())
@@ -267,7 +267,7 @@ def test_p3mix(name, gamma, entropy_weight, progress, reversed_partners):
 @pytest.mark.parametrize("name", ["p3mix_c", "p3mix_e"])
 def test_p3mix_normalises_every_pass_by_its_batch(name, reversed_partners):
     learner = SPECS[name].learner(SPECS[name].params(), Training(hidden=(8,)))
-    fitting = AlgorithmFitting(data(), learner.algorithm, learner.params, learner.settings, Context())
+    fitting = AlgorithmTraining(data(), learner.algorithm, learner.params, learner.settings, Context())
     p3mix = fitting.algorithm
     p3mix.parts.rng = SimpleNamespace(uniform=lambda: 0.3)
     p3mix.start_epoch(p3mix.parts.data, 0.5)
@@ -308,13 +308,13 @@ def test_holistic_pu():
 
 def test_holistic_pu_takes_all_its_records_in_a_short_run():
     learner = SPECS["holistic_pu"].learner(SPECS["holistic_pu"].params(), Training(epochs=8, batch_size=10))
-    fitting = AlgorithmFitting(data(), learner.algorithm, learner.params, learner.settings, Context())
+    fitting = AlgorithmTraining(data(), learner.algorithm, learner.params, learner.settings, Context())
     while not fitting.has_ended:
         fitting.end_epoch(fitting.train_epoch())
     assert len(fitting.algorithm.history) == 15
 
 
-@both_forms
+@both_variants
 def test_lbe(assumed, M, alpha):
     lbe = algorithm("lbe", assumed)
     read(lbe.propensity, 1)
@@ -331,7 +331,7 @@ def test_lbe(assumed, M, alpha):
 def test_of_epochs_that_call_every_row_negative_the_best_ranking_is_kept():
     learner = SPECS["lbe"].learner(SPECS["lbe"].params(), Training(network="linear", early_stopping=True, epochs=4))
     sample = data("ss", np.column_stack([L + G / 10, OTHER]).astype(np.float32))
-    fitting = AlgorithmFitting(sample, learner.algorithm, learner.params, learner.settings, Context())
+    fitting = AlgorithmTraining(sample, learner.algorithm, learner.params, learner.settings, Context())
     for factor in (1, -1, 1, -1):
         read(fitting.algorithm.network, 0, factor)
         fitting.algorithm.network.layers[-1].bias.data -= 10

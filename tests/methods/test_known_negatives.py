@@ -18,7 +18,7 @@ from pulab.methods.known_negatives import pnu, pubn
 from pulab.methods.registry import SPECS
 from pulab.study.samples.draws import Draw
 from pulab.study.samples.negatives import known_negatives
-from pulab.training.algorithms.fitting import AlgorithmFitting
+from pulab.training.algorithms.fitting import AlgorithmTraining
 from pulab.training.method import mean_weights
 
 N = (np.arange(ROWS) >= 10) & (np.arange(ROWS) < 18)
@@ -27,7 +27,7 @@ N = (np.arange(ROWS) >= 10) & (np.arange(ROWS) < 18)
 def algorithm(name, prior=0.45, negative=N, reach=0.5, **params):
     given = replace(data(prior=prior), negative=negative, negative_reach=reach)
     learner = SPECS[name].learner(SPECS[name].params(**params), Training(network="linear"))
-    return AlgorithmFitting(given, learner.algorithm, learner.params, learner.settings, Context()).algorithm
+    return AlgorithmTraining(given, learner.algorithm, learner.params, learner.settings, Context()).algorithm
 
 
 def loss_and_gradient(made, network, weights):

@@ -29,7 +29,7 @@ L = np.arange(40) < 12
 G, MIXED, PARTNER = RNG.normal(size=40), RNG.normal(size=40), RNG.permutation(40)
 OVERFITTED = np.where(L, 3.0, -3.0) + G / 10
 LOSSES = {"sigmoid": lambda z: expit(-z), "logistic": lambda z: np.log1p(np.exp(-z))}
-both_forms = pytest.mark.parametrize("assumed, M", [("ss", np.ones(40, bool)), ("cc", ~L)], ids=["ss", "cc"])
+both_variants = pytest.mark.parametrize("assumed, M", [("ss", np.ones(40, bool)), ("cc", ~L)], ids=["ss", "cc"])
 
 
 def tensor(values):
@@ -54,7 +54,7 @@ def cross_entropy(p, target):
     return -target * np.log(p) - (1 - target) * np.log(1 - p)
 
 
-@both_forms
+@both_variants
 @pytest.mark.parametrize("name", LOSSES)
 @pytest.mark.parametrize("g", [G, OVERFITTED], ids=["random", "overfitted"])
 def test_the_risk_estimators(assumed, M, name, g):
@@ -99,7 +99,7 @@ def test_elkan_noto_calls_a_row_positive_where_its_probability_reaches_a_half(as
     assert (h / c if assumed == "ss" else (1 - c) / c * h / (1 - h)) == pytest.approx(0.5)
 
 
-@both_forms
+@both_variants
 def test_vpu(assumed, M):
     phi, (vpu, _) = expit(G), METHODS["vpu_ss"]
     consistency = (np.log(0.7 * phi + 0.3) - np.log(expit(MIXED)))[M] ** 2
@@ -111,7 +111,7 @@ def test_vpu(assumed, M):
     assert set(partners.tolist()) == set(range(28, 40))
 
 
-@both_forms
+@both_variants
 def test_distpu(assumed, M):
     s, mixed = expit(np.clip(g := 6 * G, -10, 10)), expit(MIXED)
     distribution = 1 - s[L].mean() + abs(s[M].mean() - PRIOR) / (2 * PRIOR)
@@ -213,7 +213,7 @@ def test_a_risk_estimator_needs_its_own_scenario(name):
 
 
 def test_distpu_needs_its_own_scenario():
-    # The ss form holds the share of positives to π among all rows of cc data, though the labeled ones nearly fill it.
+    # The ss variant holds the positives to π among all rows of cc data, though the labeled ones nearly fill it.
     x, y, task, test = gaussian_task("cc", c=0.9)
     settings = Training(hidden=(16, 16), epochs=12, batch_size=256, learning_rate=3e-3)
 

@@ -102,7 +102,7 @@ def test_a_failure_marks_its_own_runs_and_is_tried_again(tmp_path, config):
     assert set(run(tmp_path, spec_of(fit), record="record", **config).runs["status"]) == {"ok"}
 
 
-def test_probabilities_and_gaps_are_named_and_a_method_without_forms_is_ranked(tmp_path):
+def test_probabilities_and_gaps_are_named_and_a_method_without_variants_is_ranked(tmp_path):
     methods = [
         spec_of(lambda *_: Trained(score=lambda x: 1 / (1 + np.exp(x[:, 0]))), "proba"),
         spec_of(lambda *_: Trained(score=lambda x: x[:, 0] * np.nan), "gaps"),

@@ -1,4 +1,4 @@
-"""Which cards a study takes, and what it asks a cluster for."""
+"""Which GPUs a study takes, and what it asks a cluster for."""
 
 import os
 import re
@@ -13,8 +13,8 @@ import torch
 from support import ROOT, snakemake, write_files
 
 from pulab._support import hardware, runtime
-from pulab.pipeline import cards, environment
-from pulab.pipeline.cards import Cards
+from pulab.pipeline import environment, gpus
+from pulab.pipeline.gpus import GPUs
 from pulab.study.config.study import Study
 
 
@@ -31,14 +31,14 @@ def test_a_driver_that_is_too_old_for_torch_is_named(monkeypatch, caplog):
     monkeypatch.setattr("torch.cuda.is_available", lambda: False)
     monkeypatch.setattr("torch.backends.cuda.is_built", lambda: True)
     monkeypatch.setattr("torch.cuda.init", init)
-    monkeypatch.setattr(hardware, "has_card", lambda: False)
+    monkeypatch.setattr(hardware, "has_gpu", lambda: False)
     assert (hardware.resolve("auto", "fp32").device, caplog.text) == ("cpu", "")
-    monkeypatch.setattr(hardware, "has_card", lambda: True)
+    monkeypatch.setattr(hardware, "has_gpu", lambda: True)
     assert hardware.resolve("auto", "fp32").device == "cpu"
     assert "found version 12020" in caplog.text and "update the driver" in caplog.text
 
 
-def test_a_full_card_does_not_hide_the_others(monkeypatch):
+def test_a_full_gpu_does_not_hide_the_others(monkeypatch):
     def ones(size, device):
         if device == "cuda:0":
             raise RuntimeError("CUDA error: out of memory")
@@ -46,21 +46,21 @@ def test_a_full_card_does_not_hide_the_others(monkeypatch):
 
     monkeypatch.setattr("torch.cuda.is_available", lambda: True)
     monkeypatch.setattr("torch.cuda.device_count", lambda: 3)
-    monkeypatch.setattr("torch.cuda.mem_get_info", lambda card: ([0, 2e8, 7e10][card], 8e10))
+    monkeypatch.setattr("torch.cuda.mem_get_info", lambda gpu: ([0, 2e8, 7e10][gpu], 8e10))
     monkeypatch.setattr("torch.ones", ones)
-    first, second, third = hardware.card_faults()
+    first, second, third = hardware.gpu_faults()
     assert "fill GPU 0" in first and "fill GPU 1" in second and third is None
 
 
-def test_usable_cards_keep_the_names_that_the_user_gave_them(monkeypatch):
+def test_usable_gpus_keep_the_names_that_the_user_gave_them(monkeypatch):
     os.environ["CUDA_VISIBLE_DEVICES"] = "3,5"
     answer = subprocess.CompletedProcess([], 0, stdout='a warning\n["full", null]\n')
     monkeypatch.setattr(subprocess, "run", lambda *_, **__: answer)
-    assert cards.find_cards() == (["5"], ["full"])
+    assert gpus.find_gpus() == (["5"], ["full"])
 
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="needs a machine without a GPU")
-def test_a_driver_alone_is_no_card(tmp_path, monkeypatch):
+def test_a_driver_alone_is_no_gpu(tmp_path, monkeypatch):
     write_files(tmp_path, {"bin/nvidia-smi": b""})
     (tmp_path / "bin/nvidia-smi").chmod(0o755)
     path = {"PATH": f"{tmp_path}/bin:{os.environ['PATH']}"}
@@ -78,27 +78,27 @@ def test_a_driver_alone_is_no_card(tmp_path, monkeypatch):
         ("cuda", [], "", "Using the CPU: full"),
     ],
 )
-def test_jobs_claim_a_card_if_and_only_if_they_see_one(tmp_path, monkeypatch, began, usable, seen, note):
-    monkeypatch.setattr(runtime, "has_card", lambda: True)
-    monkeypatch.setattr(cards, "find_cards", lambda: Cards(usable, ["full"]))
+def test_jobs_claim_a_gpu_if_and_only_if_they_see_one(tmp_path, monkeypatch, began, usable, seen, note):
+    monkeypatch.setattr(runtime, "has_gpu", lambda: True)
+    monkeypatch.setattr(gpus, "find_gpus", lambda: GPUs(usable, ["full"]))
     if began:
         stored = f'{{"device": "{began}", "precision": "fp32"}}'
         write_files(tmp_path, {"results/t/work/runtime_auto_auto.json": stored.encode()})
     claimed = {}
     workflow = SimpleNamespace(remote_exec=False, resource_settings=SimpleNamespace(nodes=None))
     workflow.global_resources, workflow.register_resource = claimed, claimed.__setitem__
-    devices = environment.share_cards(workflow, Study(name="t"))
-    with cards.taking_a_card():
+    devices = environment.share_gpus(workflow, Study(name="t"))
+    with gpus.taking_a_gpu():
         assert os.environ["CUDA_VISIBLE_DEVICES"] == seen
     assert (devices.has_gpu, claimed) == ((True, {"gpu": 1}) if seen else (False, {}))
     assert note in devices.note
 
 
-def test_jobs_spread_over_the_usable_cards():
-    os.environ[cards.CARDS] = "3,5"
+def test_jobs_spread_over_the_usable_gpus():
+    os.environ[gpus.GPUS] = "3,5"
 
     def start(jobs):
-        jobs.enter_context(cards.taking_a_card())
+        jobs.enter_context(gpus.taking_a_gpu())
         return os.environ["CUDA_VISIBLE_DEVICES"]
 
     with ExitStack() as long:

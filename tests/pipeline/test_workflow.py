@@ -133,8 +133,8 @@ def test_the_papers_tables_and_figures_come_before_the_quick_study(folder):
 
 
 @pytest.mark.parametrize("flags, at_once", [([], 1), (["--resources", "gpu=2"], 2)])
-def test_local_jobs_take_turns_on_a_card(folder, flags, at_once):
-    """The card is only claimed to be there, so the jobs train on the CPU. Each notes how many others it meets."""
+def test_local_jobs_take_turns_on_a_gpu(folder, flags, at_once):
+    """The GPU is only claimed to be there, so the jobs train on the CPU. Each notes how many others it meets."""
     # A meeting ends the wait, so it can be long enough for a busy machine to start the other job.
     seconds = 120 if at_once == 2 else 6
     plugin = f"""
@@ -160,8 +160,8 @@ SPEC = Spec(name="meeting", learner=lambda *_: Meeting(), needs=frozenset({{"run
     catalog = {**SMALL["catalog"], "twin": {**SMALL["catalog"]["table"], "path": "twin.parquet"}}
     config = {**SMALL, "catalog": catalog, "datasets": list(catalog), "plugins": "meeting.py", "methods": "meeting"}
     write_files(folder, {"meeting.py": plugin.encode(), "study.yaml": yaml.safe_dump(config).encode()})
-    script = "import sys, pulab.cli, pulab.pipeline.cards as cards, pulab._support.runtime as runtime; "
-    script += "runtime.has_card = lambda: True; cards.find_cards = lambda: cards.Cards(['0'], []); "
+    script = "import sys, pulab.cli, pulab.pipeline.gpus as GPUs, pulab._support.runtime as runtime; "
+    script += "runtime.has_gpu = lambda: True; gpus.find_gpus = lambda: gpus.GPUs(['0'], []); "
     script += "pulab.cli.main(sys.argv[1:])"
     command = [sys.executable, "-c", script, "run", "study.yaml", "--cores", "2", *flags, "--", "collect"]
     subprocess.run(command, cwd=folder, check=True)

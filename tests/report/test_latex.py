@@ -15,7 +15,7 @@ from pulab._support.text_tables import Table
 from pulab.report import leaderboard, tables
 from pulab.report.papers.two_scenarios.comparison import write_comparison
 from pulab.report.printing import write_table
-from pulab.study.config.forms import BUILT_IN
+from pulab.study.config.known import BUILT_IN
 from pulab.study.storage.results import Results
 
 needs_latex = pytest.mark.skipif(
@@ -79,7 +79,9 @@ def test_every_table_fits_the_page_and_loses_no_number(written, page):
 
 
 def test_table_2_has_its_datasets_in_rows_with_marks_and_its_csv_file_keeps_its_columns(written):
-    latex, csv = ((written[0] / f"paper/accuracy_ss_resampled.{form}").read_text("utf-8") for form in ("tex", "csv"))
+    latex, csv = (
+        (written[0] / f"paper/accuracy_ss_resampled.{variant}").read_text("utf-8") for variant in ("tex", "csv")
+    )
     assert "\nChest X-ray\\textsuperscript{a}\\textsuperscript{b} & " in latex and "Substitute encoder" in latex
     assert latex.count(r"\begin{table") == 1
     assert csv.startswith('c,Method,"Beans (stand-in, lossy)",')

@@ -14,11 +14,11 @@ from pulab.report import leaderboard, page
 from pulab.report.figures import accuracy, risks, standings
 from pulab.report.figures.style import paper_style, save
 from pulab.report.papers.two_scenarios import comparison
-from pulab.report.ranking import datasets, forms, priors, rules
+from pulab.report.ranking import datasets, overview, priors, rules
 from pulab.report.ranking.main_table import group_of, main_tables
-from pulab.report.ranking.scores import right_forms
+from pulab.report.ranking.scores import right_variants
 from pulab.report.tables import tables
-from pulab.study.config.forms import BUILT_IN
+from pulab.study.config.known import BUILT_IN
 from pulab.study.storage.results import trials_table
 from pulab.study.storage.row import RUN
 
@@ -31,7 +31,7 @@ TWELVE = np.tile(SCORES, (1, 2, 1))  # six datasets are too few for a signed-ran
 
 
 def study(scores=SCORES, names=NAMES, frequencies=(0.5,), **description):
-    """The wrong form loses a point for each dataset before this one."""
+    """The wrong variant loses a point for each dataset before this one."""
     _, count, seeds = scores.shape
     parts = []
     for name, own in zip(names, scores, strict=True):
@@ -234,7 +234,7 @@ def test_only_the_papers_settings_are_compared_with_it(departures, cells):
 def test_a_dataset_with_fewer_seeds_counts_as_much_as_the_others():
     scores = SCORES + 10 * (np.arange(6) == 0)[:, None]
     results = study(scores)
-    lines = forms.overview(replace(results, runs=results.runs.query("dataset != '0' or seed < 2")))
+    lines = overview.overview(replace(results, runs=results.runs.query("dataset != '0' or seed < 2")))
     line = lines.query("scenario == 'ss' and family == 'nnPU'").iloc[0]
     assert line["right"] == pytest.approx(np.mean([scores[0, 0, :2].mean(), *scores[0, 1:].mean(1)]))
     assert 0 < line["right_upper"] - line["right"] < 0.5  # the seeds' noise, and not the gap between the datasets
@@ -251,7 +251,7 @@ def test_captions_count_the_datasets_of_each_scenario_and_name_no_c_for_given_la
 def test_splits_of_the_same_rows_get_nadeau_and_bengios_variance():
     results = study(SCORES)
     recut = {name: dataset | {"has_test_split": False} for name, dataset in results.datasets.items()}
-    runs = right_forms(results).query("scenario == 'ss'")
+    runs = right_variants(results).query("scenario == 'ss'")
     runs = runs[runs["c"] == runs["c"].max()]
     p = group_of(replace(results, datasets=recut), runs, list(recut)).against("accuracy", "nnPU")[1][1, 0]
     differences = SCORES[1, 0] - SCORES[0, 0]

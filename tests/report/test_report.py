@@ -132,9 +132,9 @@ def test_a_stand_in_or_a_lossy_copy_is_marked_and_not_counted(departure, mark):
     assert f"mnist ({mark})" in tables.metric_table(results, "f1", "ss", "population").header
     counts, papers, marked = comparison.agreement_findings(cells)
     assert papers.startswith("Under the paper's protocol, 8 of 8")
-    assert marked.startswith("With a stand-in" if mark == "stand-in" else "With a lossy copy, 8 of 8")
+    assert marked.startswith("With a substitute encoder" if mark == "stand-in" else "With a lossy copy, 8 of 8")
     assert counts.endswith(
-        ("; 8 use a stand-in encoder" if mark == "stand-in" else "none") + "; 344 are not in this study."
+        ("; 8 use a substitute encoder" if mark == "stand-in" else "none") + "; 344 are not in this study."
     )
 
 

@@ -68,7 +68,7 @@ def test_the_readmes_edit_gives_the_papers_tables_with_one_more_column(tmp_path)
         assert right[name] > 85
     findings = re.findall("<li>(.*?)</li>", (out / "report.html").read_text("utf-8"))
     assert findings[0].startswith(f"On {name}, which this study added,") and findings[1].startswith("180 of 180 ")
-    assert "180 use its encoder or, as tables, need none; 180 use a stand-in encoder." in " ".join(findings)
+    assert "180 use its encoder or, as tables, need none; 180 use a substitute encoder." in " ".join(findings)
     assert f"18 datasets. Trained in this study: {name}." in " ".join(findings)
     assert (out / "figures/figure2.png").exists() and (out / "figures/comparison.png").exists()
     assert str(tmp_path) not in (out / "study.json").read_text()

@@ -12,7 +12,7 @@ from pulab.pipeline.reports import reports
 from pulab.study.config import study as config
 from pulab.study.config.loading import load_study
 from pulab.study.config.study import Study, built_in
-from pulab.study.paper import STAND_IN, departures
+from pulab.study.paper import SUBSTITUTE, departures
 
 MINILM = "061558039b570ee7e911"
 
@@ -65,9 +65,9 @@ def test_a_folder_is_not_the_papers_encoder_by_its_name(tmp_path, monkeypatch, f
     (tmp_path / folder).mkdir(parents=True)
     assert departures(
         Study(name="t", protocol="paper", encoders={"image": folder}), "beans", 1, model_checksum="other"
-    ) == [STAND_IN]
+    ) == [SUBSTITUTE]
 
 
 def test_a_folder_is_the_papers_encoder_by_its_checksum(tmp_path):
     study = Study(name="t", protocol="paper", encoders={"text": str(tmp_path)})
-    assert [departures(study, "imdb", 1, model_checksum=own) for own in (MINILM, "other")] == [[], [STAND_IN]]
+    assert [departures(study, "imdb", 1, model_checksum=own) for own in (MINILM, "other")] == [[], [SUBSTITUTE]]

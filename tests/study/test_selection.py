@@ -13,8 +13,8 @@ from support import gaussians, made_up_results, stored_runs
 
 from pulab import load_results, run_study
 from pulab.errors import InputError
-from pulab.study.config.forms import BUILT_IN
 from pulab.study.config.grid import cells
+from pulab.study.config.known import BUILT_IN
 from pulab.study.config.loading import load_study
 from pulab.study.config.selection import RULES, Selection, draw
 from pulab.study.config.study import Study
@@ -64,7 +64,7 @@ def test_draws_are_log_uniform_in_the_ranges_and_the_first_trial_changes_nothing
 
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_every_methods_ranges_give_valid_settings(name):
-    method = next(iter(BUILT_IN[name].forms))
+    method = next(iter(BUILT_IN[name].variants))
     (cell,) = cells(Study(**BASE | {"methods": method, "selection": {"trials": 30}}))
     search = cell.search_of(method)
     trials = [cell.at(method, search.candidate(BUILT_IN[name], 0, number)) for number in range(search.trials)]
@@ -178,7 +178,7 @@ def test_a_larger_budget_trains_only_the_new_trials_and_another_rule_none(train)
     assert train.tried == 0
 
 
-def test_the_wrong_form_can_share_the_right_forms_setting(train):
+def test_the_wrong_form_can_share_the_right_variants_setting(train):
     config = {"methods": ["nnpu_cc", "nnpu_ss"], "label_frequencies": [0.3, 0.9], "wrong_forms": 0.9, "seeds": 3}
     runs = population(train(selection={"trials": 4, "shared": True}, **config))
     assert train.tried == 3 * (4 + 4 + 1)

@@ -14,8 +14,8 @@ from pulab.core.settings import Training
 from pulab.datasets.splits import Labels
 from pulab.errors import InputError
 from pulab.pipeline.plan import Plan
-from pulab.study.config.forms import BUILT_IN
 from pulab.study.config.grid import Sampling, cells
+from pulab.study.config.known import BUILT_IN
 from pulab.study.config.study import Study
 from pulab.study.metrics import METRICS, evaluate
 from pulab.study.samples.draws import draw
@@ -276,7 +276,7 @@ def test_runs_and_records_under_an_encoders_former_checksum_still_count(tmp_path
     assert record.runs["seed"].nunique() == 4
 
 
-def test_a_card_that_torch_has_no_kernels_for_leaves_auto_on_the_cpu(monkeypatch, caplog):
+def test_a_gpu_that_torch_has_no_kernels_for_leaves_auto_on_the_cpu(monkeypatch, caplog):
     def fail(*_, **__):
         raise RuntimeError("CUDA error: no kernel image is available for execution on the device")
 

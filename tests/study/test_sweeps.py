@@ -19,7 +19,7 @@ from pulab.datasets.splits import Labels
 from pulab.errors import InputError
 from pulab.methods.plugins import blaming_plugins
 from pulab.report import leaderboard, paired
-from pulab.report.ranking import forms
+from pulab.report.ranking import overview
 from pulab.report.tables import metric_table
 from pulab.study.config.grid import cells
 from pulab.study.config.loading import load_study
@@ -184,16 +184,16 @@ def test_no_table_averages_over_a_setting():
 
 def test_the_leaderboard_ranks_and_pairs_by_seed():
     results = two_methods_at_two_settings()
-    ranks = forms.ranking(results).query("setting == 'width=1' and scenario == 'cc'")
+    ranks = overview.ranking(results).query("setting == 'width=1' and scenario == 'cc'")
     assert ranks[["family", "right_rank", "wrong_rank"]].values.tolist() == [["uPU", 1, 2], ["nnPU", 2, 1]]
     delta = 10 + 100 * (NOISE[1, :, 0] - NOISE[1, :, 1]).mean(0)
     assert ranks.iloc[0][["delta_lower", "delta_upper"]].tolist() == pytest.approx(
         stats.ttest_1samp(delta, 0).confidence_interval()
     )
-    gain = forms.against_baseline(results).query("dataset == 'a'").iloc[0]
+    gain = overview.against_baseline(results).query("dataset == 'a'").iloc[0]
     expected = stats.ttest_rel(82 + 100 * NOISE[1, 1, 0], 80 + 100 * NOISE[0, 1, 0]).confidence_interval()
     assert gain[["gain_lower", "gain_upper"]].tolist() == pytest.approx(expected)
-    assert forms.overview(results).groupby("setting")["gain"].mean().tolist() == pytest.approx([0, 5])
+    assert overview.overview(results).groupby("setting")["gain"].mean().tolist() == pytest.approx([0, 5])
 
 
 def test_a_diverged_run_never_helps_its_method():
@@ -202,7 +202,7 @@ def test_a_diverged_run_never_helps_its_method():
     is_lucky = runs.eval("method == 'nnpu_ss' and seed == 0")
     runs.loc[is_lucky, "accuracy"] = 0.99
     runs.loc[runs.eval("method == 'nnpu_ss' and seed > 0"), ["accuracy", "status"]] = np.nan, "diverged"
-    ranks = forms.ranking(results).query("setting == 'width=1' and scenario == 'ss'")
+    ranks = overview.ranking(results).query("setting == 'width=1' and scenario == 'ss'")
     assert ranks[["family", "right_rank"]].values.tolist() == [["uPU", 1], ["nnPU", 2]]
     assert ranks["right"].isna().tolist() == [False, True]
     assert "ranks last and has no mean" in dict(leaderboard.tables(results))["leaderboard"].caption

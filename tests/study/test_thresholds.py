@@ -32,7 +32,7 @@ FAR_OFF = Spec(name="far_off", learner=FarOff, needs=frozenset({"raw_columns"}))
 @pytest.fixture
 def run(tmp_path):
     gaussians(4000).to_parquet(tmp_path / "table.parquet")
-    study = {**SMALL, "methods": [f"far_off_{form}" for form in ("cc", "ss")]}
+    study = {**SMALL, "methods": [f"far_off_{variant}" for variant in ("cc", "ss")]}
     return lambda **keys: run_study(study | keys, tmp_path, add=[FAR_OFF], progress=False)
 
 
@@ -48,11 +48,11 @@ def test_the_priors_threshold_reaches_bayes_accuracy_and_trains_nothing_again(ru
     own = run(selection=selection, save="scores").runs.iloc[0]
     before = stored_runs(tmp_path)
     results = run(selection=selection, save="scores", threshold="prior")
-    cut, wrong_form = results.runs.query("test_set == 'population'").iloc
+    cut, wrong_variant = results.runs.query("test_set == 'population'").iloc
     assert stored_runs(tmp_path) == before
     assert (own["f1"], own["f1_at_prior"], own["auc"]) == (0, cut["f1"], cut["auc"])
     assert cut["accuracy"] == pytest.approx(stats.norm.cdf(1.5), abs=0.025)
-    assert wrong_form["recall"] < cut["recall"] - 0.1  # it takes the labeled rows for a part of the population
+    assert wrong_variant["recall"] < cut["recall"] - 0.1  # it takes the labeled rows for a part of the population
     saved = results.scores(cut["key"])
     called = saved["score"] >= cut["prior_cut"]
     for name in ("accuracy", "precision", "recall", "f1", "balanced_accuracy"):

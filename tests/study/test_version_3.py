@@ -29,7 +29,7 @@ def test_every_method_has_eight_trials_and_equal_steps_on_pinned_data(name):
     for cell in cells(study):
         assert cell.training.steps == 480
         for method in cell.methods:
-            assert cell.search_of(method).trials == (1 if cell.form(method).spec.name in study.systems else 8)
+            assert cell.search_of(method).trials == (1 if cell.variant(method).spec.name in study.systems else 8)
 
 
 def test_the_estimators_of_the_prior_get_the_natural_samples_whose_truth_is_complete():

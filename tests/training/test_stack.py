@@ -33,7 +33,7 @@ from pulab.training.stack.loop import Stack
 DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="needs CUDA"))]
 X = np.random.default_rng(0).standard_normal((200, 6), np.float32)
 SETTINGS = {"hidden": (12, 8), "epochs": 20, "batch_size": 16}
-# Rows, labeled rows, form, prior and learning rate. With batches of 16, the first two have a short last batch and
+# Rows, labeled rows, variant, prior and learning rate. With batches of 16, the first two have a short last batch and
 # batches without labels. 65 rows lose their last one, and 48 and 90 give fewer and more steps than the others.
 RUNS = [
     (75, 4, "ss", 0.5, 1e-3),
@@ -68,7 +68,7 @@ def assert_each_is_as_alone(stack):
     together = planning.fit_stack(stack)
     for member, ours in zip(stack, together, strict=True):
         theirs = member.learner.fit(member.data, member.context)
-        untrained = fitting.Fitting(member.data, member.learner.method, member.learner.settings, member.context)
+        untrained = fitting.NetworkTraining(member.data, member.learner.method, member.learner.settings, member.context)
         states = [
             {name: value for name, value in trained.export().networks[0].items() if "num_batches" not in name}
             for trained in (ours, theirs)

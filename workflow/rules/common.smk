@@ -33,7 +33,7 @@ try:
 except InputError as error:
     sys.exit(f"Error in the config: {error}")
 
-DEVICES = environment.share_cards(workflow, STUDY)
+DEVICES = environment.share_gpus(workflow, STUDY)
 PLAN = Plan(STUDY, DEVICES.has_gpu)
 # With no config at all, the committed records are redrawn beside the quick study, unless that shows one itself.
 REPORTS = reports(PLAN, with_records=not (config or STUDY.from_record))

@@ -8,7 +8,7 @@ from pulab._support.runtime import Runtime
 from pulab.datasets.prepared import Dataset
 from pulab.encoders.model_files import ModelFiles
 from pulab.encoders.settings import Encoders
-from pulab.pipeline.cards import taking_a_card
+from pulab.pipeline.gpus import taking_a_gpu
 from pulab.pipeline.job import job
 from pulab.study.running.preparing import embedded
 
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 name = snakemake.wildcards.item
 settings = snakemake.params.settings
-with job(snakemake.log[0], f"dataset {name}"), taking_a_card():
+with job(snakemake.log[0], f"dataset {name}"), taking_a_gpu():
     dataset = read_as(Dataset, snakemake.input.dataset)
     kind = settings["kind"]
     prepared = embedded(

@@ -7,7 +7,7 @@ from pulab._support.files import read_as, read_json, write_as
 from pulab._support.runtime import Runtime
 from pulab.datasets.prepared import Prepared
 from pulab.methods.plugins import blaming_plugins
-from pulab.pipeline.cards import taking_a_card
+from pulab.pipeline.gpus import taking_a_gpu
 from pulab.pipeline.job import job
 from pulab.study.config.grid import Cell
 from pulab.study.running.runner import run_cells
@@ -17,7 +17,7 @@ from pulab.study.storage.lookup import read_record
 if TYPE_CHECKING:
     from snakemake.iocontainers import snakemake
 
-with job(snakemake.log[0], snakemake.wildcards.item) as log, blaming_plugins(), taking_a_card():
+with job(snakemake.log[0], snakemake.wildcards.item) as log, blaming_plugins(), taking_a_gpu():
     finished = run_cells(
         [Cell(**cell) for cell in snakemake.params.settings],
         read_as(Prepared, snakemake.input.features),

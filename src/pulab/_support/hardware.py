@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 import torch
 
-from pulab._support.runtime import Device, Precision, Runtime, has_card
+from pulab._support.runtime import Device, Precision, Runtime, has_gpu
 from pulab.errors import InputError, Key, first_line
 
 log = logging.getLogger(__name__)
@@ -20,7 +20,7 @@ def resolve(device: Device | Literal["auto"], precision: Precision | Literal["au
     fault = None if device == "cpu" else cuda_fault()
     if fault and device == "cuda":
         raise InputError(f"{fault}; use 'cpu' or 'auto'", key="device", value=device)
-    if fault and (has_card() or torch.cuda.is_available()):
+    if fault and (has_gpu() or torch.cuda.is_available()):
         log.warning("Using the CPU: %s.", fault)
     if device == "auto":
         device = "cpu" if fault else "cuda"
@@ -49,14 +49,14 @@ def carry_on(runtime: Runtime, accepted: Collection[Runtime]) -> Runtime:
     return runtime._replace(device="cpu")
 
 
-def cuda_fault(card: int | None = None) -> str | None:
+def cuda_fault(gpu: int | None = None) -> str | None:
     """Why torch cannot compute on this GPU, by default its current one, if it cannot."""
     if not torch.cuda.is_available():
         return _why_unavailable()
-    name = "this GPU" if card is None else f"GPU {card}"
+    name = "this GPU" if gpu is None else f"GPU {gpu}"
     try:
         # torch lists a GPU that it has no kernels for, and fails only when it runs one.
-        torch.ones(1, device="cuda" if card is None else f"cuda:{card}").add(1).item()
+        torch.ones(1, device="cuda" if gpu is None else f"cuda:{gpu}").add(1).item()
     except RuntimeError as error:
         if "out of memory" in str(error) or "busy" in str(error):
             return f"other programs fill {name} ({first_line(error)})"
@@ -64,20 +64,20 @@ def cuda_fault(card: int | None = None) -> str | None:
     return None
 
 
-def card_faults() -> list[str | None]:
+def gpu_faults() -> list[str | None]:
     """Return, for each GPU, why a study cannot use it, or None if it can."""
     if not torch.cuda.is_available():
         return [_why_unavailable()]
-    return [cuda_fault(card) or _lack_of_room(card) for card in range(torch.cuda.device_count())]
+    return [cuda_fault(gpu) or _lack_of_room(gpu) for gpu in range(torch.cuda.device_count())]
 
 
-def _lack_of_room(card: int) -> str | None:
-    free, _ = torch.cuda.mem_get_info(card)
-    return f"other programs fill GPU {card} ({free / 1e9:.1f} GB are free)" if free < LEAST_FREE_BYTES else None
+def _lack_of_room(gpu: int) -> str | None:
+    free, _ = torch.cuda.mem_get_info(gpu)
+    return f"other programs fill GPU {gpu} ({free / 1e9:.1f} GB are free)" if free < LEAST_FREE_BYTES else None
 
 
 def _why_unavailable() -> str:
-    if not has_card():
+    if not has_gpu():
         return "torch finds no CUDA device on this machine"
     if not torch.backends.cuda.is_built():
         return f"this machine has a GPU, but torch {torch.__version__} is built without CUDA; install a build with it"
@@ -171,9 +171,9 @@ def repeatably() -> Iterator[None]:
 @contextmanager
 def seeded(seed: int, device: Device = "cpu") -> Iterator[None]:
     """torch's global generators for this device, which are left as they were."""
-    cards = [torch.cuda.current_device()] if device == "cuda" else []
-    with torch.random.fork_rng(devices=cards):
+    gpus = [torch.cuda.current_device()] if device == "cuda" else []
+    with torch.random.fork_rng(devices=gpus):
         torch.default_generator.manual_seed(seed)
-        if cards:
+        if gpus:
             torch.cuda.manual_seed(seed)
         yield

@@ -40,7 +40,7 @@ LETTERS_BY_WIDTH = {  # in ems, rounded up. Any other letter takes one.
     0.84: "mΔ",
 }
 LETTER_WIDTHS = {letter: width for width, letters in LETTERS_BY_WIDTH.items() for letter in letters}
-FORM = re.compile(r"\\?_(ss|cc)$")  # a method's, which is set as a subscript
+VARIANT = re.compile(r"\\?_(ss|cc)$")  # a method's, which is set as a subscript
 BOLD = 1.14
 
 # Left bare, | prints as a dash, and a row that starts with [ or * gives the line break before it an argument.
@@ -194,7 +194,7 @@ def _column(grid: Grid, place: int, longest: int) -> SetColumn:
     return SetColumn(
         head=_stacked(head, "b", side, has_methods=bool(grid.spans)),
         names={text: _stacked(lines, "t", side, has_methods) for text, lines in broken.items()},
-        width=max(width, *(_width(FORM.sub("ss", line) if grid.spans else line) for line in head)),
+        width=max(width, *(_width(VARIANT.sub("ss", line) if grid.spans else line) for line in head)),
         head_lines=len(head),
         lines={text: len(lines) for text, lines in broken.items() if len(lines) > 1},
     )
@@ -213,7 +213,7 @@ def _width(text: str) -> float:
 def _stacked(lines: list[str], end: str, side: str, has_methods: bool = False) -> str:
     text = r"\\".join(map(as_latex, lines))
     if has_methods:
-        text = FORM.sub(r"\\textsubscript{\1}", text)
+        text = VARIANT.sub(r"\\textsubscript{\1}", text)
     return text if len(lines) == 1 else rf"\begin{{tabular}}[{end}]{{@{{}}{side}@{{}}}}{text}\end{{tabular}}"
 
 

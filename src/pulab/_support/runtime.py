@@ -20,7 +20,7 @@ class Runtime(NamedTuple):
         return [cls(device, precision) for device in get_args(Device) for precision in get_args(Precision)]
 
 
-def has_card() -> bool:
+def has_gpu() -> bool:
     """Whether the machine has a GPU's driver, and the user has not hidden the GPUs. torch may be unable to use it."""
     if os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1"):
         return False

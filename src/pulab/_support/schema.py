@@ -30,7 +30,10 @@ class Section(BaseModel):
 
 
 class Documented(Section):
-    """The docstring below each field is that key's entry in the manual and in the JSON Schema."""
+    """A section of a config that documents its keys.
+
+    The docstring below each field is that key's entry in the manual and in the JSON Schema.
+    """
 
     model_config = ConfigDict(use_attribute_docstrings=True)
 

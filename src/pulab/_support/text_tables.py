@@ -106,7 +106,7 @@ def label_of(stem: Path) -> str:
 
 
 def looks_like_formula(text: str) -> bool:
-    """A spreadsheet would run it, unless it gets an apostrophe in front."""
+    """Check whether a text starts like a formula. A spreadsheet would run it, unless it gets an apostrophe in front."""
     return text.startswith(FORMULA_STARTS) and not SIGNED_NUMBER.fullmatch(text)
 
 

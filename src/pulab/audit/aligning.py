@@ -23,7 +23,10 @@ class Records(NamedTuple):
 
 
 def align(records: Records, rows: np.ndarray, labeled: np.ndarray, name: str) -> Known:
-    """`rows` has each of today's rows' number in the history, which has this `name`."""
+    """Match a history's draws and answers to today's rows.
+
+    `rows` has each of today's rows' number in the history, which has this `name`.
+    """
     last = records.answers.groupby("row")["answer"].last().astype(float)
     answers = last.reindex(rows).to_numpy()
     warnings = []
@@ -35,7 +38,7 @@ def align(records: Records, rows: np.ndarray, labeled: np.ndarray, name: str) ->
     truth = pd.Series(1.0, rows[labeled & (rows != ABSENT)]).combine_first(last)
 
     rounds, changes = [], Changes()
-    may_stand_in = known.is_unread
+    may_replace = known.is_unread
     for sheet in records.sheets.dropna(subset="drawn").itertuples():
         frame = records.frames[sheet.sheet]
         today = frame.reindex(rows)
@@ -46,11 +49,11 @@ def align(records: Records, rows: np.ndarray, labeled: np.ndarray, name: str) ->
         if later := (answered.index > len(sample)).sum():
             warnings.append(
                 f"row {len(sample) + 1} of the audit of {sheet.time[:10]}, in its drawn order, has no answer. So the "
-                f"{later} answers below it are no random sample, and count as checked rows. Answer it, if need be as "
+                f"{later} answers below it are no random sample, and count as checked rows. Answer it, or mark it "
                 "'unsure'"
             )
         if len(sample):
-            rounds.append(_round(frame, today, rows, sample, truth, sheet.drawn, may_stand_in))
+            rounds.append(_round(frame, today, rows, sample, truth, sheet.drawn, may_replace))
             is_present = today["chance"].notna().to_numpy()
             added, newly_labeled = ~is_present & (rows != ABSENT), labeled & (today["is_labeled"] == 0)
             changes = Changes(int(added.sum()), len(frame) - int(is_present.sum()), int(newly_labeled.sum()))
@@ -75,9 +78,9 @@ def _round(
     sample: np.ndarray,
     truth: pd.Series,
     drawn: float,
-    may_stand_in: np.ndarray,
+    may_replace: np.ndarray,
 ) -> Round:
-    """The rows that stand in for removed ones are taken out of `may_stand_in`."""
+    """The rows that stand in for removed ones are taken out of `may_replace`."""
     # The rows of a second file, of positives, have no ids, and are taken to have been labeled all along.
     chance = np.where(rows == ABSENT, 0, today["chance"])
     scores = today["score"].fillna(0).to_numpy()
@@ -86,10 +89,10 @@ def _round(
     )
     is_removed = places == ABSENT
     for read in np.flatnonzero(is_removed):
-        candidates = np.flatnonzero(may_stand_in & (chance > 0))
+        candidates = np.flatnonzero(may_replace & (chance > 0))
         if len(candidates):
             places[read] = candidates[np.abs(scores[candidates] - np.nan_to_num(frame["score"][sample[read]])).argmin()]
-            may_stand_in[places[read]] = False
+            may_replace[places[read]] = False
     unread = frame.index[(frame["chance"] > 0) & ~frame.index.isin(sample)]
     departed = unread[unread.isin(truth.index) & ~unread.isin(rows)] if (chance > 0).any() else unread[:0]
     by_score = np.flatnonzero(chance > 0)[scores[chance > 0].argsort()]

@@ -24,9 +24,9 @@ def read_arrays(
 ) -> Known | None:
     """Return None if no row is known."""
     if audit is None and audit_chance is not None:
-        raise InputError("it holds the chances of an audit's rows; give their truth as 'audit'", key="audit_chance")
+        raise InputError("it needs the audited rows' answers too; give them as 'audit'", key="audit_chance")
     of_audit, of_checks = _answers(audit, "audit", labeled), _answers(checked, "checked", labeled)
-    _refuse(np.abs(of_audit - of_checks) > 0, "checked", "has one truth here and the other in the audit; mend one")
+    _refuse(np.abs(of_audit - of_checks) > 0, "checked", "has one answer here and another in 'audit'; correct one")
     weight = np.ones(len(labeled)) if weight is None else weight
     pool = ~labeled & (weight > 0)
     is_audited = ~np.isnan(of_audit) & pool
@@ -88,8 +88,8 @@ def _warnings(known: Known, audited: int, share_reached: float) -> list[str]:
     if (sampled := known.is_audited.sum()) < audited:
         warnings.append(
             f"only the first {sampled} drawn rows count as an audit, and the other {audited - sampled} answers as "
-            "checked rows, since a row that draw_audit returned before them has no answer. Answer it, if need be as "
-            "'unsure'. If the answered rows are a random part all the same, give 'audit_chance' for them alone"
+            "checked rows, since a row that draw_audit returned before them has no answer. Answer it, or mark it "
+            "'unsure'. If the answered rows are a random sample anyway, give 'audit_chance' for them alone"
         )
     if len(known.timings) > 1:
         warnings.append(
@@ -99,7 +99,7 @@ def _warnings(known: Known, audited: int, share_reached: float) -> list[str]:
     if share_reached < 1 - MOST_UNREACHED:
         warnings.append(
             f"the audit's chances account for only {share_reached:.0%} of the unlabeled rows. That is right for the "
-            "first part of a draw. If some rows had no chance of being drawn, no interval holds"
+            "first part of a draw. If some rows had no chance of being drawn, the intervals are not valid"
         )
     return warnings
 

@@ -66,7 +66,9 @@ class Sums(NamedTuple):
 
 
 class Survey(NamedTuple):
-    """Its counts are arrays of the values, the lower and the upper ends. They leave out the rows that no audit covers.
+    """Counts of positives, estimated from an audit.
+
+    Its counts are arrays of the values, the lower and the upper ends. They leave out the rows that no audit covers.
 
     It estimates all the positives that a draw could reach, and then subtracts those that are known by now. So a count
     needs the `mass` of the labeled rows too, since some may have been unlabeled at a draw.
@@ -80,7 +82,7 @@ class Survey(NamedTuple):
 
     @classmethod
     def of(cls, known: Known, logits: np.ndarray) -> Self:
-        """`logits` are used where a draw has kept no scores of its own."""
+        """Combine an audit's rounds into estimates. `logits` are used where a draw has kept no scores of its own."""
         truth = np.where(known.labeled, 1, known.truth)
         expected = _regression(known, _scores_at_the_draw(known, logits))
         return cls(truth, known.is_covered, known.designs(), expected, loosest_bound(known).most_remaining())

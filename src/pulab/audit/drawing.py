@@ -154,7 +154,10 @@ def _boost(sizes: np.ndarray, cohorts: np.ndarray, earlier: np.ndarray, n: int) 
 
 
 def _sizes(p: np.ndarray, weights: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    """Neyman's rule has √p in place of √(p(1 − p)): without a prior, p is known only up to a factor."""
+    """Return each row's size for the strata, by Neyman's allocation.
+
+    It has √p in place of √(p(1 − p)): without a prior, p is known only up to a factor.
+    """
     at_the_top = 1 / (pd.Series(-p).rank().to_numpy() + TOP_ROWS)
     parts = (EVENLY, weights), (BY_SPREAD, weights * np.sqrt(p)), (AT_THE_TOP, at_the_top)
     sizes = np.sum([share * part / part.sum() for share, part in parts], axis=0)

@@ -24,7 +24,7 @@ class Grouping(NamedTuple):
     def of(cls, values: Any, known: Known | None) -> Self:
         if not (known and known.rounds):
             raise InputError(
-                "each group has its own labelling rate, which only an audit shows. Draw one with 'pulab audit --by' "
+                "each group has its own label frequency, which only an audit shows. Draw one with 'pulab audit --by' "
                 "or draw_audit, and fit with ",
                 Key("audit"),
                 key="by",

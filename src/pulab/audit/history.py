@@ -143,7 +143,7 @@ class History:
             raise InputError(f"give an answer for each of the {len(ids)} ids; got {len(answers)}", key="answers")
         rows = find_ids(ids, self.ids())
         if (rows == ABSENT).any():
-            remedy = "mend it, or first pass the data to a draw or a fit with this history"
+            remedy = "correct it, or first pass the data to a draw or a fit with this history"
             raise InputError(f"{self} has no id {ids[rows.argmin()]!r}; {remedy}", key="ids")
         given = pd.DataFrame({"row": rows, "answer": answers, "sheet": np.nan, "source": "Python"})
         return self.add_answers(given.dropna(subset="answer"), repeats_correct=True)
@@ -363,7 +363,7 @@ def known_from(
 
 
 def _as_logits(proba: Any) -> np.ndarray:
-    """A row without a score gets the median."""
+    """Convert probabilities to log odds. A row without a score gets the median."""
     proba = np.asarray(proba, float)
     is_scored = proba % 1 > 0
     return logit(np.where(is_scored, proba, np.median([*proba[is_scored], 0.5])))

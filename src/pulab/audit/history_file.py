@@ -29,7 +29,7 @@ TABLES = {
 
 
 class HistoryFile:
-    """Without a `path` it lives in memory."""
+    """The SQLite database of a history. Without a `path` it lives in memory."""
 
     def __init__(self, path: Path | None) -> None:
         self.name = str(path or "the history")
@@ -93,5 +93,5 @@ class HistoryFile:
                 raise
             if code == sqlite3.SQLITE_NOTADB:
                 raise self._other_kind() from None
-            remedy = "restore it from a copy" if code == sqlite3.SQLITE_CORRUPT else "mend that, and try again"
+            remedy = "restore it from a copy" if code == sqlite3.SQLITE_CORRUPT else "correct that, and try again"
             raise InputError(f"cannot use {self.name} ({error}). Nothing was added to it; {remedy}") from None

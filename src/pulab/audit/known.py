@@ -9,7 +9,7 @@ from pulab.audit.rounds import UNSURE, AuditDesign, Round, designs_of
 
 # These were chosen on simulated labels.
 WORTH_OF_LABELS = 30  # all labels together count as at most so many answers
-FEWEST_STAND_INS = 100  # and the unknown rows as at least so many negatives
+FEWEST_ASSUMED_NEGATIVES = 100  # and the unknown rows as at least so many negatives
 
 
 class Changes(NamedTuple):
@@ -90,7 +90,7 @@ class Known(NamedTuple):
         many, since it shows what is hidden, and the labels may not.
         """
         labels = (self.labeled & ~self.is_known).sum()
-        of_unknown = min(1, max(labels, FEWEST_STAND_INS) / max(1, (~self.labeled & ~self.is_known).sum()))
+        of_unknown = min(1, max(labels, FEWEST_ASSUMED_NEGATIVES) / max(1, (~self.labeled & ~self.is_known).sum()))
         return np.where(self.is_known, max(1, labels / WORTH_OF_LABELS), np.where(self.labeled, 1, of_unknown))
 
     def designs(self) -> list[AuditDesign]:

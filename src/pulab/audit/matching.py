@@ -45,7 +45,7 @@ def find_rows(table: RawTable, file: RawTable, wanted: np.ndarray, ignored: Sequ
         places = find_ids(given, distinct)
         is_absent = (places == ABSENT) & (cells.of_file[wanted, cells.names.index(name)] == CHANGED)
         if is_absent.any():
-            problem = f"{table} has no id {given[is_absent.argmax()]!r}; mend it, or remove the row"
+            problem = f"{table} has no id {given[is_absent.argmax()]!r}; correct it, or remove the row"
             raise file.fault(name, wanted[is_absent.argmax()], problem)
         if (
             kind == "id"
@@ -72,7 +72,9 @@ def find_rows(table: RawTable, file: RawTable, wanted: np.ndarray, ignored: Sequ
             alike = alike[(cells.of_table[alike] == codes)[:, is_kept].all(axis=1)]
         if not len(alike):
             name = cells.names[int(is_lost.argmax()) if is_lost.any() else rarest]
-            raise file.fault(name, row, f"{table} has no such row; mend it, or keep only a column of ids and the truth")
+            raise file.fault(
+                name, row, f"{table} has no such row; correct it, or keep only a column of ids and the truth"
+            )
         if not _are_copies(table, alike):
             raise file.fault(cells.names[rarest], row, f"{len(alike)} rows of {table} fit it; add a column of ids")
         found.append(next((place for place in alike.tolist() if place not in taken), int(alike[0])))

@@ -1,4 +1,4 @@
-"""A model's quality against the true classes, from a random audit.
+"""A model's performance against the true classes, from a random audit.
 
 The intervals are those of a Bayesian bootstrap, among the rows that are called positive and among the others. On
 each side the lower ends add one row that is called wrongly, and the upper ends one that is called rightly. For a
@@ -62,7 +62,7 @@ class _Masses:
         self.weight = by_class(others**2) / np.fmax(self.sampled, 1e-300)  # of one audited row there
 
     def estimated(self, expected: np.ndarray) -> np.ndarray:
-        """A side without an audited row has what the score leads one to expect."""
+        """Estimate a total from the audit. A side without an audited row has what the score leads one to expect."""
         by_score = np.array([self._by_bin(self.left * share) for share in (1 - expected, expected)])[:, None]
         masses = self.certain.copy()
         for side in (self.is_called, ~self.is_called):

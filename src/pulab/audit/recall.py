@@ -63,7 +63,10 @@ class Reads(NamedTuple):
 
 
 class RecallBound(NamedTuple):
-    """It counts rows, whatever their weights. An unsure row may be a positive that remains."""
+    """A lower confidence bound on the share of all positives that are known.
+
+    It counts rows, whatever their weights. An unsure row may be a positive that remains.
+    """
 
     rounds: Sequence[Reads]
     unread: np.ndarray  # the rows of each cohort

@@ -62,4 +62,4 @@ def _shared_rows(data: PUData) -> Iterator[str]:
     in_pool = np.isin(data.groups[data.labeled], pool).mean()
     repeated_in_pool = (np.bincount(pool)[pool] > 1).mean()
     if in_pool > MOST > repeated_in_pool:
-        yield f"{in_pool:.0%} of the positives are in the pool too. If they were not taken out, the scenario is cc"
+        yield f"{in_pool:.0%} of the labeled rows are among the unlabeled ones too. If so by design, the scenario is cc"

@@ -21,7 +21,10 @@ from pulab.tables.readers import RawTable, Reading
 
 
 class ModelInputs(NamedTuple):
-    """With neither `columns` nor `encoder`, X goes to the user's own estimator as it is."""
+    """How a fitted classifier turns X into features.
+
+    With neither `columns` nor `encoder`, X goes to the user's own estimator as it is.
+    """
 
     columns: FittedColumns | None = None
     encoder: dict[str, Any] | None = None  # of texts or images alone

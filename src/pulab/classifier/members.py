@@ -23,13 +23,13 @@ SCORE_DEVIATION = 2
 
 
 class Diverged(InputError):
-    """A study counts it as a failed run."""
+    """The error of a network whose training diverged. A study counts it as a failed run."""
 
 
 def fit_rankers(folds: Folds, options: Options, progress: Progress) -> Members:
     """The models of labeled against unlabeled rows, which need no prior."""
     if options.estimator is not None:
-        progress(f"Fitting {type(options.estimator).__name__}")
+        progress(f"NetworkTraining {type(options.estimator).__name__}")
         return {"own": own.cross_fit(options.estimator, folds)}
     if options.method == "trees":
         return {"boosted": trees.cross_fit(folds, progress)}
@@ -66,12 +66,15 @@ def _has_trees_in_a_blend(folds: Folds, options: Options) -> bool:
 
 
 def _fit_linear(folds: Folds, progress: Progress) -> Members:
-    progress("Fitting the linear model")
+    progress("NetworkTraining the linear model")
     return ensemble.fit_rankers(["linear"], folds)
 
 
 def _fit_linear_and_trees(folds: Folds, progress: Progress) -> Members:
-    """The trees come last, since they can use the core that the network leaves."""
+    """Cross-fit the linear model and the trees.
+
+    The trees come last, since they can use the core that the network leaves.
+    """
     return _fit_linear(folds, progress) | {"boosted": trees.cross_fit(folds, progress)}
 
 

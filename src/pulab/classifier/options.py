@@ -59,8 +59,8 @@ class Options(NetworkParams):
             raise InputError(Key("prior"), " and ", Key("label_frequency"), " follow from each other; give one of them")
         if options.label_frequency is not None and not is_one_sample(options.scenario):
             raise InputError(
-                "case-control data has no labelling rate: the sizes of its two samples were chosen, and say nothing of "
-                "the prior. Give the share of positives among the unlabeled rows as ",
+                "case-control data has no label frequency: the sizes of its two samples were chosen, and say nothing "
+                "of the prior. Give the share of positives among the unlabeled rows as ",
                 Key("prior"),
                 key="label_frequency",
             )

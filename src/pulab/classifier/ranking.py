@@ -36,7 +36,7 @@ class Choice(NamedTuple):
             raise InputError("give the cost of a miss and that of a false alarm, both above 0", key="costs")
         if self != Choice() and not has_audit:
             raise InputError(
-                "only a random audit can back such a list. Draw one with 'pulab audit' or draw_audit, and fit with ",
+                "only a random audit can support such a list. Draw one with 'pulab audit' or draw_audit, and fit with ",
                 Key("audit"),
                 key="fdr" if self.fdr else "costs",
             )

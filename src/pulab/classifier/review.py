@@ -28,7 +28,7 @@ from pulab.tables.features import read_features
 
 # These were chosen on simulated labels.
 INVERSE_PENALTY = 3  # for rows of length 1
-MOST_STAND_INS = 2000  # of the unknown rows, and of the labeled ones. The others are scored, but not trained on.
+MOST_TRAINED_ON = 2000  # of the unknown rows, and of the labeled ones. The others are scored, but not trained on.
 TREES = trees.FIXED | {"num_leaves": 8, "min_data_in_leaf": 5, "max_bin": 63, "lambda_l2": 1}
 ROUNDS = 60
 
@@ -101,7 +101,10 @@ class Review(NamedTuple):
     def read(
         cls, X: Any, known: Known, features: Any, texts: Any, encoder: str | None, last: dict[str, Any] | None = None
     ) -> Self:
-        """`last` is the `encoder` of an earlier review, which saves loading it where the cache has all embeddings."""
+        """Turn X into the features that a review ranks by.
+
+        `last` is the `encoder` of an earlier review, which saves loading it where the cache has all embeddings.
+        """
         texts = [texts] if isinstance(texts, str) else texts
         embedded, inputs = embed(X, texts, encoder, last)
         features = features and [*features, *(texts or ())]
@@ -142,11 +145,11 @@ class Review(NamedTuple):
 
 
 def _training_rows(known: Known, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """Return them with their weights, in which the two classes are even. Unknown rows stand in for negatives."""
+    """Choose the rows to train on, with weights that balance the two classes. Unknown rows stand in for negatives."""
     weight = known.training_weights() * (known.is_known | known.labeled | known.is_unread)
     for many in (known.is_unread, known.labeled & ~known.is_known):
-        spared = rng.permutation(np.flatnonzero(many))[MOST_STAND_INS:]
-        weight[many] *= max(1, many.sum() / MOST_STAND_INS)
+        spared = rng.permutation(np.flatnonzero(many))[MOST_TRAINED_ON:]
+        weight[many] *= max(1, many.sum() / MOST_TRAINED_ON)
         weight[spared] = 0
     rows = np.flatnonzero(weight)
     sums = np.bincount(known.is_positive, weight)

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 from sklearn.model_selection import BaseCrossValidator
 
-from pulab.core.folds import assign_folds, groups_with_copies, number_groups
+from pulab.core.folds import assign_folds, groups_with_duplicates, number_groups
 from pulab.core.indicators import as_labeled
 from pulab.errors import InputError
 from pulab.estimation.crossfit import as_seed
@@ -47,7 +47,7 @@ class PUKFold(BaseCrossValidator):
         if not isinstance(self.n_splits, int | np.integer) or self.n_splits < 2:
             raise InputError(f"n_splits must be a whole number of 2 or more, got {self.n_splits!r}")
         groups = repeated_ids_in(X)[0] if groups is None else number_groups(groups)
-        blocks = duplicates_in(X) if groups is None else groups_with_copies(duplicates_in(X), groups)
+        blocks = duplicates_in(X) if groups is None else groups_with_duplicates(duplicates_in(X), groups)
         rng = np.random.default_rng(as_seed(self.random_state))
         folds = assign_folds(blocks, as_labeled(y, "y"), self.n_splits, rng)
         return (folds == fold for fold in range(self.n_splits))

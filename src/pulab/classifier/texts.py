@@ -79,7 +79,7 @@ class ReaderWithTexts(RowReader):
         return self.texts.applied(table, self.encoding)
 
     def _is_filled(self, source: Any, x: np.ndarray) -> np.ndarray:
-        """An empty text has an embedding too, so its cell decides."""
+        """Mark the rows that have a text. An empty text has an embedding too, so its cell decides."""
         assert self.columns.layout
         is_filled = super()._is_filled(source, x)
         for name in self.texts.projections:

@@ -14,7 +14,7 @@ from pulab.errors import InputError
 
 
 class PrintVersion(argparse.Action):
-    """argparse's own action would look the version up at every start."""
+    """The action of `--version`. argparse's own action would look the version up at every start."""
 
     def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
         print(f"pulab {pulab.__version__}")

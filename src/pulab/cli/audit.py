@@ -37,23 +37,32 @@ def add_parser(commands: Any) -> None:
         formatter_class=RawDescriptionHelpFormatter,
     )
     flags.add_data_arguments(parser)
-    flags.add_known_arguments(parser, by="small groups of this column get more than their share of the rows")
+    flags.add_known_arguments(parser, by="draw extra rows from the small groups of this column")
     group = parser.add_argument_group("the audit")
     group.add_argument(
-        "--out", type=Path, metavar="FILE.csv", help="write the sheet; without it, only its size is planned"
+        "--out", type=Path, metavar="FILE.csv", help="write the sheet to this file; without it, only plan its size"
     )
     size = group.add_mutually_exclusive_group()
-    size.add_argument("--rows", type=flags.at_least(1), metavar="N", help=f"how many to draw (default: {USUAL_ROWS})")
+    size.add_argument(
+        "--rows", type=flags.at_least(1), metavar="N", help=f"how many rows to draw (default: {USUAL_ROWS})"
+    )
     size.add_argument(
         "--margin",
         type=_share,
         metavar="SHARE",
-        help="or enough for a count within ± this share of the unlabeled rows",
+        help="draw enough rows for a count within ± this share of the unlabeled rows",
     )
     size.add_argument(
-        "--recall", type=_share, metavar="SHARE", help="or enough to show that this share of all positives is known"
+        "--recall",
+        type=_share,
+        metavar="SHARE",
+        help="draw enough rows to show that this share of all positives is known",
     )
-    group.add_argument("--scenario", choices=SCENARIOS, help="for the scores; the draw is valid with either")
+    group.add_argument(
+        "--scenario",
+        choices=SCENARIOS,
+        help="the scenario of the model that guides the draw, which is valid with either",
+    )
     flags.add_prefix_argument(group)
     parser.set_defaults(run=run)
 

@@ -22,8 +22,8 @@ DESCRIPTION = f"""Fit a classifier to labeled positives and unlabeled rows.
   pulab fit customers.csv --unlabeled market.csv --scenario cc --out model
   pulab fit leads.csv --label bought --scenario ss --audit sheet.csv --fdr 0.2 --scores list.csv
 
-The labels alone give a ranking. A known prior or labelling rate gives a count. A random audit, from
-'pulab audit', gives the count, the quality and what the top of the ranking holds.
+The labels alone give a ranking. A known prior or label frequency gives a count. A random audit, from
+'pulab audit', gives the count, the performance and what the top of the ranking holds.
 
 {fill(f"Which scenario? {SCENARIO_QUESTION}", 100)}"""
 
@@ -33,13 +33,17 @@ def add_parser(commands: Any) -> None:
         "fit", help="fit a classifier to PU data", description=DESCRIPTION, formatter_class=RawDescriptionHelpFormatter
     )
     flags.add_data_arguments(parser)
-    flags.add_known_arguments(parser, by="give the audit's counts and quality for each value of this column")
+    flags.add_known_arguments(parser, by="give the audit's counts and performance for each value of this column")
     group = parser.add_argument_group("the model")
-    group.add_argument("--scenario", choices=SCENARIOS, help="single-sample or case-control; required, see above")
+    group.add_argument(
+        "--scenario", choices=SCENARIOS, help="single-sample or case-control; required unless the history remembers it"
+    )
     group.add_argument(
         "--prior", metavar="SHARE", help="the population's share of positives, or a range such as 0.2,0.3"
     )
-    group.add_argument("--label-frequency", metavar="SHARE", help="or, in ss data, the labeled share of the positives")
+    group.add_argument(
+        "--label-frequency", metavar="SHARE", help="the labeled share of the positives in ss data, in place of --prior"
+    )
     group.add_argument(
         "--random-labels",
         action="store_true",
@@ -53,12 +57,17 @@ def add_parser(commands: Any) -> None:
     cut = group.add_mutually_exclusive_group()
     cut.add_argument("--top", type=flags.at_least(1), metavar="K", help="keep only the first K rows in --scores")
     cut.add_argument(
-        "--fdr", type=_level, metavar="Q", help="or as many as the audit allows, with at most this share of false ones"
+        "--fdr", type=_level, metavar="Q", help="keep as many rows as the audit shows to be at most this share false"
     )
     cut.add_argument(
-        "--costs", type=_costs, metavar="MISS,ALARM", help="or those that pay, by the costs of a miss and a false alarm"
+        "--costs",
+        type=_costs,
+        metavar="MISS,ALARM",
+        help="keep the rows that are worth acting on, given the costs of a miss and a false alarm",
     )
-    group.add_argument("--report", type=Path, metavar="FILE.html", help="write a page with the warnings and figures")
+    group.add_argument(
+        "--report", type=Path, metavar="FILE.html", help="write a report for a reader who knows no statistics"
+    )
     group.add_argument("--json", type=Path, metavar="FILE.json", help="write the estimates for a program to read")
     group.add_argument("--device", choices=["auto", "cpu", "cuda"], default="auto", help="where a network trains")
     flags.add_prefix_argument(group)

@@ -106,7 +106,7 @@ def add_known_arguments(parser: ArgumentParser, by: str | None = None) -> None:
     group.add_argument(
         "--checked",
         **several,
-        help="any other rows, or just their ids, with 1 or 0 in a column 'truth'; the earliest first",
+        help="files of rows that were not drawn at random, with 1 or 0 in a column 'truth'; the earliest first",
     )
     if by:
         group.add_argument("--by", metavar="COLUMN", help=by)
@@ -163,7 +163,7 @@ def read_prior(text: str) -> float | str:
 
 
 def read_share_or_range(text: str | None, key: str) -> Any:
-    """A share, or a range as two of them."""
+    """Parse a share, or a range of two shares."""
     if text is None or (key, text) == ("prior", "auto"):
         return text
     parts = re.split(r"\s*(?:\.\.|(?<![eE])[-–,: ])\s*", text)

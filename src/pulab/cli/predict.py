@@ -37,7 +37,7 @@ def add_parser(commands: Any) -> None:
     parser.add_argument(
         "--allow", nargs="+", default=[], metavar="COLUMN", help="accept a column that seems to be in other units"
     )
-    parser.add_argument("--force", action="store_true", help="accept that for every column")
+    parser.add_argument("--force", action="store_true", help="accept every column that seems to be in other units")
     parser.add_argument(
         "--explain",
         action="store_true",
@@ -52,7 +52,9 @@ def add_parser(commands: Any) -> None:
         "--encoder", metavar="FOLDER", help="the folder of the text or image encoder, if it has moved since the fit"
     )
     group = parser.add_argument_group("leaving out the rows that have an answer")
-    group.add_argument("--history", type=Path, metavar="FILE.db", help="those of this history")
+    group.add_argument(
+        "--history", type=Path, metavar="FILE.db", help="leave out the rows that have an answer in this history"
+    )
     group.add_argument(
         "--checked",
         "--audit",
@@ -61,10 +63,12 @@ def add_parser(commands: Any) -> None:
         action="extend",
         default=[],
         metavar="FILE",
-        help="or of these sheets",
+        help="leave out the rows that have an answer in these files",
     )
     group.add_argument(
-        "--id", metavar="COLUMN", help="the column of the ids (default: the history's, or an evident one)"
+        "--id",
+        metavar="COLUMN",
+        help="the column of the ids (default: the history's, or one that is recognised as an id)",
     )
     flags.add_prefix_argument(parser)
     flags.add_reading_arguments(parser.add_argument_group("reading the file"))

@@ -16,7 +16,7 @@ def add_parser(commands: Any) -> None:
 
 
 def run(options: Namespace) -> None:
-    from pulab.study.config.forms import forms
     from pulab.study.config.json_schema import config_schema
+    from pulab.study.config.known import variants_by_id
 
-    print(json.dumps(config_schema(forms()), indent=1, sort_keys=True))
+    print(json.dumps(config_schema(variants_by_id()), indent=1, sort_keys=True))

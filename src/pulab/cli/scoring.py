@@ -45,7 +45,10 @@ class Chunk(NamedTuple):
 
 
 class FileScorer:
-    """`write` scores the file. Afterwards `probabilities` and `unusual` are those of all rows that could be listed."""
+    """Scores a file with a saved model.
+
+    `write` scores the file. Afterwards `probabilities` and `unusual` are those of all rows that could be listed.
+    """
 
     def __init__(self, classifier: PUClassifier, options: Namespace) -> None:
         self.classifier = classifier

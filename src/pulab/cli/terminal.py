@@ -88,7 +88,10 @@ def warn(text: str) -> None:
 
 
 def tell(text: str) -> None:
-    """The work goes on when nobody reads any longer, as in `pulab fit … 2>&1 | head`."""
+    """Print a message, and ignore a closed pipe.
+
+    The work goes on when nobody reads any longer, as in `pulab fit … 2>&1 | head`.
+    """
     try:
         print(text, file=sys.stderr, flush=True)
     except BrokenPipeError:

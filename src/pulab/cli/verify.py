@@ -19,9 +19,14 @@ def add_parser(commands: Any) -> None:
     )
     parser.add_argument("method", type=Path, metavar="METHOD.py", help="the plug-in")
     parser.add_argument("folder", type=Path, metavar="FOLDER", help="its results, such as results/leaderboard")
-    parser.add_argument("--samples", type=int, default=10, metavar="N", help="how many to train on again (10)")
     parser.add_argument(
-        "--board", type=Path, metavar="FILE", help="by default the built-in config of the results' name"
+        "--samples", type=int, default=10, metavar="N", help="how many samples to train on again (default: 10)"
+    )
+    parser.add_argument(
+        "--board",
+        type=Path,
+        metavar="FILE",
+        help="the leaderboard's config (default: the built-in one of the results' name)",
     )
     parser.add_argument("--data-dir", type=Path, metavar="FOLDER", help="as the config's data_dir")
     parser.add_argument("--cache-dir", type=Path, metavar="FOLDER", help="as the config's cache_dir")

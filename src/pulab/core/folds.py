@@ -1,6 +1,6 @@
 """Folds of PU data that keep duplicate rows together.
 
-Case-control data often holds a row more than once. A model that has seen one copy knows the other by heart.
+Case-control data often holds a row more than once. A model that has seen one duplicate knows the other by heart.
 """
 
 from collections.abc import Iterable
@@ -12,13 +12,13 @@ import numpy as np
 from pulab.errors import InputError
 
 FOLDS = 5
-# A row that is more frequent than both is a common value of a few discrete columns, not a copy.
+# A row that is more frequent than both is a common value of a few discrete columns, not a duplicate.
 MOST_COPIES = 30
 LARGEST_SHARE = 0.01
 WIDE = 100  # columns
 
 
-def copy_groups(x: Any) -> np.ndarray:
+def duplicate_groups(x: Any) -> np.ndarray:
     """Number the rows of a matrix, a data frame or a list of texts, so that duplicates share a number."""
     return without_common(equal_rows(x))
 
@@ -37,7 +37,7 @@ def equal_rows(x: Any) -> np.ndarray:
 
 
 def equal_in(columns: Iterable[np.ndarray]) -> np.ndarray:
-    """`equal_rows` of a table of floats, without a copy of it."""
+    """Do what `equal_rows` does for a table of floats, without copying it."""
     import pandas as pd
 
     hashes = np.zeros(1, np.uint64)
@@ -76,12 +76,12 @@ def joined_groups(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return csgraph.connected_components(links, directed=False)[1][first]
 
 
-def groups_with_copies(copies: np.ndarray, groups: np.ndarray) -> np.ndarray:
+def groups_with_duplicates(duplicates: np.ndarray, groups: np.ndarray) -> np.ndarray:
     """Join the groups that share duplicate rows, unless that leaves nothing to hold out.
 
     Rows that are equal across nearly all groups are so by chance, as where every subject does the same trials.
     """
-    blocks = joined_groups(copies, groups)
+    blocks = joined_groups(duplicates, groups)
     return blocks if np.bincount(blocks).max() <= (1 - 1 / FOLDS) * len(blocks) else groups
 
 

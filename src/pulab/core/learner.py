@@ -280,7 +280,7 @@ class Spec:
     >>> class FirstColumn:
     ...     def fit(self, data, context):
     ...         return Trained(score=lambda x: x[:, 0])
-    >>> list(Spec(name="first", learner=lambda params, settings: FirstColumn()).forms)
+    >>> list(Spec(name="first", learner=lambda params, settings: FirstColumn()).variants)
     ['first_ss', 'first_cc']
     """
 
@@ -299,14 +299,14 @@ class Spec:
     models_bias: bool = False
 
     @property
-    def forms(self) -> dict[str, Scenario | None]:
+    def variants(self) -> dict[str, Scenario | None]:
         """The scenario that it assumes under each of its ids."""
         if not self.has_forms:
             return {self.name: None}
         return {f"{self.name}_{scenario}": scenario for scenario in SCENARIOS}
 
     def settings(self, given: Training) -> Training:
-        """`given`, with the default for each setting that cannot change this method's numbers."""
+        """Return `given`, with the default for each setting that cannot change this method's numbers."""
         preprocessing = set() if "raw_columns" in self.needs else {"compress_tails"}
         return given.keeping(self.reads | preprocessing)
 

@@ -1,4 +1,4 @@
-"""A classifier's quality from positive and unlabeled rows alone, given the prior.
+"""A classifier's performance from positive and unlabeled rows alone, given the prior.
 
 Each is an estimate: it needs rows that the classifier was not trained on, and chance can put it outside [0, 1].
 It is left unclipped, since clipping would tie the candidates of a search.

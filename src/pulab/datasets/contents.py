@@ -130,7 +130,7 @@ def _copy_notes(labels: Labels) -> Iterator[str]:
     assert labels.equal is not None
     rows = np.arange(len(labels.y))
     whole = len(labels.split(rows)[1])
-    for blocks, cause in ((without_common(labels.equal), "a copy"), (labels.groups, "their group")):
+    for blocks, cause in ((without_common(labels.equal), "a duplicate"), (labels.groups, "their group")):
         lost = whole - len(labels.split(rows, blocks)[1])
         if lost:
             yield f"{lost} test rows have {cause} in the training split; the safe protocol leaves them out"
@@ -143,7 +143,10 @@ def _renamed(table: RawTable, entry: Entry) -> RawTable:
 
 
 def _check_not_hidden(test: RawTable, train: RawTable, label: str) -> None:
-    """A competition's test split has no labels, or the hub's -1 in their place."""
+    """Refuse a test split whose classes are hidden.
+
+    A competition's test split has no labels, or the hub's -1 in their place.
+    """
 
     def classes(part: RawTable) -> set[str]:
         return set(map(class_key, Classes.read(replace(part, class_names={}), label).names)) - {""}

@@ -67,7 +67,10 @@ def embedding_key(inputs_checksum: str, encoder: Encoder, model_checksum: str, r
 
 
 def _cached(cache: Path, key: str, former_key: str, write: Callable[[Path], dict[str, Any]]) -> Features:
-    """`write` fills the file and returns what `Features` says of it."""
+    """Return the cached features, and compute them if they are absent.
+
+    `write` fills the file and returns what `Features` says of it.
+    """
     path = cache / key / "features.npy"
     summary = cache / key / "summary.json"
     with holding(path.parent):

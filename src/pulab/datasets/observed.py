@@ -15,7 +15,10 @@ FLAGS = {"1", "0", "-1"}  # as `class_key` spells them, so with yes and no
 
 
 def with_truth_column(train: RawTable, test: RawTable, label: str) -> RawTable:
-    """The training split may have none. It gets an empty one."""
+    """Add an empty column for the truth to a training split that lacks one.
+
+    The training split may have none. It gets an empty one.
+    """
     if train.has(label):
         return train
     empty = pa.nulls(len(train), test[label].type)
@@ -23,7 +26,10 @@ def with_truth_column(train: RawTable, test: RawTable, label: str) -> RawTable:
 
 
 def read_labeled(train: RawTable, entry: Entry) -> np.ndarray:
-    """The column has 1/0 or yes/no, or the names of the classes, or one value among blanks."""
+    """Read which training rows were labeled.
+
+    The column has 1/0 or yes/no, or the names of the classes, or one value among blanks.
+    """
     classes = Classes.read(train, str(entry.labeled))
     names = {class_key(name): name for name in classes.names if name.lower() not in MISSING}
     positive = names.keys() & set(map(class_key, entry.positive))

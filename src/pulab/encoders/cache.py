@@ -24,7 +24,10 @@ MOST_BYTES = 2e9  # beyond which the oldest go
 
 
 class EmbeddingCache:
-    """`encoder` is what a saved model says of it. Where the cache is off or cannot be used, nothing is found."""
+    """Embeddings that are kept on disk between commands.
+
+    `encoder` is what a saved model says of it. Where the cache is off or cannot be used, nothing is found.
+    """
 
     def __init__(self, encoder: dict[str, Any]) -> None:
         settings = {name: value for name, value in encoder["settings"].items() if name != "model"}

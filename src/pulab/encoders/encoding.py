@@ -18,7 +18,10 @@ if TYPE_CHECKING:
 
 
 class Encoding:
-    """Unless it is `loaded`, torch and the encoder are loaded only once the cache lacks an embedding."""
+    """Turns texts or images into embeddings, through the cache.
+
+    Unless it is `loaded`, torch and the encoder are loaded only once the cache lacks an embedding.
+    """
 
     def __init__(self, about: dict[str, Any], loaded: LoadedEncoder | None = None) -> None:
         self.about = about
@@ -28,7 +31,10 @@ class Encoding:
     def for_fitting(
         cls, kind: str, column: str, settings: dict[str, Any], values: pa.ChunkedArray, last: Any = None
     ) -> Self:
-        """`last` is what an earlier fit said of its encoder. That is kept if the settings ask for the same."""
+        """Choose the encoder for a new fit.
+
+        `last` is what an earlier fit said of its encoder. That is kept if the settings ask for the same.
+        """
         encoder = getattr(Encoders.model_validate({kind: settings}), kind)
         if encoder.is_pixels:
             raise InputError("raw pixels are for a study; name a pretrained model", key="encoder")

@@ -12,11 +12,11 @@ from pulab._support.runtime import Device
 from pulab.errors import InputError, Key
 
 # Threads prepare their batches side by side. A GPU gains nothing from two passes at once, and would hold both.
-CARD = Lock()
+GPU = Lock()
 
 
 def forward(compute: Callable[[Any], np.ndarray], batch: Any, device: Device) -> np.ndarray:
-    turn: AbstractContextManager[Any] = nullcontext() if device == "cpu" else CARD
+    turn: AbstractContextManager[Any] = nullcontext() if device == "cpu" else GPU
     with turn:
         return _in_parts_that_fit(compute, batch)
 

@@ -95,7 +95,10 @@ def _fill(
     progress: Path,
     threads: int,
 ) -> None:
-    """The file is mapped only in here, since Windows cannot rename it until the map is closed."""
+    """Encode the batches into a file.
+
+    The file is mapped only in here, since Windows cannot rename it until the map is closed.
+    """
     done = read_json(progress)
     embeddings = np.load(partial, mmap_mode="r+")
 

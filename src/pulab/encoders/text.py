@@ -51,7 +51,7 @@ class TextModel:
         return batches
 
     def encode(self, texts: list[str]) -> np.ndarray:
-        """A long text is the mean of its windows, by their tokens, and is as long a vector as they are."""
+        """Embed texts. A long text is the mean of its windows, by their tokens, and is as long a vector as they are."""
         windows = [self._windows(text) for text in texts]
         parts = [part for of_text in windows for part, _ in of_text]
         if len(parts) == len(texts):

@@ -1,1 +1,1 @@
-"""What cross-fitted scores can say: probabilities, the prior, a model's quality, and the scenario."""
+"""What cross-fitted scores can say: probabilities, the prior, a model's performance, and the scenario."""

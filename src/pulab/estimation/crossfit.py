@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.utils import check_random_state
 
 from pulab.core.data import PUData
-from pulab.core.folds import FOLDS, assign_folds, copy_groups, groups_with_copies, most_folds
+from pulab.core.folds import FOLDS, assign_folds, duplicate_groups, groups_with_duplicates, most_folds
 from pulab.errors import InputError
 from pulab.estimation.inputs import Featurizer, Inputs
 from pulab.estimation.observations import Fold, Observations
@@ -40,20 +40,22 @@ class Folds:
         featurizer = featurizer or Featurizer.fit(given.x, given.categorical)
         inputs = featurizer.transform(given.x)
         is_dense = featurizer.preprocessor and not inputs.wide.shape[1]
-        copies = duplicates_in(given.x) if featurizer.is_own else copy_groups(inputs.dense if is_dense else given.x)
-        blocks = copies if given.groups is None else groups_with_copies(copies, given.groups)
+        duplicates = (
+            duplicates_in(given.x) if featurizer.is_own else duplicate_groups(inputs.dense if is_dense else given.x)
+        )
+        blocks = duplicates if given.groups is None else groups_with_duplicates(duplicates, given.groups)
         data = PUData(
             x=inputs.dense,
-            rows=np.arange(len(copies)),
+            rows=np.arange(len(duplicates)),
             labeled=given.labeled,
-            groups=copies,
+            groups=duplicates,
             weight=given.weight,
             clusters=None if given.groups is None else blocks,
         )
         if given.times is not None:
             splits = _by_period(given.times, blocks)
         else:
-            splits = [_without_copies(split, copies) for split in given.splits] or _split(data, blocks, plan)
+            splits = [_without_duplicates(split, duplicates) for split in given.splits] or _split(data, blocks, plan)
         is_by_time = given.times is not None
         is_uneven = is_by_time or given.groups is not None or bool(given.splits)
         return cls(
@@ -118,7 +120,7 @@ def _split(data: PUData, blocks: np.ndarray, plan: FoldPlan) -> list[Fold]:
 
 
 def _by_period(times: np.ndarray, blocks: np.ndarray) -> list[Fold]:
-    """Equal times stay together, and a block goes with its earliest row."""
+    """Split the rows into folds by time. Equal times stay together, and a block goes with its earliest row."""
     earliest = np.full(blocks.max() + 1, np.inf)
     np.minimum.at(earliest, blocks, times)
     starts = np.unique(np.quantile(earliest[blocks], np.arange(1, FOLDS) / FOLDS, method="higher"))
@@ -128,8 +130,8 @@ def _by_period(times: np.ndarray, blocks: np.ndarray) -> list[Fold]:
     return [Fold(np.flatnonzero(period != k), np.flatnonzero(period == k)) for k in np.unique(period)]
 
 
-def _without_copies(split: Fold, copies: np.ndarray) -> Fold:
-    return split._replace(train=split.train[~np.isin(copies[split.train], copies[split.held])])
+def _without_duplicates(split: Fold, duplicates: np.ndarray) -> Fold:
+    return split._replace(train=split.train[~np.isin(duplicates[split.train], duplicates[split.held])])
 
 
 def _weighty(split: Fold, data: PUData) -> Fold:

@@ -24,7 +24,7 @@ ERRORS_APART = 5
 QUANTILES = 2000
 WHY_A_PRIOR = (
     "Case-control data looks exactly like single-sample data from a population with more positives, so only a prior "
-    "from outside the data can tell them apart."
+    "from another source can tell them apart."
 )
 
 
@@ -150,7 +150,10 @@ def _chance_of_so_few(evidence: Clue, data: PUData, prior: float) -> float:
 def judge(
     evidence: Sequence[Clue], prior: float, labeled_share: float, rows: float, p_value: float
 ) -> tuple[Verdict, str]:
-    """Overlap only raises the estimates, so a low one refutes cc, while one near the prior does not refute ss."""
+    """Decide between the scenarios, and give the reason.
+
+    Overlap only raises the estimates, so a low one refutes cc, while one near the prior does not refute ss.
+    """
     gap = prior - share_from_prior(prior, labeled_share, "ss")
     at_median = evidence[TOP_SHARES.index(0.5)]
     if labeled_share > prior + labeled_share_noise(prior, rows):

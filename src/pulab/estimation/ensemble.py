@@ -64,7 +64,7 @@ def held_out_by_kind(members: Members, folds: Folds) -> dict[str, np.ndarray]:
 
 
 def rankers_for(folds: Folds) -> list[str]:
-    """Trees are slow and weak on embeddings."""
+    """Choose the models to blend. Trees are slow and weak on embeddings."""
     return ["linear", "boosted"] if folds.is_table or folds.is_sparse else ["linear"]
 
 

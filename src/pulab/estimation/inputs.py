@@ -31,8 +31,11 @@ class Wide(NamedTuple):
 
     @classmethod
     def of_sparse(cls, x: Any) -> Self:
-        """Frequencies and TF-IDF are left as they are: scaling up a rare column would only fit its noise."""
-        largest = abs(_without_gaps(x)).max(axis=0).toarray().ravel()
+        """Fit the scaling of a sparse matrix.
+
+        Frequencies and TF-IDF are left as they are: scaling up a rare column would only fit its noise.
+        """
+        largest = abs(_with_zero_for_missing(x)).max(axis=0).toarray().ravel()
         columns = np.flatnonzero(largest)
         if not len(columns):
             raise InputError("X holds only zeros")
@@ -50,7 +53,7 @@ class Wide(NamedTuple):
         return np.column_stack([ends - self.levels, ends])[self.levels <= most_levels]
 
     def scaled(self, x: Any) -> sparse.csr_array:
-        return sparse.csr_array(_without_gaps(x)[:, self.columns].multiply(1 / self.scale))
+        return sparse.csr_array(_with_zero_for_missing(x)[:, self.columns].multiply(1 / self.scale))
 
     def one_hot(self, codes: np.ndarray) -> sparse.csr_array:
         rows, places = np.nonzero((codes >= 0) & (codes < self.levels))
@@ -59,7 +62,10 @@ class Wide(NamedTuple):
 
 
 class Featurizer(NamedTuple):
-    """With neither part, X goes to the user's estimator untouched."""
+    """Turns a table into the dense and sparse inputs of the models.
+
+    With neither part, X goes to the user's estimator untouched.
+    """
 
     preprocessor: Preprocessor | None = None
     wide: Wide = Wide()
@@ -94,7 +100,7 @@ class Featurizer(NamedTuple):
         return Inputs(self.preprocessor.transform(x), self.wide.one_hot(rare))
 
 
-def _without_gaps(x: Any) -> sparse.csr_array:
+def _with_zero_for_missing(x: Any) -> sparse.csr_array:
     filled = sparse.csr_array(x, dtype=float, copy=True)
     filled.data = np.nan_to_num(filled.data)
     return filled

@@ -8,7 +8,10 @@ IS_CATEGORICAL = 1  # a bit of a split's `decision_type`
 
 
 def trees_from_text(text: str, levels: np.ndarray, spans: np.ndarray = NO_SPANS) -> CategoryTrees:
-    """The model's last features are those codes that `with_codes` gives for `levels` and `spans`."""
+    """Parse a LightGBM model.
+
+    The model's last features are those codes that `with_codes` gives for `levels` and `spans`.
+    """
     codes = np.append(levels, np.diff(spans)).max(initial=0) + 1
     trees = []
     sets: list[np.ndarray] = []

@@ -41,7 +41,7 @@ class Histogram(NamedTuple):
 
 
 class Likelihood:
-    """Of P(labeled | z) = c·σ(slope·z + bias), at the best slope and bias for each α.
+    """The likelihood of P(labeled | z) = c·σ(slope·z + bias), at the best slope and bias for each α.
 
     z is the normal score of a row's rank, with both kinds of row weighing the same. The logit itself would not do:
     where it is exact, c = 1 fits perfectly.

@@ -196,7 +196,7 @@ def bbe(histogram: Histogram, rng: np.random.Generator) -> Estimate:
 
 
 def elkan_noto(histogram: Histogram, rng: np.random.Generator) -> Estimate:
-    """c is the mean of P(labeled | x) over the labeled rows."""
+    """Estimate the share of positives as Elkan and Noto do. c is the mean of P(labeled | x) over the labeled rows."""
     a = histogram.labeled_share
 
     def share(labeled: np.ndarray, unlabeled: np.ndarray) -> float:
@@ -209,7 +209,10 @@ def elkan_noto(histogram: Histogram, rng: np.random.Generator) -> Estimate:
 def _bootstrap(
     share: Callable[[np.ndarray, np.ndarray], float], histogram: Histogram, rng: np.random.Generator
 ) -> Estimate:
-    """`share` takes each kind's distribution over the bins."""
+    """Estimate the share of positives, with a bootstrap interval.
+
+    `share` takes each kind's distribution over the bins.
+    """
 
     def resampled(counts: np.ndarray) -> np.ndarray:
         rows = max(1, round(counts.sum()))

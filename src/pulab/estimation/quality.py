@@ -1,4 +1,4 @@
-"""A model's quality against the true classes, estimated from held-out PU rows, with 95% intervals."""
+"""A model's performance against the true classes, estimated from held-out PU rows, with 95% intervals."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple

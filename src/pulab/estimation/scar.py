@@ -110,7 +110,10 @@ def scar_verdict(p_value: float) -> str:
 
 
 class ScarTest:
-    """`logits` are those of P(labeled | x), for the held-out rows."""
+    """A test of whether the labels are selected completely at random.
+
+    `logits` are those of P(labeled | x), for the held-out rows.
+    """
 
     def __init__(self, folds: Folds, logits: np.ndarray, scenario: Scenario) -> None:
         self.data = folds.held.scored(logits)

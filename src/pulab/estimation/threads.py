@@ -18,7 +18,10 @@ def silently(step: str) -> None:
 
 
 def cores() -> int:
-    """Snakemake and the workers of a search set the variable, to keep each job to its share."""
+    """Return the number of cores that a fit may use.
+
+    Snakemake and the workers of a search set the variable, to keep each job to its share.
+    """
     limit = os.environ.get("OMP_NUM_THREADS", "")
     return max(1, int(limit)) if limit.isdecimal() else cpu_count()
 

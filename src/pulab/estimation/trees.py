@@ -52,7 +52,10 @@ def cross_fit(folds: Folds, progress: Progress = silently) -> list[CategoryTrees
 
 
 def _fullest_columns(x: sparse.csr_array) -> np.ndarray:
-    """A split on a rare column would leave too few rows for a leaf. The linear model reads those."""
+    """Choose the sparse columns with the most values.
+
+    A split on a rare column would leave too few rows for a leaf. The linear model reads those.
+    """
     filled = np.bincount(x.indices, minlength=x.shape[1])
     return np.sort(np.argsort(-filled, kind="stable")[:MOST_SPARSE_COLUMNS])
 
@@ -84,7 +87,10 @@ def _boosters(folds: Folds, levels: np.ndarray, spans: np.ndarray, columns: np.n
 
 
 def _silence() -> None:
-    """LightGBM keeps its verbosity for each thread, and takes it from the parameters that it last read there."""
+    """Switch off LightGBM's messages in this thread.
+
+    LightGBM keeps its verbosity for each thread, and takes it from the parameters that it last read there.
+    """
     lightgbm = import_lightgbm()
     lightgbm.Dataset(np.zeros((1, 1)), params=FIXED).construct()
 

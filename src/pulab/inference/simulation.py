@@ -13,7 +13,10 @@ from pulab.inference.gtest import statistic
 
 @dataclass(frozen=True)
 class Population:
-    """Negatives take the lower half of the values and positives the upper; a share `noise` of rows takes any."""
+    """The joint distribution of a feature and the class.
+
+    Negatives take the lower half of the values and positives the upper; a share `noise` of rows takes any.
+    """
 
     noise: float
     prior: float = 0.2

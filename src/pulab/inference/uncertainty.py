@@ -14,7 +14,7 @@ POINTS = 10_000
 
 @runtime_checkable
 class Belief(Protocol):
-    """`Beta`, or a frozen distribution of scipy.stats."""
+    """A distribution of the prior: `Beta`, or a frozen distribution of scipy.stats."""
 
     def ppf(self, q: np.ndarray, /) -> np.ndarray: ...
 

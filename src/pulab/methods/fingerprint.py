@@ -47,7 +47,10 @@ def _digest(value: Any) -> str:
 
 
 class Describer(pickle.Pickler):
-    """Its output is only hashed, and never loaded. Pickle itself would write a function as its name."""
+    """Writes an object's content, code included, for a checksum.
+
+    Its output is only hashed, and never loaded. Pickle itself would write a function as its name.
+    """
 
     def __init__(self, stream: BytesIO) -> None:
         super().__init__(stream, protocol=4)

@@ -29,7 +29,10 @@ def local_modules(plugin: Path) -> dict[str, Path]:
 
 @contextmanager
 def importing_afresh(plugin: Path) -> Iterator[None]:
-    """Two plug-ins may each have a module of one name, and so may a library."""
+    """Let a plug-in import its own modules anew.
+
+    Two plug-ins may each have a module of one name, and so may a library.
+    """
     modules = local_modules(plugin)
     roots = list(map(str, _roots(plugin))) if modules else []
     for module in modules.values():

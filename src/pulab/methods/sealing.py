@@ -23,7 +23,7 @@ def sealed(make: Callable[[], Learner], method: str) -> Learner:
 
 
 def has_own_loop(learner: Learner) -> bool:
-    """pulab's loops hand a loss or an algorithm nothing but copies of its batches."""
+    """Check whether a learner trains by itself. pulab's loops hand a method nothing but copies of its batches."""
     return type(learner) not in (LossLearner, AlgorithmLearner)
 
 

@@ -136,7 +136,10 @@ class StudyResults:
 
     @cached_property
     def _tables(self) -> dict[str, Callable[[], Table]]:
-        """The leaderboard's are made at once, since their numbers decide which there are."""
+        """Map each table's name to the function that makes it.
+
+        The leaderboard's are made at once, since their numbers decide which there are.
+        """
         from pulab.report import leaderboard, names  # slow to import
         from pulab.report.ranking import ablation
 

@@ -37,13 +37,16 @@ class Submission:
 
     @classmethod
     def read(cls, folder: Path, method: Path, board: Path | None, **places: Path | None) -> Self:
-        """`places` are the config's `data_dir` and `cache_dir`. `board` is by default the one that `folder` names."""
+        """Read a submitted method and its results.
+
+        `places` are the config's `data_dir` and `cache_dir`. `board` is by default the one that `folder` names.
+        """
         results = read_merged([folder])
         board = board or CONFIG / f"{results.config['name']}.yaml"
         if not board.is_file():
             raise InputError(f"there is no leaderboard {board.name}; name its config", key="board")
         (plugin,) = load_plugins([method.resolve()])
-        methods = [form for spec in plugin.specs.values() for form in spec.forms]
+        methods = [variant for spec in plugin.specs.values() for variant in spec.variants]
         if plugin.checksum not in results.config.get("plugins", {}).values() or not methods:
             raise InputError(f"{folder} holds no runs of {method} as it is now; run the leaderboard with that file")
         keys: dict[str, Any] = read_config(board)
@@ -82,7 +85,10 @@ class Submission:
         return _with_machines(self.claimed.runs, self.claimed.origins).merge(again, on=RUN, suffixes=("", "_again"))
 
     def beside_the_record(self) -> Results:
-        """Every other method's numbers are the record's, whatever the submitted folder says of them."""
+        """Join the submitted runs with the record's.
+
+        Every other method's numbers are the record's, whatever the submitted folder says of them.
+        """
         return joined(self.record, self.claimed) if self.record else self.claimed
 
     def _train(self, study: Study, cell: Cell, seed: int) -> pd.DataFrame:

@@ -46,7 +46,7 @@ def _obstacles(forecast: Forecast, device_fault: str) -> Iterator[Obstacle]:
 
 
 def _disk_faults(forecast: Forecast) -> Iterator[str]:
-    """Downloads come on top, and their size is not known."""
+    """Name the folders that lack room for the features and runs. Downloads come on top, and their size is not known."""
     features = sum(work.disk for work in forecast.work.values() if not work.runs)
     runs = sum(work.disk for work in forecast.work.values() if work.runs)
     needs = [
@@ -63,7 +63,10 @@ def _disk_faults(forecast: Forecast) -> Iterator[str]:
 
 
 def _download_obstacles(plan: Plan) -> list[Obstacle]:
-    """All sources are asked at once, so that a slow one costs its time-out only once."""
+    """Find the sources that cannot be downloaded.
+
+    All sources are asked at once, so that a slow one costs its time-out only once.
+    """
     with ThreadPoolExecutor(32) as pool:
         return list(filter(None, pool.map(lambda check: _obstacle(*check), _download_checks(plan))))
 

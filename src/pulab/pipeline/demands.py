@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 from pulab._support.limits import COPIES, RUNS_IN_A_STACK
 from pulab._support.runtime import EngineChoice
 from pulab.datasets.prepared import Prepared
-from pulab.pipeline.time_model import Card, Pace, Size, effort, fits_other_models
+from pulab.pipeline.time_model import GPU, Pace, Size, effort, fits_other_models
 from pulab.study.config.grid import Cell
 from pulab.tables.preprocessing import MOST_LEVELS
 
@@ -20,7 +20,7 @@ USUAL_BYTES_A_ROW = {"tabular": 240, "text": 1000, "image": 30_000}  # as it is 
 GPU_MB = 3000  # of the host, for CUDA's libraries
 SLOW_CORE = Pace(flop_a_second=25e9)
 # No GPU has been timed. This is a tenth of what an H100 should reach.
-OLD_CARD = Card(flop_a_second=5e12, seconds_a_weight_and_step=3e-10, stack=5)
+OLD_GPU = GPU(flop_a_second=5e12, seconds_a_weight_and_step=3e-10, stack=5)
 GPU_SHARE_OF_ENCODING = 0.15  # the host decodes the images
 
 
@@ -44,7 +44,10 @@ class Load(NamedTuple):
 
 
 def for_features(rows: int, stored: int, kind: str, on_gpu: bool = False) -> Demand:
-    """`stored` is the size of the inputs, in bytes."""
+    """Estimate the memory and time of the job that computes a dataset's features.
+
+    `stored` is the size of the inputs, in bytes.
+    """
     if kind == "tabular":
         return _demand(COPIES * stored, seconds=0)
     seconds = SLOW_CORE.encoding(kind, rows) * (GPU_SHARE_OF_ENCODING if on_gpu else 1)
@@ -56,8 +59,8 @@ def for_training(data: Load, cells: Sequence[Cell], on_gpu: bool = False, engine
     needed = max(_bytes(data, cell) for cell in cells)
     if is_stacked:
         needed += _bytes_of_stacks(data, cells, on_gpu)
-    stack = min(OLD_CARD.stack, len(cells[0].sampling.seeds)) if is_stacked else 1
-    pace = replace(SLOW_CORE, card=OLD_CARD._replace(stack=stack)) if on_gpu else SLOW_CORE
+    stack = min(OLD_GPU.stack, len(cells[0].sampling.seeds)) if is_stacked else 1
+    pace = replace(SLOW_CORE, gpu=OLD_GPU._replace(stack=stack)) if on_gpu else SLOW_CORE
     return _demand(needed, sum(pace.cell(cell, data.size) for cell in cells), on_gpu)
 
 
@@ -66,8 +69,8 @@ def _bytes(data: Load, cell: Cell) -> float:
     a_row = 4 * size.width
     # Embeddings are mapped once, and their test rows may be copied. A table is copied as it is preprocessed.
     needed = a_row * (size.rows + size.test_rows) * (2 * COPIES if data.is_table else 1) + a_row * size.test_rows
-    preprocesses_itself = any("raw_columns" in cell.form(method).spec.needs for method in cell.methods)
-    if any(cell.form(method).plugin for method in cell.methods):
+    preprocesses_itself = any("raw_columns" in cell.variant(method).spec.needs for method in cell.methods)
+    if any(cell.variant(method).plugin for method in cell.methods):
         needed += a_row * size.rows  # its own copy of the sample
     if fits_other_models(cell) or preprocesses_itself:
         needed += 2 * COPIES * a_row * size.rows
@@ -75,7 +78,10 @@ def _bytes(data: Load, cell: Cell) -> float:
 
 
 def _bytes_of_stacks(data: Load, cells: Sequence[Cell], on_gpu: bool) -> float:
-    """Every seed's table, or its copy of the test rows, is held at once. A CPU holds the networks too."""
+    """Estimate the memory that stacked runs need.
+
+    Every seed's table, or its copy of the test rows, is held at once. A CPU holds the networks too.
+    """
     size = data.size
     seeds = len(cells[0].sampling.seeds)
     copied = size.test_rows + (size.rows if data.is_table else 0)

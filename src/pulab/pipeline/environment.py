@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from pulab._support import runtime
 from pulab._support.resources import PACKAGE
-from pulab.pipeline import cards
+from pulab.pipeline import gpus
 from pulab.study.config.study import Study
 from pulab.study.storage.folders import runtime_file, stored_runtime
 
@@ -35,19 +35,19 @@ def prepare() -> None:
         sys.executable = interpreter.name
 
 
-def share_cards(workflow: Any, study: Study) -> Devices:
+def share_gpus(workflow: Any, study: Study) -> Devices:
     """Decide once which GPUs a local run's jobs claim and see.
 
     A GPU takes one job at a time, unless `--resources gpu=N` says otherwise.
     """
     is_local = not (workflow.remote_exec or workflow.resource_settings.nodes)
-    if not is_local or study.device == "cpu" or (study.device == "auto" and not runtime.has_card()):
+    if not is_local or study.device == "cpu" or (study.device == "auto" and not runtime.has_gpu()):
         return Devices()
-    found = cards.find_cards()
+    found = gpus.find_gpus()
     began = stored_runtime(study)
     stays_on_cpu = began is not None and began.device == "cpu"
     usable = [] if stays_on_cpu else found.usable
-    os.environ[cards.CARDS] = ",".join(usable)
+    os.environ[gpus.GPUS] = ",".join(usable)
     faults = "; ".join(found.faults)
     if usable:
         if "gpu" not in workflow.global_resources:

@@ -40,7 +40,7 @@ class Work:
 
 class Forecast:
     def __init__(self, plan: Plan, cores: int | None = None) -> None:
-        """`cores` is None on a cluster."""
+        """Prepare the forecast of a plan. `cores` is None on a cluster."""
         self.plan = plan
         self.cores = cores
         self.study = plan.study

@@ -25,7 +25,10 @@ def run(arguments: list[str]) -> int:
 
 
 def record(arguments: list[str]) -> int:
-    """A dataset that fails does not keep the others from the record. Returns 1 if any did."""
+    """Add the datasets that a study's record lacks.
+
+    A dataset that fails does not keep the others from the record. Returns 1 if any did.
+    """
     from snakemake.cli import parse_config
 
     from pulab.methods.plugins import blaming_plugins

@@ -20,8 +20,8 @@ from pulab.datasets.entry import Entry
 from pulab.datasets.location import cache_folder, is_local
 from pulab.methods.plugins import load_plugins
 from pulab.pipeline.time_model import USUAL_WIDTH, Pace, Size, expected_rows
-from pulab.study.config.forms import forms
 from pulab.study.config.grid import Cell, cells
+from pulab.study.config.known import variants_by_id
 from pulab.study.config.study import Study
 from pulab.study.storage.folders import collected_file, results_folder, runtime_file, work_folder
 
@@ -41,7 +41,10 @@ class Job(NamedTuple):
 
 
 class Plan:
-    """`has_gpu` says that the jobs will have one. Otherwise they do only if the config asks for it."""
+    """The jobs of a study, with their files and settings.
+
+    `has_gpu` says that the jobs will have one. Otherwise they do only if the config asks for it.
+    """
 
     def __init__(self, study: Study, has_gpu: bool = False) -> None:
         self.study = study
@@ -54,7 +57,7 @@ class Plan:
         self.jobs: dict[str, dict[str, Job]] = {stage: {} for stage in STAGES}  # by stage, then by item
         self.cells: dict[str, list[Cell]] = {}  # by the training job's output
         self.dataset_folders: dict[str, Path] = {}
-        known = forms(study.plugins)
+        known = variants_by_id(study.plugins)
         self._code: list[object] = [known[method].spec.version for method in study.methods]
         self._code += [plugin.checksum for plugin in load_plugins(study.plugins)]
         self.has_gpu = has_gpu or study.device == "cuda"

@@ -19,7 +19,10 @@ class Progress:
         self._counted: set[str] = set()  # the datasets whose training has begun
 
     def begin(self, output: str) -> None:
-        """A dataset's size and its runs' keys are known for sure only once its training begins."""
+        """Update the forecast as a training job starts.
+
+        A dataset's size and its runs' keys are known for sure only once its training begins.
+        """
         dataset = self.forecast.plan.cells[output][0].sampling.dataset
         if not self._counted:
             self.started = time.monotonic()

@@ -14,7 +14,7 @@ HEADER = ["Rule", "Jobs", "Memory, MB", "Time, min"]
 
 
 def requests_text(jobs: Iterable[Any], forecast: Forecast) -> str:
-    """`jobs` are Snakemake's."""
+    """Describe the memory and time that Snakemake's jobs ask a cluster for."""
     by_rule: dict[str, list[list[int | None]]] = {rule: [] for rule in CLUSTER_RULES}
     for job in jobs:
         if job.rule.name in CLUSTER_RULES:
@@ -30,7 +30,10 @@ def requests_text(jobs: Iterable[Any], forecast: Forecast) -> str:
 
 
 def _request(job: Any, forecast: Forecast) -> list[int | None]:
-    """Snakemake has a number where the user set one or the job's inputs exist. Otherwise it is forecast."""
+    """Return the memory and time that a job asks for.
+
+    Snakemake has a number where the user set one or the job's inputs exist. Otherwise it is forecast.
+    """
     known = {name: job.resources.get(name) for name in Demand._fields}
     expected = _expected(job, forecast)
     return [value if isinstance(value, int) else getattr(expected, name, None) for name, value in known.items()]

@@ -49,7 +49,7 @@ class Effort(NamedTuple):
     weights: int
 
 
-class Card(NamedTuple):
+class GPU(NamedTuple):
     flop_a_second: float
     seconds_a_weight_and_step: float
     stack: int  # runs that share each step's calls
@@ -61,7 +61,7 @@ class Pace:
 
     flop_a_second: float
     is_bf16: bool = False
-    card: Card | None = None
+    gpu: GPU | None = None
 
     @classmethod
     def measure(cls, precision: str) -> Self:
@@ -95,10 +95,10 @@ class Pace:
         flop, steps, weights = effort(cell, method, size)
         on_the_sample = FLOP_A_TABLE_CELL * size.width * _sampled_rows(cell.sampling, size.rows)
         on_the_core = fits_other_models(cell) * on_the_sample / len(cell.methods)
-        if self.card and "runtime" in cell.form(method).spec.needs:
-            on_the_core += steps * FLOP_A_STEP / self.card.stack
-            on_the_card = flop / self.card.flop_a_second + steps * weights * self.card.seconds_a_weight_and_step
-            return on_the_card + on_the_core / self.flop_a_second
+        if self.gpu and "runtime" in cell.variant(method).spec.needs:
+            on_the_core += steps * FLOP_A_STEP / self.gpu.stack
+            on_the_gpu = flop / self.gpu.flop_a_second + steps * weights * self.gpu.seconds_a_weight_and_step
+            return on_the_gpu + on_the_core / self.flop_a_second
         on_the_core += flop * (BF16_SHARE if self.is_bf16 else 1)
         on_the_core += steps * (FLOP_A_STEP + FLOP_A_WEIGHT_AND_STEP * weights)
         return on_the_core / self.flop_a_second
@@ -118,7 +118,7 @@ def fits_other_models(cell: Cell) -> bool:
 
 def effort(cell: Cell, method: str, size: Size) -> Effort:
     """Estimate the work of one run with its trials. Early stopping makes it less."""
-    spec = cell.form(method).spec
+    spec = cell.variant(method).spec
     training = cell.training_of(method) if spec.reads else SMALL_NETWORK
     rows = _sampled_rows(cell.sampling, size.rows)
     scored = size.test_rows if cell.curves else 0

@@ -46,7 +46,7 @@ def advice(results: Results) -> dict[str, str]:
 
 def _gains(contest: Standings) -> pd.DataFrame:
     """Return the gains of the methods and the systems that have one, the largest first."""
-    gains = contest.gains.drop([contest.reference, *contest.bounds], errors="ignore")
+    gains = contest.gains.drop([contest.reference, *contest.unranked], errors="ignore")
     return gains.dropna(subset="mean").sort_values("mean", ascending=False, kind="stable")
 
 

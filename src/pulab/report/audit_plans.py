@@ -49,7 +49,7 @@ def for_margin(known: Known, margin: float) -> AuditPlan:
 
 
 def for_recall(known: Known, target: float, checked: np.ndarray) -> AuditPlan:
-    """`checked` has the answers that came from no audit, in their order."""
+    """Plan the audit that shows a target recall. `checked` has the answers that came from no audit, in their order."""
     bound, unread = loosest_bound(known), int(known.is_unread.sum())
     share = percent_at_least(bound.recall())
     now = f"{bound.known} positives are known. That is at least {share} of all positives, with 95% confidence."

@@ -10,15 +10,18 @@ from pulab.report.figures.curves import own_curves
 from pulab.report.names import at_frequency, families, has_leaderboard
 from pulab.report.papers.two_scenarios.comparison import compare
 from pulab.report.ranking import ablation
-from pulab.report.ranking.scores import right_forms
+from pulab.report.ranking.scores import right_variants
 from pulab.study.storage.results import Results
 
 FIGURES = {  # by file, or by what its name has before a hyphen: a heading and a caption
-    "gains": ("Gains", "Each method's right form against the reference. Grey marks a bound, and green a system."),
+    "gains": (
+        "Gains",
+        "Each method's right variant against the reference. Grey marks an unranked baseline, and green a system.",
+    ),
     "ranks": ("Critical differences", "The diagram of Demšar (2006). The best method is on the left."),
     "cost": ("Cost", "What each method reaches, and what it takes."),
     "trials": ("Trials", "Each method's accuracy, had it stopped after fewer trials. A rising line needs more."),
-    "sweep": ("Sweep", "Each method along a swept number, in the form for the data's scenario."),
+    "sweep": ("Sweep", "Each method along a swept number, in the variant for the data's scenario."),
     "overview": ("Right and wrong scenario", "Each method and setting by c. The table 'By c' has the numbers."),
     "own_curves": ("The methods' own curves", "The curves that the methods noted themselves."),
     "figure1": ("Figure 1. Densities", "As c grows, the unlabeled rows of single-sample data lose their positives."),
@@ -116,7 +119,7 @@ def _leaderboard_tables(results: Results, opens_first: bool) -> Iterator[TableIt
 def _main_tables(results: Results) -> Iterator[TableItem]:
     if len(families(results, results.runs["method"].unique())) < 2:
         return
-    places = right_forms(results)[["scenario", "c"]].drop_duplicates().itertuples(index=False)
+    places = right_variants(results)[["scenario", "c"]].drop_duplicates().itertuples(index=False)
     for place, (scenario, c) in enumerate(places):
         heading = f"{SCENARIO_NAMES[scenario].capitalize()} data at {at_frequency(c)}"
         yield TableItem(f"main-{scenario}-{c:g}", heading, f"leaderboard/main/{{main}}_{scenario}_{c:g}", not place)

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from pulab.core.scenarios import SCENARIO_NAMES
-from pulab.report import gaps
+from pulab.report import incomplete
 from pulab.report.names import at_frequency, counted, dataset_title, families, in_a_sentence, marks_of, method_title
 from pulab.report.paired import LEVEL
 from pulab.report.ranking import ablation, datasets
@@ -22,7 +22,9 @@ def leading_deltas(results: Results, deltas: pd.DataFrame) -> pd.DataFrame:
     Substitute encoders and lossy copies count only in a study that has nothing else.
     """
     setting = results.settings[0]
-    paired = [title for title, forms in families(results, results.runs["method"].unique()).items() if len(forms) == 2]
+    paired = [
+        title for title, variants in families(results, results.runs["method"].unique()).items() if len(variants) == 2
+    ]
     deltas = deltas[(deltas["setting"] == setting) & deltas["family"].isin(paired[:1])]
     real = [name for name in results.datasets if not marks_of(results, name)] or list(results.datasets)
     deltas = deltas[(deltas["metric"] == "accuracy") & deltas["dataset"].isin(real)].dropna(subset="delta")
@@ -68,7 +70,7 @@ def at_the_ends(deltas: pd.DataFrame) -> pd.DataFrame:
 
 
 def origin(results: Results) -> list[str]:
-    """Which datasets a study with `from_record` took from there."""
+    """Say which datasets a study with `from_record` took from the record."""
     record = results.config.get("from_record")
     if not record:
         return []
@@ -83,7 +85,7 @@ def warnings(results: Results) -> list[str]:
 
 
 def cautions(results: Results) -> list[str]:
-    return origin(results) + gaps.sentences(results) + warnings(results)
+    return origin(results) + incomplete.sentences(results) + warnings(results)
 
 
 def means(results: Results) -> Iterator[str]:

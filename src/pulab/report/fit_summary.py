@@ -21,7 +21,10 @@ RATES = [0.9, 0.7, 0.5, 0.3, 0.1, 0.03]
 
 
 class FitSummary:
-    """`listed` is the length of the list that `choice` gave, and `by` the column of the groups."""
+    """A fit's results as sentences and tables.
+
+    `listed` is the length of the list that `choice` gave, and `by` the column of the groups.
+    """
 
     def __init__(self, classifier: PUClassifier, choice: Choice, listed: int, by: str | None) -> None:
         self.classifier = classifier
@@ -119,14 +122,14 @@ class FitSummary:
         }
 
     def rate_table(self) -> Table | None:
-        """Tabulate the count by the labelling rate, where there is no count. Case-control data has no such rate."""
+        """Tabulate the count by the label frequency, where there is no count. Case-control data has no such rate."""
         data = self.fit.data
         if self.evidence.hidden_positives or not is_one_sample(data.scenario):
             return None
         pool = data.weights[~data.labeled].sum()
         found = self.evidence.found_weight
         counts = {c: hidden_at_rate(data, c).value for c in RATES if c > label_frequency(1, data.labeled_share)}
-        header = ["If labeled", "Hidden positives", "Not found yet", "Prior"]
+        header = ["If this share is labeled", "Hidden positives", "Not found yet", "Prior"]
         rows = []
         for c, hidden in counts.items():
             prior = prior_from_share(hidden / pool, data.labeled_share, data.scenario)
@@ -148,8 +151,8 @@ class FitSummary:
         header = [self.by, "Positives that remain", "Per 100 rows left", "Rows", "Labeled", "Audited"]
         rows = [[name, *_remaining_cells(group), *map(str, group[:3])] for name, group in groups.items()]
         if is_one_sample(self.fit.data.scenario):
-            caption += " The rate is the labeled share of its positives."
-            header.insert(3, "Labelling rate")
+            caption += " The label frequency is the labeled share of a group's positives."
+            header.insert(3, "Label frequency")
             for row, group in zip(rows, groups.values(), strict=True):
                 row.insert(3, percent(group.label_frequency))
         yield Table(caption, header, rows)
@@ -165,11 +168,11 @@ class FitSummary:
         if self.choice.fdr:
             share = f"{100 * self.choice.fdr:.3g}%"
             if self.listed:
-                yield f"The audit backs a list of {self.listed} rows."
+                yield f"The audit supports a list of {self.listed} rows."
                 yield f"With 95% confidence, at most {share} of it is false."
             else:
-                yield f"The audit backs no list of which at most {share} is false."
-                yield "A higher level may, or a new round of 'pulab audit', which is drawn from the rows that are left."
+                yield f"The audit supports no list of which at most {share} is false."
+                yield "Raise --fdr, or audit more rows with 'pulab audit'."
         if self.choice.costs:
             miss, alarm = self.choice.costs
             if not self.top:

@@ -30,7 +30,7 @@ def headlines(whole: Results) -> list[str]:
     """The most important topics first, each whole or not at all. What the results lack is never left out."""
     results = ablation.without_variants(whole)
     topics = [_rankings, _systems, _settings] if has_leaderboard(results) else [_own_datasets]
-    cautions = list(_gaps(whole))
+    cautions = list(_incomplete(whole))
     told = list(_ablation(whole))
     for topic in [*topics, _paper, _scenario]:
         room = MOST - len(told) - len(cautions)
@@ -39,7 +39,7 @@ def headlines(whole: Results) -> list[str]:
     return [*(told or list(findings.means(results))[: MOST - len(cautions)]), *cautions]
 
 
-def _gaps(results: Results) -> Iterator[str]:
+def _incomplete(results: Results) -> Iterator[str]:
     failed = results.runs["key"][results.runs["status"] != "ok"].nunique()
     lacking = [f"{counted(failed, 'run')} failed"] * bool(failed)
     lacking += [f"{counted(len(results.missing), 'cell')} did not finish"] * bool(results.missing)

@@ -15,7 +15,7 @@ from pulab.report.figures.style import paper_style, save
 from pulab.report.names import at_frequency, counted, in_a_sentence, metrics_of
 from pulab.report.paired import spelled
 from pulab.report.printing import write_table
-from pulab.report.ranking import controls, datasets, forms, metrics, natural, priors, ratings, rules, trials
+from pulab.report.ranking import controls, datasets, metrics, natural, overview, priors, ratings, rules, trials
 from pulab.report.ranking.datasets import ENDS, Standings
 from pulab.report.ranking.main_table import main_tables
 from pulab.report.ranking.systems import developed_on
@@ -57,7 +57,7 @@ def _tables(results: Results) -> Iterator[tuple[str, Table]]:
         yield "trials", trials.trials_table(results)
     if any(len(contest.ranks) > 1 for contest in contests):
         yield "wins", datasets.wins_table(results, contests)
-    yield from forms.tables(results)
+    yield from overview.tables(results)
 
 
 def figures(results: Results) -> dict[str, Callable[[], Figure]]:
@@ -138,7 +138,7 @@ def _winner(contest: Standings, metric: str) -> str:
     )
     gain = contest.gains.loc[leaders[0]]
     if leaders[0] != contest.reference and pd.notna(gain["mean"]):
-        sentence += f" {leaders[0]} less {contest.reference} is {spelled(*gain[ENDS])} points."
+        sentence += f" {leaders[0]} minus {contest.reference} is {spelled(*gain[ENDS])} points."
     return f"{sentence} One dataset says nothing about others." if count == 1 else sentence
 
 
@@ -150,8 +150,8 @@ def _systems(results: Results, contest: Standings, metric: str) -> Iterator[str]
         in_view = developed_on(results).get(system, [])
         elsewhere = spelled(*datasets.gain_elsewhere(contest, system, in_view)[ENDS]) if in_view else ""
         yield (
-            f"{system} is a system, and is ranked apart. On {SCENARIO_NAMES[contest.scenario]} data its {metric} less "
-            f"that of {contest.reference} is {spelled(*gain[ENDS])} points"
+            f"{system} is a system, and is ranked apart. On {SCENARIO_NAMES[contest.scenario]} data its {metric} "
+            f"minus that of {contest.reference} is {spelled(*gain[ENDS])} points"
             f"{elsewhere and f', and {elsewhere} on the datasets that it was not developed on'}."
         )
 

@@ -6,8 +6,8 @@ import pandas as pd
 
 from pulab.core.learner import split_id
 from pulab.report.remembering import remembered
-from pulab.study.config.forms import BUILT_IN
-from pulab.study.paper import LOSSY, MARKS, STAND_IN
+from pulab.study.config.known import BUILT_IN
+from pulab.study.paper import LOSSY, MARKS, SUBSTITUTE
 from pulab.study.storage.results import Results
 
 METRIC_NAMES = {
@@ -19,7 +19,7 @@ METRIC_NAMES = {
     "average_precision": "Average precision",
     "balanced_accuracy": "Balanced accuracy",
 }
-FOOTNOTE_MARKS = {STAND_IN: "ᵃ", LOSSY: "ᵇ"}
+FOOTNOTE_MARKS = {SUBSTITUTE: "ᵃ", LOSSY: "ᵇ"}
 OWN_MARK = "⋆"
 OURS = " (ours)"
 FOOTNOTES = {"ᵃ": "Substitute encoder (stand-in)", "ᵇ": "Lossy copy of the data", OWN_MARK: "Added by this study"}
@@ -43,7 +43,7 @@ def family_title(results: Results, name: str) -> str:
 
 
 def _title(results: Results, name: str) -> str:
-    """A plug-in's title is made distinct from all others, since tables group by it."""
+    """Return a method's title. A plug-in's title is made distinct from all others, since tables group by it."""
     if name not in results.titles:
         return BUILT_IN[name].title if name in BUILT_IN else name
     title = results.titles[name] or name
@@ -58,7 +58,7 @@ def method_title(results: Results, method_id: str) -> str:
 
 
 def families(results: Results, method_ids: Iterable[str]) -> dict[str, dict[str, str]]:
-    """The ids of each method's variants, by the scenario that they assume ("" for a bound)."""
+    """The ids of each method's variants, by the scenario that they assume ("" if they assume none)."""
     grouped: dict[str, dict[str, str]] = {}
     for method_id in method_ids:
         name, assumed = split_id(method_id)
@@ -71,7 +71,7 @@ def frequency(c: float) -> str:
 
 
 def at_frequency(c: float) -> str:
-    """c is 0 where the labels were counted or observed."""
+    """Describe a label frequency. c is 0 where the labels were counted or observed."""
     return f"c = {c:g}" if c else "the given labels"
 
 
@@ -119,9 +119,9 @@ def counted_datasets(counts: Mapping[str, int]) -> str:
 
 
 def dataset_count(results: Results, counts: Mapping[str, int] | None = None) -> str:
-    has_gaps = any(cell["dataset"] in results.datasets for cell in results.missing)
+    has_missing = any(cell["dataset"] in results.datasets for cell in results.missing)
     count = counted_datasets(counts) if counts else counted(len(results.datasets), "dataset")
-    return f"{count} (fewer where cells are missing)" if has_gaps else count
+    return f"{count} (fewer where cells are missing)" if has_missing else count
 
 
 def seed_count(runs: pd.DataFrame) -> str:

@@ -3,7 +3,7 @@
 from pulab.report.names import counted, dataset_title
 from pulab.report.remembering import remembered
 from pulab.study.config.selection import GRID, RULE_TITLES
-from pulab.study.paper import LOSSY, STAND_IN
+from pulab.study.paper import LOSSY, SUBSTITUTE
 from pulab.study.storage.results import Results
 
 
@@ -22,7 +22,7 @@ def rule_note(results: Results) -> str:
         note += f" In each seed, the setting {among} and the epoch were chosen"
         note += f" on held-out rows by {RULE_TITLES[rule]}."
         if shared:
-            note += " A wrong form has its right form's setting."
+            note += " A wrong variant has its right variant's setting."
     if note and (runs["selection"] == "").any():
         note += " A method that the grid does not name was not tuned."
     if ((runs["tuning"] != "") & (runs["selection"] == "")).any():  # stored results can hold such runs
@@ -52,7 +52,7 @@ def protocol_note(results: Results) -> str:
 def data_note(results: Results) -> str:
     datasets = results.datasets.values()
     note = protocol_note(results)
-    models = {dataset["encoder"]["model"] for dataset in datasets if STAND_IN in dataset["departures"]}
+    models = {dataset["encoder"]["model"] for dataset in datasets if SUBSTITUTE in dataset["departures"]}
     if models:
         note += f" A stand-in is a substitute for the paper's encoder: {' or '.join(sorted(models))}."
     if any(LOSSY in dataset["departures"] for dataset in datasets):

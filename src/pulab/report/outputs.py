@@ -23,7 +23,10 @@ from pulab.study.storage.results import Results
 
 @contextmanager
 def _without_garbage_collection() -> Iterator[None]:
-    """Figures and fonts are millions of small objects, and searching them for cycles takes a seventh of the time."""
+    """Pause the garbage collector.
+
+    Figures and fonts are millions of small objects, and searching them for cycles takes a seventh of the time.
+    """
     was_enabled = gc.isenabled()
     gc.disable()
     try:

@@ -17,7 +17,7 @@ import yaml
 
 from pulab._support import latex
 from pulab._support.text_tables import Table, label_of
-from pulab.report import findings, gaps, leaderboard, paired, tables
+from pulab.report import findings, incomplete, leaderboard, paired, tables
 from pulab.report.advice import advice
 from pulab.report.contents import FigureItem, TableItem, sections
 from pulab.report.explorer import explorer, explorer_tables
@@ -34,7 +34,10 @@ from pulab.study.storage.results import Results
 
 
 def render(whole: Results, name: str, pictures: dict[str, Path]) -> str:
-    """`pictures` are PNG files by the keys of `contents.FIGURES`, perhaps with a hyphen and more."""
+    """Return a study's report as HTML.
+
+    `pictures` are PNG files by the keys of `contents.FIGURES`, perhaps with a hyphen and more.
+    """
     results = ablation.without_variants(whole)
     shown = sections(whole, pictures)
     items = [item for section in shown.values() for item in section]
@@ -68,7 +71,7 @@ def render(whole: Results, name: str, pictures: dict[str, Path]) -> str:
         leading_metric=results.metric,
         has_spread=results.runs["seed"].nunique() > 1,
         explorer=explorer(whole),
-        notes=[*gaps.sentences(whole), *_findings(results), *findings.origin(results)],
+        notes=[*incomplete.sentences(whole), *_findings(results), *findings.origin(results)],
         caveat=OVER_DATASETS + rule_note(results) if has_leaderboard(results) else paired.CAVEAT * has_deltas,
         not_run=comparison.not_run(results) if is_compared else [],
         config=yaml.safe_dump_all(results.configs.values(), sort_keys=False, default_flow_style=None),

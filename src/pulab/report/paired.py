@@ -34,11 +34,11 @@ def differences(results: Results) -> pd.DataFrame:
     scores = pd.concat({metric: wide[metric] for metric in metrics_of(results)}, names=["metric"])
     is_ss = scores.index.get_level_values("scenario") == "ss"
     methods = families(results, runs["method"].unique())
-    titles = runs["method"].map({method: title for title, forms in methods.items() for method in forms.values()})
+    titles = runs["method"].map({method: title for title, variants in methods.items() for method in variants.values()})
     by_family = {
-        title: (scores[forms["ss"]] - scores[forms["cc"]]) * np.where(is_ss, 1, -1)
-        for title, forms in methods.items()
-        if len(forms) == 2
+        title: (scores[variants["ss"]] - scores[variants["cc"]]) * np.where(is_ss, 1, -1)
+        for title, variants in methods.items()
+        if len(variants) == 2
     }
     if not by_family:
         return pd.DataFrame(columns=[*GROUP, "seeds", "delta", "lower", "upper", "p", "p_holm"])

@@ -12,7 +12,7 @@ import pandas as pd
 
 from pulab._support.text_tables import Table, number
 from pulab.core.scenarios import SCENARIO_NAMES
-from pulab.report import gaps, paired
+from pulab.report import incomplete, paired
 from pulab.report.names import (
     METRIC_NAMES,
     TEST_SET_NAMES,
@@ -75,7 +75,7 @@ class Line(NamedTuple):
 
 
 class Summary(NamedTuple):
-    """Of the seeds, by line and dataset."""
+    """Statistics over the seeds, by line and dataset."""
 
     lines: list[Line]
     datasets: list[str]
@@ -95,7 +95,7 @@ def metric_table(results: Results, metric: str, scenario: str, test_set: str, wi
     if with_spread:
         cells = [list(map(_beside, *both)) for both in zip(cells, summary.deviations[metric].tolist(), strict=True)]
     for row, column in np.argwhere(summary.has_failed):
-        cells[row][column] = cells[row][column] + gaps.MARK if cells[row][column] else "failed"
+        cells[row][column] = cells[row][column] + incomplete.MARK if cells[row][column] else "failed"
     for row, column in np.argwhere(~summary.was_run) if results.missing else ():
         line = summary.lines[row]
         place = {"dataset": summary.datasets[column], "scenario": scenario, "c": line.c, "setting": line.setting}
@@ -111,7 +111,7 @@ def metric_table(results: Results, metric: str, scenario: str, test_set: str, wi
     if np.isnan(means[summary.was_run & ~summary.has_failed]).any():
         caption += " A cell is empty where its runs have no value of this metric."
     if summary.has_failed.any():
-        caption += f" {gaps.MARK} Some runs failed and are left out; 'failed' means that all did."
+        caption += f" {incomplete.MARK} Some runs failed and are left out; 'failed' means that all did."
     titles = (dataset_title(results, name) if name in results.datasets else name for name in summary.datasets)
     return with_setting(caption + notes(results), ["c", "Method", *titles], rows, stubs=2)
 
@@ -157,11 +157,11 @@ def _lines(results: Results, runs: pd.DataFrame, scenario: str, missing: list[di
     finished = {name[:2] for name in was_run}
     cells = finished | {(cell["setting"], cell["c"]) for cell in missing}
     settings = dict.fromkeys([*results.settings, *(cell["setting"] for cell in missing)])
-    for setting, c, (family, forms) in product(settings, sorted({c for _, c in cells}), methods.items()):
+    for setting, c, (family, variants) in product(settings, sorted({c for _, c in cells}), methods.items()):
         if (setting, c) not in cells:
             continue
         # As in the paper: the variant that assumes the wrong scenario, then the right one, then Δ.
-        ids = [forms[assumed] for assumed in sorted(forms, key=lambda assumed: assumed == scenario)]
+        ids = [variants[assumed] for assumed in sorted(variants, key=lambda assumed: assumed == scenario)]
         ids = [i for i in ids if (setting, c, i) in was_run or (setting, c) not in finished]
         yield from (Line(setting, c, method_title(results, i), [i]) for i in ids)
         if len(ids) == 2:

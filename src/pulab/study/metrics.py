@@ -13,7 +13,7 @@ STORED = (*METRICS, *AT_PRIOR.values())
 
 
 def evaluate(scores: np.ndarray, positive: np.ndarray) -> dict[str, float | None]:
-    """A row is predicted positive where its score is ≥ 0."""
+    """Compute all metrics from scores. A row is predicted positive where its score is ≥ 0."""
     from sklearn import metrics  # slow to import, and a job that reuses its runs does without it
 
     has_negatives = not positive.all()  # a small resampled test set can lack them
@@ -25,7 +25,7 @@ def evaluate(scores: np.ndarray, positive: np.ndarray) -> dict[str, float | None
 
 
 def of_predictions(predicted: np.ndarray, positive: np.ndarray) -> dict[str, float | None]:
-    """Precision is 0 if no row is predicted positive."""
+    """Compute the metrics that depend on the threshold. Precision is 0 if no row is predicted positive."""
     positive = positive.astype(bool)
     hits = (predicted & positive).sum()
     recall = hits / max(1, positive.sum())

@@ -8,10 +8,10 @@ from pulab.encoders.signature import known_model
 from pulab.study.config.study import Study
 from pulab.study.config.sweep import spell_all
 
-STAND_IN = "stand-in encoder"
+SUBSTITUTE = "stand-in encoder"
 LOSSY = "lossy copy"
 # These mark inputs that are not the paper's, with their names in a table. Such cells count in no agreement figure.
-MARKS = {STAND_IN: "stand-in", LOSSY: "lossy"}
+MARKS = {SUBSTITUTE: "stand-in", LOSSY: "lossy"}
 
 
 def marks(departures: Iterable[str]) -> set[str]:
@@ -29,8 +29,11 @@ def in_papers_order(names: Iterable[str]) -> list[str]:
     return list(dict.fromkeys([*(name for name in DATASETS if name in given), *given]))
 
 
-def has_stand_in(study: Study, name: str, model_checksum: str = "") -> bool:
-    """The paper's model is known by its id on the hub or, in a folder, by its checksum."""
+def has_substitute(study: Study, name: str, model_checksum: str = "") -> bool:
+    """Check whether a dataset's encoder differs from the paper's.
+
+    The paper's model is known by its id on the hub or, in a folder, by its checksum.
+    """
     if name not in DATASETS:
         return False
     ours = study.encoders.of(study.catalog[name].kind)
@@ -43,7 +46,10 @@ def has_stand_in(study: Study, name: str, model_checksum: str = "") -> bool:
 
 
 def departures(study: Study, name: str, rows: int, checksum: str = "", model_checksum: str = "") -> list[str]:
-    """The checksums are those of the data and of the encoder, once they are read."""
+    """List how a dataset's runs depart from the paper's.
+
+    The checksums are those of the data and of the encoder, once they are read.
+    """
     if name not in DATASETS:
         return []
     ours = study.catalog[name]
@@ -51,8 +57,8 @@ def departures(study: Study, name: str, rows: int, checksum: str = "", model_che
     found = []
     if fingerprint(ours) != papers.reading:
         found.append("another catalog entry")
-    if has_stand_in(study, name, model_checksum):
-        found.append(STAND_IN)
+    if has_substitute(study, name, model_checksum):
+        found.append(SUBSTITUTE)
     if checksum in (ours.lossy_copy, papers.lossy_copy):
         found.append(LOSSY)
     is_safe = study.protocol_for(name) == "safe"

@@ -13,7 +13,7 @@ from scipy import sparse
 from sklearn.utils import check_array
 
 from pulab._support.limits import check_memory
-from pulab.core.folds import copy_groups, joined_groups
+from pulab.core.folds import duplicate_groups, joined_groups
 from pulab.errors import InputError, Key, Spelling
 from pulab.tables.checks import ids
 from pulab.tables.columns import tabular
@@ -22,7 +22,7 @@ from pulab.tables.readers.raw import as_text, to_column
 
 
 class InPython(Spelling):
-    """A data frame is mended itself, where a file is given settings."""
+    """The remedies for a data frame, which is converted where a file would be given settings."""
 
     def advice(self, key: Key) -> str:
         remedies = {
@@ -38,13 +38,13 @@ class InPython(Spelling):
 
 def duplicates_in(X: Any) -> np.ndarray:
     """Number the rows of any X, as its user gave it, so that those share a number that are equal but for an id."""
-    duplicates = copy_groups(X)
+    duplicates = duplicate_groups(X)
     columns = _rough_columns(X)
     kinds = ids.kinds_of(columns)
     others = [place for place in range(len(columns)) if kinds.get(place) not in ("id", "free text")]
     if len(others) in (0, len(columns)):
         return duplicates
-    return joined_groups(duplicates, copy_groups(_as_pandas(X).iloc[:, others]))
+    return joined_groups(duplicates, duplicate_groups(_as_pandas(X).iloc[:, others]))
 
 
 def repeated_ids_in(X: Any) -> tuple[np.ndarray | None, list[str]]:
@@ -87,7 +87,7 @@ def as_values(X: Any, column: str, kind: str) -> RawTable:
 
 
 def as_numbers(X: Any) -> Any:
-    """A wide sparse matrix stays sparse."""
+    """Convert X to a numeric matrix. A wide sparse matrix stays sparse."""
     kinds = [np.float64, np.float32]
     X = check_array(X, accept_sparse="csr", dtype=kinds, ensure_all_finite="allow-nan", input_name="X")
     return as_dense(X) if X.shape[1] <= tabular.MOST_TABLE_COLUMNS else X

@@ -29,7 +29,7 @@ class Tails(NamedTuple):
     @classmethod
     def fit(cls, numbers: np.ndarray) -> Self:
         ordered = np.array(numbers.T, float, order="C")
-        ordered.sort(axis=1)  # gaps come last
+        ordered.sort(axis=1)  # missing values come last
         counts = (~np.isnan(ordered)).sum(axis=1)
         lower, median, upper = (_quantiles(ordered, counts, share) for share in (0.25, 0.5, 0.75))
         scale = np.where(counts > 0, upper - lower, 1)
@@ -62,11 +62,11 @@ class _Numbers(NamedTuple):
         has_gaps = np.isnan(numbers).any(axis=0)
         median = np.zeros(numbers.shape[1])
         for i in np.flatnonzero(has_gaps):
-            is_gap = np.isnan(numbers[:, i])
-            median[i] = 0 if is_gap.all() else np.median(numbers[~is_gap, i])
-            numbers[is_gap, i] = median[i]
+            is_missing = np.isnan(numbers[:, i])
+            median[i] = 0 if is_missing.all() else np.median(numbers[~is_missing, i])
+            numbers[is_missing, i] = median[i]
         mean = numbers.mean(axis=0)
-        median[~has_gaps] = mean[~has_gaps]  # where training saw no gap, a later one takes the mean
+        median[~has_gaps] = mean[~has_gaps]  # for a later missing value, if training saw none
         deviation = np.where(np.ptp(numbers, axis=0) == 0, 1, numbers.std(axis=0))
         return cls(tails.centre, tails.scale, median, mean, deviation, has_gaps)
 
@@ -79,7 +79,7 @@ class Preprocessor:
     median: np.ndarray
     mean: np.ndarray
     deviation: np.ndarray
-    has_gaps: np.ndarray
+    has_gaps: np.ndarray  # whether a column has missing values. Saved models hold it under this name.
     levels: dict[int, np.ndarray]  # by column. Any other value gives zeros; missing is a level too.
     tails: Tails | None = None
 
@@ -138,14 +138,14 @@ class Preprocessor:
     def _encode(self, block: np.ndarray, out: np.ndarray) -> None:
         numbers = block.take(self.numeric, axis=1) if self.levels else block
         numbers = self.tails.compress(numbers) if self.tails else numbers.astype(float)
-        is_gap = np.isnan(numbers)
-        np.copyto(numbers, self.median, where=is_gap)
+        is_missing = np.isnan(numbers)
+        np.copyto(numbers, self.median, where=is_missing)
         numbers -= self.mean
         numbers /= self.deviation
         if self.tails:
             numbers.clip(-FARTHEST, FARTHEST, out=numbers)
         one_hot = (_codes(block[:, i])[:, None] == levels for i, levels in self.levels.items())
-        np.concatenate([numbers, is_gap[:, self.has_gaps], *one_hot], axis=1, out=out)
+        np.concatenate([numbers, is_missing[:, self.has_gaps], *one_hot], axis=1, out=out)
 
 
 def _quantiles(ordered: np.ndarray, counts: np.ndarray, share: float) -> np.ndarray:

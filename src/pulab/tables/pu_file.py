@@ -150,7 +150,7 @@ class PUTable:
         faulty = np.isnan(column.values) | ((column.values < 0) & (key == "weight"))
         if faulty.any() and column.kind != "category":
             rows = RawTable.stack([table.select([name]) for table in self.parts])
-            problem = f"the {key} is {'missing or negative' if key == 'weight' else 'missing'}; mend it"
+            problem = f"the {key} is {'missing or negative' if key == 'weight' else 'missing'}; correct it"
             raise rows.fault(column.name, int(faulty.argmax()), problem)
         return column.values
 

@@ -22,7 +22,7 @@ THRESHOLD_FOLDS = 10
 def fit(
     data: PUData, method: Method, settings: Training, context: Context, criterion: Criterion | None = None
 ) -> Trained:
-    fitting = Fitting(data, method, settings, context, criterion)
+    fitting = NetworkTraining(data, method, settings, context, criterion)
     fitting.start_engine()
     with hardware.seeded(context.seeds.batches, context.runtime.device):  # for dropout and augmentation
         resumer = Resumer(fitting)
@@ -34,7 +34,7 @@ def fit(
     return fitting.finish()
 
 
-class Fitting(Monitor):
+class NetworkTraining(Monitor):
     """The state of one network's training, alone or in a stack. Whoever trains `module` sets `engine`, to score it."""
 
     engine: Engine
@@ -78,7 +78,10 @@ class Fitting(Monitor):
         return {name: values.clone() for name, values in self.module.state_dict().items()}
 
     def restore(self, state: dict[str, Tensor]) -> None:
-        """The network gets weights of its own, since a stack may go on training the ones that it had."""
+        """Load a checkpoint's weights.
+
+        The network gets weights of its own, since a stack may go on training the ones that it had.
+        """
         self.module.load_state_dict(state, assign=True)
         self.start_engine()
 

@@ -16,7 +16,7 @@ OfScores = Callable[[Tensor, Batch, Training], Tensor]
 
 
 def score_gradient(method: Method, scores: Tensor, batch: Batch, settings: Training, checks: bool = True) -> Tensor:
-    """`scores` holds the batch's rows, and then those of its mixture."""
+    """Return the gradient of a loss by the scores. `scores` holds the batch's rows, and then those of its mixture."""
     if _has_numpy_gradient(method, batch, settings) and scores.is_cpu:
         assert isinstance(method.loss, Differentiated)
         with np.errstate(all="ignore"):  # a run that diverges is found by its scores

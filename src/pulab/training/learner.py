@@ -35,7 +35,7 @@ class LossLearner:
 
 
 class LossMaker:
-    """It makes one `Method` for each set of parameters. The runs of a stack that share one compute its loss at once."""
+    """Makes one `Method` for each set of parameters. The runs of a stack that share one compute its loss at once."""
 
     def __init__(self, make: Callable[[Any], Method]) -> None:
         self.make = make
@@ -86,7 +86,7 @@ def loss_spec(
     --------
     >>> from pulab.methods import Method, class_risks, loss_spec
     >>> unbiased = Method("unbiased", lambda scores, batch, settings: sum(class_risks(scores, batch, settings)))
-    >>> list(loss_spec(unbiased, title="Unbiased PU").forms)
+    >>> list(loss_spec(unbiased, title="Unbiased PU").variants)
     ['unbiased_ss', 'unbiased_cc']
     """
     make = LossMaker((lambda _: method) if isinstance(method, Method) else method)

@@ -73,7 +73,7 @@ def predict(engine: Engine, features: Tensor, rows: Tensor) -> Tensor:
 
 
 def rows_of(features: Tensor, rows: Tensor) -> Tensor:
-    """`features[rows]`, which copies value by value and takes several times as long."""
+    """Select rows several times as fast as `features[rows]`, which copies value by value."""
     return features.index_select(0, rows) if rows.ndim == 1 else features[rows]
 
 

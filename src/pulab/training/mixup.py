@@ -12,7 +12,10 @@ from pulab.training.sampler import Sampler
 
 
 class Mixtures:
-    """For each step, run and row of `epoch`: its partner in the batch, and the partner's row of the features."""
+    """The mixup partners of a whole epoch.
+
+    For each step, run and row of `epoch`: its partner in the batch, and the partner's row of the features.
+    """
 
     def __init__(self, epoch: Epoch, samplers: Sequence[Sampler], progress: float) -> None:
         device = epoch.rows.device

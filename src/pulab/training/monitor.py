@@ -44,7 +44,9 @@ class Checkpoint(NamedTuple):
 
 
 class Monitor(ABC):
-    """`data` is what is left to train on. Training before `warm_up`, a share of the epochs, is never the one kept.
+    """Watches a training's epochs, and keeps the best one.
+
+    `data` is what is left to train on. Training before `warm_up`, a share of the epochs, is never the one kept.
 
     It keeps the best epoch by each rule: those of selection's judge, or else the one of early stopping or a criterion.
     """
@@ -136,7 +138,10 @@ class Monitor(ABC):
         return any(not np.isfinite(curve[-1]) for name, curve in self.curves.items() if name in WATCHED)
 
     def _trained(self, checkpoint: Checkpoint) -> Trained:
-        """The models of several epochs share the networks, so each takes its weights back whenever it is used."""
+        """Return the model of a checkpoint.
+
+        The models of several epochs share the networks, so each takes its weights back whenever it is used.
+        """
 
         def score(x: np.ndarray) -> np.ndarray:
             self._go_back(checkpoint)

@@ -13,7 +13,7 @@ from pulab.training.kernels import passes
 
 
 class Optimizer(Protocol):
-    """A weight without a gradient is left alone, and the step does not count for it."""
+    """The interface of an optimiser. A weight without a gradient is left alone, and the step does not count for it."""
 
     def zero_grad(self) -> None: ...
 

@@ -25,7 +25,10 @@ INTERVAL = 30  # seconds. A shorter run never writes a checkpoint.
 
 
 class Resumer:
-    """It saves the attributes that a fitting calls `changing`. They refer to all others, such as the data, by name."""
+    """Saves a training's checkpoints, and resumes from them.
+
+    It saves the attributes that a fitting calls `changing`. They refer to all others, such as the data, by name.
+    """
 
     def __init__(self, fitting: Monitor) -> None:
         context = fitting.context

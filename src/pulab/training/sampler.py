@@ -24,7 +24,10 @@ class Order(NamedTuple):
 
 
 class Sampler:
-    """`rows` and `labeled` are on the CPU. A run draws the same orders and mixtures alone and in a stack."""
+    """Draws the order of a run's rows for each epoch.
+
+    `rows` and `labeled` are on the CPU. A run draws the same orders and mixtures alone and in a stack.
+    """
 
     def __init__(
         self,
@@ -52,7 +55,10 @@ class Sampler:
         self.mixer = np.random.default_rng(seed)
 
     def next_order(self, score: Callable[[Tensor], Tensor]) -> Order:
-        """`score` gives the present scores of rows, for sample selection. The order lies where those do."""
+        """Return the next epoch's rows in their order.
+
+        `score` gives the present scores of rows, for sample selection. The order lies where those do.
+        """
         members = self._selected(score) if self.method.choose else self.everyone
         device = members.device
         order = _shuffled(members, self.settings, self.shuffler)
@@ -95,7 +101,7 @@ def _shuffled(members: Tensor, settings: Training, shuffler: torch.Generator) ->
 
 
 def _without_a_lone_row(order: Tensor, settings: Training) -> Tensor:
-    """BatchNorm cannot train on a last batch of one row."""
+    """Drop a last batch of one row. BatchNorm cannot train on a last batch of one row."""
     return order[:-1] if len(order) % settings.batch_size == 1 else order
 
 

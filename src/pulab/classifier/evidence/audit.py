@@ -96,12 +96,12 @@ class Audit(Evidence, frozen=True):
 
     def warnings(self, scored: OutOfFold, options: Options) -> Iterator[str]:
         if not self.quality:
-            yield "the newest period has no audited row to estimate the quality on"
+            yield "the newest period has no audited row to estimate the performance on"
         if options.given_prior:
             prior, lowest, highest = options.given_prior.priors(scored.model.labeled_share)
             lower, upper = self.prior_interval
             if highest < lower or lowest > upper:
-                yield f"the audit puts the prior at {lower:.3g} to {upper:.3g}, not {prior:.3g}, and has the last word"
+                yield f"the audit puts the prior at {lower:.3g} to {upper:.3g}, not {prior:.3g}; the audit's is used"
 
 
 def _prior(remaining: np.ndarray, is_positive: np.ndarray, population: PUData) -> list[float]:

@@ -23,7 +23,10 @@ DRAW_AN_AUDIT = "have about 200 random rows looked up, and fit again. 'pulab aud
 
 
 class Evidence(BaseModel, frozen=True):
-    """The numbers are saved in the model's file, so a change of a field needs a migration."""
+    """What a classifier's counts and estimates are based on.
+
+    The numbers are saved in the model's file, so a change of a field needs a migration.
+    """
 
     source: str
     prior: float  # that the probabilities add up to

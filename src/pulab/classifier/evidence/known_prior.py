@@ -31,12 +31,11 @@ class KnownPrior(Evidence, frozen=True):
     def prior_sentence(self) -> str | None:
         lower, upper = self.prior_interval
         ends = f" (from {lower:.3g} to {upper:.3g})" if lower < upper else ""
-        return (
-            f"Prior: {self.prior:.3g}{ends}, {'as given' if self.prior_origin == 'prior' else 'by the labelling rate'}."
-        )
+        origin = "as given" if self.prior_origin == "prior" else "by the label frequency"
+        return f"Prior: {self.prior:.3g}{ends}, {origin}."
 
     def basis_of_count(self) -> str:
-        return "This is based on the number that you gave, and is right as far as that is."
+        return "This is based on the number that you gave, and is only as accurate as that number."
 
     def warnings(self, scored: OutOfFold, options: Options) -> Iterator[str]:
         if options.given_prior and self.has_signal and not options.models_bias:

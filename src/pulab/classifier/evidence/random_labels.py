@@ -70,7 +70,9 @@ class RandomLabels(KnownPrior, frozen=True):
 
     def tops(self, probabilities: np.ndarray, counts: np.ndarray, rows: Rows) -> list[Top]:
         if not self.knows_top:
-            raise InputError("this fit has no estimate of its quality, as its warning said; fit with ", Key("audit"))
+            raise InputError(
+                "this fit has no estimate of its performance, as its warning said; fit with ", Key("audit")
+            )
         return tops_if_random(probabilities, counts, self.factors[rows], self.effective_labeled)
 
     def prior_sentence(self) -> str | None:
@@ -78,7 +80,7 @@ class RandomLabels(KnownPrior, frozen=True):
             return None
         if not self.is_estimated:
             return super().prior_sentence()
-        how = "the middle of what the data allows" if self.is_open else "estimated"
+        how = "the middle of the range that fits the data" if self.is_open else "estimated"
         lower, upper = self.prior_interval
         return f"Prior: {self.prior:.3g}, {how} (95% interval {lower:.3g} to {upper:.3g})."
 
@@ -98,7 +100,7 @@ class RandomLabels(KnownPrior, frozen=True):
         if self.is_by_time:
             yield "The estimates are those of the newest period, from models of the earlier ones."
         if len(set(self.prior_interval)) > 1:
-            yield "The intervals include that of the prior."
+            yield "The intervals allow for the uncertainty of the prior."
         if any(lower <= 1 < value for value, lower, _ in self.quality.values()):
             yield "Chance, or a prior that is a little too high, can put an estimate above 1."
 
@@ -115,7 +117,7 @@ class RandomLabels(KnownPrior, frozen=True):
             return (
                 f"The data cannot tell how many rows are positive: it leaves the prior open between {lower:.2g} and "
                 f"{upper:.2g}, and so {fewest:.0f} to {most:.0f} of the unlabeled rows. An audit would settle that. "
-                "Another prior also blends the models anew, which can reorder rows."
+                "Giving a prior can also change the order of the rows."
             )
         return None
 
@@ -124,11 +126,11 @@ class RandomLabels(KnownPrior, frozen=True):
             return
         if names := [METRIC_NAMES[name] for name in impossible(self.estimated_quality)]:
             yield (
-                f"the estimates of quality are impossible ({', '.join(names)}), by more than chance, so none is "
+                f"the estimates of performance are impossible ({', '.join(names)}), by more than chance, so none is "
                 "given. The labels favour the obvious positives, the prior is too high, or the scenario is wrong"
             )
         if not self.estimated_quality:
-            yield "the newest period has too few labeled or unlabeled rows to estimate the quality on"
+            yield "the newest period has too few labeled or unlabeled rows to estimate the performance on"
         yield from super().warnings(scored, options)
 
 

@@ -19,7 +19,10 @@ class AnsweredIds(NamedTuple):
 
     @classmethod
     def read(cls, options: Namespace, table: RawTable, label: dict[str, Any] | None) -> Self | None:
-        """`table` has the first rows of the file to score, and `label` is the model's."""
+        """Read which rows have an answer already.
+
+        `table` has the first rows of the file to score, and `label` is the model's.
+        """
         if not (options.history or options.checked):
             return None
         history = options.history and open_existing(options.history)

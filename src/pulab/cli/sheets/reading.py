@@ -39,7 +39,7 @@ class Sheet(NamedTuple):
 
 
 def read_sheets(path: Path, prefix: str, positive: Sequence[str], data: RawTable | None = None) -> list[Sheet]:
-    """`positive` has the values that mark a label in the `data`."""
+    """Read the answers in a file. `positive` has the values that mark a label in the `data`."""
     tabs = [tab for tab in _tabs(path, [prefix + TRUTH, TRUTH, KEY]) if len(tab)]
     if not tabs:
         raise InputError(f"{path} has no rows")
@@ -63,7 +63,10 @@ def _tabs(path: Path, names: list[str]) -> Iterator[RawTable]:
 
 
 def _column_of_answers(file: RawTable, prefix: str, data: RawTable | None) -> str:
-    """A sheet may have been written with another prefix. A column of the data's own never holds the answers."""
+    """Find the column of the answers.
+
+    A sheet may have been written with another prefix. A column of the data's own never holds the answers.
+    """
     first = file.names[:1] if file.has(KEY) and fold(file.names[0]).endswith(TRUTH) else []
     named = [prefix + TRUTH, *first, *([] if data and data.has(TRUTH) else [TRUTH])] if prefix else [*first, TRUTH]
     for name in filter(file.has, named):

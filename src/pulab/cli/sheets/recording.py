@@ -27,7 +27,10 @@ class Recorded(NamedTuple):
 
 
 class Recorder:
-    """`pool` is the data, if the command has read it. `id` names the column of the ids."""
+    """Adds the answers of sheets to a history.
+
+    `pool` is the data, if the command has read it. `id` names the column of the ids.
+    """
 
     def __init__(
         self, history: History, id: str | None, positive: Sequence[str], prefix: str, pool: Pool | None
@@ -144,7 +147,7 @@ class Recorder:
             if not are_rounded(given, known):
                 rows = find_ids(given, known)
                 if (rows == ABSENT).any():
-                    problem = f"the data has no id {given[rows.argmin()]!r}; mend it, or remove the row"
+                    problem = f"the data has no id {given[rows.argmin()]!r}; correct it, or remove the row"
                     raise file.fault(self.id, lines[rows.argmin()], problem)
                 return rows
             if not self.pool:
@@ -171,4 +174,4 @@ def _check_blanks(sheet: Sheet, is_audit: bool) -> None:
 def _check_agreement(answers: pd.DataFrame) -> None:
     first = answers.groupby("row")[["answer", "place"]].transform("first")
     for line in answers.index[answers["answer"] != first["answer"]]:
-        raise InputError(f"{answers['place'][line]} contradicts {first['place'][line]}; mend one")
+        raise InputError(f"{answers['place'][line]} contradicts {first['place'][line]}; correct one")

@@ -110,7 +110,7 @@ def _stamps(file: RawTable) -> Iterator[Stamp]:
 
 
 def _whole_numbers(file: RawTable, name: str) -> list[int]:
-    """A spreadsheet may have put marks between the thousands."""
+    """Read a column of whole numbers. A spreadsheet may have put marks between the thousands."""
     texts = [re.sub(r"[ .,'](?=\d{3}\b)|[.,]0{1,2}$", "", spelled(cell)) for cell in file[name].to_pylist()]
     for line, text in enumerate(texts):
         if not (text.isdecimal() and 0 < int(text) < 2**62):

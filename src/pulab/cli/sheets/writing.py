@@ -26,7 +26,10 @@ def keys_of(sheet: str, rows: np.ndarray) -> list[str]:
 
 
 def write_audit(table: PUTable, rows: np.ndarray, keys: list[str], prefix: str, out: AnswerGuard) -> None:
-    """The order and the row's number are for people: the first restores a sheet that was sorted."""
+    """Write an audit's sheet.
+
+    The order and the row's number are for people: the first restores a sheet that was sorted.
+    """
     write_sheet(table, rows, {ORDER: np.arange(len(rows)) + 1, ROW: rows + 1, KEY: keys}, prefix, out)
 
 

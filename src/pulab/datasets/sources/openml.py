@@ -40,7 +40,7 @@ def read(name: str, entry: Entry, downloads: Path) -> Fetched:
 
 @contextmanager
 def _timing_out() -> Iterator[None]:
-    """scikit-learn opens its connections with no time-out, and takes none."""
+    """Set a default time-out for sockets. scikit-learn opens its connections with no time-out, and takes none."""
     before = socket.getdefaulttimeout()
     socket.setdefaulttimeout(SILENT_SECONDS)
     try:

@@ -19,7 +19,7 @@ SHARES = np.linspace(0, 1, 1001)
 
 
 def dedpul(logits: np.ndarray, labeled: np.ndarray) -> float:
-    """`logits` are held-out ones of P(labeled | x)."""
+    """Estimate the share of positives among the unlabeled rows. `logits` are held-out ones of P(labeled | x)."""
     if not (np.ptp(logits[labeled]) and np.ptp(logits[~labeled])):
         return float(np.mean(logits[~labeled] >= logits[labeled].min()))  # no density; the limit of a narrow one
     ratio = _density_ratio(logits - logit(labeled.mean()), labeled)

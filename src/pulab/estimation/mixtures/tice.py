@@ -37,14 +37,17 @@ def tice(x: np.ndarray, labeled: np.ndarray, rng: np.random.Generator) -> float:
 
 
 def _highest_bound(parts: np.ndarray, labeled: np.ndarray, grows: np.ndarray, variance: float) -> float:
-    """The most promising region is split first."""
+    """Search the regions for the highest bound on the label frequency. The most promising region is split first."""
 
     def bound(rows: np.ndarray) -> float:
-        """By the one-sided Chebyshev inequality."""
+        """Return a lower bound on the label frequency, by the one-sided Chebyshev inequality."""
         return labeled[rows].mean() - np.sqrt(variance / len(rows)) if len(rows) >= FEWEST_ROWS else 0.0
 
     def is_worth_splitting(region: Region) -> bool:
-        """Even a pure part of it beats the highest bound only if it has enough rows."""
+        """Check whether a region can still raise the bound.
+
+        Even a pure part of it beats the highest bound only if it has enough rows.
+        """
         can_beat = labeled[region.others].sum() * (1 - highest) ** 2 > variance
         is_mixed = 0 < labeled[region.growing].sum() < len(region.growing)
         return can_beat and is_mixed and len(region.growing) > FEWEST_ROWS and len(region.columns) > 0

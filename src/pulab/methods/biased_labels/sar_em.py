@@ -44,7 +44,10 @@ class EMParams(Params):
 
 
 class Logistic:
-    """Each row counts as positive with one weight and as negative with another. scikit-learn allows none below 0."""
+    """Logistic regression with weights that may be negative.
+
+    Each row counts as positive with one weight and as negative with another. scikit-learn allows none below 0.
+    """
 
     def __init__(self, x: np.ndarray, columns: Any, inverse_penalty: float) -> None:
         self.columns = columns

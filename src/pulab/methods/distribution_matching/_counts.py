@@ -49,7 +49,10 @@ def _shift_to(scores: Tensor, is_counted: Tensor, count: Tensor) -> Tensor:
 
 
 def _chance_near_the_mode(chances: Tensor, count: Tensor) -> Tensor:
-    """The sum has N = 2·pairs + 1 terms, and adds the chances of the counts that lie N away: under e⁻³⁰ (Hoeffding)."""
+    """Compute the chance of a count near the mode, by a Fourier sum.
+
+    The sum has N = 2·pairs + 1 terms, and adds the chances of the counts that lie N away: under e⁻³⁰ (Hoeffding).
+    """
     pairs = 2 * math.isqrt(len(chances)) + 3
     angles = chances.new_ones(pairs).cumsum(0) * (2 * math.pi / (2 * pairs + 1))
     # Each row's characteristic function, 1 − p + p·exp(iθ), which is never 0 since N is odd.

@@ -66,7 +66,7 @@ def loss(scores: Tensor, batch: Batch, settings: Training, params: Distribution)
 
 
 def gradient(all_scores: np.ndarray, batch: Batch, settings: Training, params: Distribution) -> np.ndarray:
-    """The entropy's derivative is −g·s·(1 − s)."""
+    """Return the loss's gradient by the scores. The entropy's derivative is −g·s·(1 − s)."""
     population = batch.population.numpy()
     rows = len(population)
     scores = all_scores.clip(-LARGEST_SCORE, LARGEST_SCORE)

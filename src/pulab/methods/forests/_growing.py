@@ -67,7 +67,10 @@ def _best_split(
     cuts: int,
     rng: np.random.Generator,
 ) -> tuple[int, float]:
-    """`features` is shuffled as far as it is read. The feature is `LEAF` if none varies."""
+    """Find the best of a node's random splits.
+
+    `features` is shuffled as far as it is read. The feature is `LEAF` if none varies.
+    """
     best = LEAF, 0.0
     lowest = np.inf
     wanted = math.ceil(math.sqrt(len(features)))

@@ -35,7 +35,7 @@ class Division(Params):
 
 
 class Weights(NamedTuple):
-    """On some rows."""
+    """The weights of the risk's terms, for some rows."""
 
     positive: Tensor  # π·mean_L
     biased: Tensor  # ρ·mean_B
@@ -116,7 +116,7 @@ def squared_error(h: Tensor, weights: Weights) -> float:
 
 
 def unbiased_risk(chances: Tensor, weights: Weights) -> float:
-    """uPU's under the sigmoid loss, less π."""
+    """Return uPU's risk under the sigmoid loss, minus π."""
     return float(chances.dot(weights.population - 2 * weights.positive))
 
 

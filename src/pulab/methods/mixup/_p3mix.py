@@ -57,7 +57,10 @@ class P3Mix(Algorithm):
         self.pool: Tensor | None = None  # after the warm-up
 
     def pace(self, progress: float) -> float:
-        """The rate is halved after every 20 epochs. Ours are stretched to 50, in which the warm-up has its 5."""
+        """Return the learning rate's factor.
+
+        The rate is halved after every 20 epochs. Ours are stretched to 50, in which the warm-up has its 5.
+        """
         return 0.5 ** int(progress * 50 / 20)
 
     def start_epoch(self, data: Sample, progress: float) -> None:

@@ -99,7 +99,7 @@ class HolisticPU(Algorithm):
 
 
 def split_by_trend(history: np.ndarray) -> np.ndarray:
-    """Which rows are positive, from their s in each record. Without two records none is."""
+    """Decide which rows are positive, from their s in each record. Without two records none is."""
     if len(history) < 2:
         return np.zeros(history.shape[-1], bool)
     changes = np.diff(history.astype(float), axis=0)

@@ -79,7 +79,7 @@ def _draw(results: Results, rows: pd.DataFrame, datasets: Sequence[str], x: str,
 def _row_for_each_method(results: Results, runs: pd.DataFrame) -> Figure:
     """Plot a row for each method, where there are too many for colours. The colours then show c."""
     methods = families(results, runs["method"].unique())
-    places = {method: place for place, forms in enumerate(methods.values()) for method in forms.values()}
+    places = {method: place for place, variants in enumerate(methods.values()) for method in variants.values()}
     figure, (panel,) = panels_of_rows(1, len(methods))
     seeds = 100 * runs.groupby(["c", "method", "seed"])["accuracy"].mean()
     points = seeds.groupby(["c", "method"]).agg(["mean", "sem"]).reset_index()
@@ -101,9 +101,9 @@ def _panel_for_each_method(results: Results, rows: pd.DataFrame, x: str, y: str)
     figure, axes = panels(len(methods), 5 if len(methods) <= 20 else 6, height=1.15, share=True)
     seeds = rows.groupby(["method", x, "seed"])[y].mean().reset_index()
     over = f"mean of {counted(rows['dataset'].nunique(), 'dataset')}"
-    for panel, (title, forms) in zip(axes, methods.items(), strict=True):
+    for panel, (title, variants) in zip(axes, methods.items(), strict=True):
         panel.set_title(plain(title))
-        for assumed, method in forms.items():
+        for assumed, method in variants.items():
             label = f"Assumes {assumed or 'no scenario'}, {over}"
             colour = COLOURS[{"ss": 0, "cc": 1, "": 7}[assumed]]
             _line(panel, seeds[seeds["method"] == method].groupby(x)[y], method, colour, label)

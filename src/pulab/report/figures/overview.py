@@ -7,12 +7,12 @@ from matplotlib.figure import Figure
 from pulab.core.scenarios import SCENARIO_NAMES
 from pulab.report.figures.style import COLOURS, finish, panels_of_rows, plain
 from pulab.report.names import METRIC_NAMES, at_frequency
-from pulab.report.ranking.forms import overview
+from pulab.report.ranking.overview import overview
 from pulab.report.ranking.scores import compared_datasets
 from pulab.study.storage.results import Results
 
 MOST_LINES = 60
-FORMS = {"right": ("Right scenario assumed", "o", 0, -0.13), "wrong": ("Wrong scenario assumed", "s", 3, 0.13)}
+VARIANTS = {"right": ("Right scenario assumed", "o", 0, -0.13), "wrong": ("Wrong scenario assumed", "s", 3, 0.13)}
 
 
 def right_beside_wrong(results: Results) -> Figure:
@@ -30,12 +30,12 @@ def right_beside_wrong(results: Results) -> Figure:
     figure, axes = panels_of_rows(len(scenarios) * len(frequencies), len(places), is_wide=True)
     for panel, (scenario, c) in zip(axes, product(scenarios, frequencies), strict=True):
         part = lines[(lines["scenario"] == scenario) & (lines["c"] == c) & lines["name"].isin(places)]
-        for form, (label, marker, colour, offset) in FORMS.items():
-            if lines[form].isna().all() and form == "wrong":
+        for variant, (label, marker, colour, offset) in VARIANTS.items():
+            if lines[variant].isna().all() and variant == "wrong":
                 continue
             heights = part["name"].map(places) + offset
-            margins = part[f"{form}_upper"] - part[form]
-            panel.errorbar(part[form], heights, xerr=margins, fmt=marker, ms=3, color=COLOURS[colour], label=label)
+            margins = part[f"{variant}_upper"] - part[variant]
+            panel.errorbar(part[variant], heights, xerr=margins, fmt=marker, ms=3, color=COLOURS[colour], label=label)
         panel.set(title=f"{SCENARIO_NAMES[scenario].capitalize()},\n{at_frequency(c)}", ylim=(len(places) - 0.5, -0.5))
         # One collection is drawn much sooner than a tick for each line.
         panel.hlines(range(len(places)), 0, 1, "0.9", linewidth=0.8, transform=panel.get_yaxis_transform(), zorder=0)

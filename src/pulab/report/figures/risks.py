@@ -21,11 +21,11 @@ def risks_by_epoch(results: Results) -> Figure:
     (dataset,) = with_fallback([results.figures["figure4"]], curves)
     curves = curves[curves["dataset"] == dataset]
     methods = families(results, curves["method"].unique())
-    forms = methods.get("nnPU") or next(iter(methods.values()))
+    variants = methods.get("nnPU") or next(iter(methods.values()))
     scenarios = curves["scenario"].unique()
 
-    figure, axes = panels(len(scenarios) * len(forms), columns=len(scenarios), height=2.1, share=True)
-    grid = ((assumed, method, scenario) for assumed, method in forms.items() for scenario in scenarios)
+    figure, axes = panels(len(scenarios) * len(variants), columns=len(scenarios), height=2.1, share=True)
+    grid = ((assumed, method, scenario) for assumed, method in variants.items() for scenario in scenarios)
     for panel, (assumed, method, scenario) in zip(axes, grid, strict=True):
         part = curves[(curves["scenario"] == scenario) & (curves["method"] == method)]
         means = part.groupby("epoch").mean(numeric_only=True)

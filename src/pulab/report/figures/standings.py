@@ -113,7 +113,7 @@ def _label_in_the_margin(panel: Axes, contest: Standings, x: pd.Series, y: pd.Se
 def _colour(contest: Standings, method: str) -> str:
     if method in contest.systems:
         return COLOURS[2]
-    return COLOURS[7 if method in contest.bounds else 3 if method == contest.reference else 0]
+    return COLOURS[7 if method in contest.unranked else 3 if method == contest.reference else 0]
 
 
 def _title(contest: Standings) -> str:

@@ -87,7 +87,7 @@ def _pass_on(caught: list[warnings.WarningMessage]) -> None:
 def panels(
     count: int, columns: int, height: float, share: bool = False, is_wide: bool = False, least: float = 0.7
 ) -> tuple[Figure, list[Axes]]:
-    """`count` panels in rows, each `height` inches tall, or less where that keeps them to half a page."""
+    """Make a figure of `count` panels, each `height` inches tall, or less where that keeps them to half a page."""
     columns = min(columns, count)
     rows = math.ceil(count / columns)
     total = min(rows * height + MARGINS, max(HALF_A_PAGE, rows * least + MARGINS))

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from pulab.core.scenarios import SCENARIO_NAMES
 from pulab.report.figures.style import COLOURS, finish, panels, plain
 from pulab.report.names import family_title, in_a_sentence
-from pulab.report.ranking.scores import compared_datasets, compared_runs, right_forms, strict_mean
+from pulab.report.ranking.scores import compared_datasets, compared_runs, right_variants, strict_mean
 from pulab.study.storage.results import Results
 
 VALUE = re.compile(r"(x?)(-?\d*\.?\d+(?:e[+-]?\d+)?)(%?)")
@@ -48,7 +48,7 @@ class Axis(NamedTuple):
 def numeric_axes(results: Results) -> Iterator[Axis]:
     """The keys that take several numbers while all else stays."""
     found: dict[str, dict[str, Point]] = defaultdict(dict)
-    for setting in right_forms(results)["setting"].unique():
+    for setting in right_variants(results)["setting"].unique():
         parts = setting.split(", ")
         for part in parts:
             key, _, text = part.replace("given_prior=true", "given_prior=x1").partition("=")

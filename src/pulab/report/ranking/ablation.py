@@ -8,13 +8,13 @@ import pandas as pd
 from pulab._support.text_tables import Table
 from pulab.core.learner import split_id
 from pulab.core.scenarios import SCENARIO_NAMES
-from pulab.report import gaps
+from pulab.report import incomplete
 from pulab.report.names import METRIC_NAMES, at_frequency, dataset_title, family_title, in_words, seed_count
 from pulab.report.notes import notes
 from pulab.report.paired import holm, interval, overlaps, p_value, spelled
 from pulab.report.ranking.datasets import ENDS, OVER_DATASETS, over_datasets
 from pulab.report.ranking.main_table import Rivals, arrows_note, datasets_of, group_of, lines
-from pulab.report.ranking.scores import right_forms, strict_means
+from pulab.report.ranking.scores import right_variants, strict_means
 from pulab.report.remembering import remembered
 from pulab.study.storage.results import Results
 
@@ -36,7 +36,7 @@ def without_variants(results: Results) -> Results:
 @remembered
 def variant_runs(results: Results) -> pd.DataFrame:
     """Return our method's runs in the right scenario, with each variant as a `family` of its own."""
-    runs = right_forms(results)
+    runs = right_variants(results)
     ours = [method for method in runs["method"].unique() if split_id(method).name == results.ours]
     runs = runs[runs["method"].isin(ours) & runs["setting"].isin(["", *results.variants])]
     return runs.assign(family=runs["setting"].where(runs["setting"] != "", runs["family"]))
@@ -90,7 +90,10 @@ def ablation_table(results: Results) -> Table:
 
 @remembered
 def _group(results: Results) -> Rivals:
-    """The full method comes first. A seed's score is its mean over the scenarios and c, if it has them all."""
+    """Collect the scores of the full method and its variants.
+
+    The full method comes first. A seed's score is its mean over the scenarios and c, if it has them all.
+    """
     runs = variant_runs(results)
     runs = runs.assign(has_failed=runs["status"] != "ok").sort_values(
         "setting", key=lambda names: names != "", kind="stable"
@@ -117,5 +120,5 @@ def _caption(results: Results, group: Rivals) -> str:
     )
     caption += OVER_DATASETS if len(group.datasets) > 1 else "In brackets, 95% t intervals over the seeds."
     if group.has_failed.any():
-        caption += f" {gaps.MARK} A run failed, so the variant has no mean there."
+        caption += f" {incomplete.MARK} A run failed, so the variant has no mean there."
     return caption + notes(results)

@@ -9,7 +9,7 @@ from pulab.report.names import family_title, in_a_sentence
 from pulab.report.notes import notes
 from pulab.report.paired import holm, p_value, spelled
 from pulab.report.ranking.datasets import ENDS, OVER_DATASETS, Standings, by_dataset, sides, standings, with_rank_test
-from pulab.report.ranking.scores import RESEEDED, SAMPLE, SUPERVISED, right_forms
+from pulab.report.ranking.scores import RESEEDED, SAMPLE, SUPERVISED, right_variants
 from pulab.report.remembering import remembered
 from pulab.report.tables import with_setting
 from pulab.study.storage.results import Results
@@ -36,7 +36,7 @@ class Control(NamedTuple):
 def controls(results: Results) -> list[Control]:
     """Return those that the study has runs of, at each setting and scenario."""
     expected = dict.fromkeys(SUPERVISED, 1) | ({RESEEDED: 0} if results.reference == "nnpu" else {})
-    runs = right_forms(results)
+    runs = right_variants(results)
     found = []
     for contest in standings(results):
         part = runs[(runs["setting"] == contest.setting) & (runs["scenario"] == contest.scenario)]

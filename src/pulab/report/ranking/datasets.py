@@ -22,7 +22,7 @@ from pulab.report.ranking.scores import (
     compared_runs,
     incomplete_note,
     mean_ranks,
-    right_forms,
+    right_variants,
     scored_runs,
     strict_mean,
     units_of,
@@ -47,7 +47,7 @@ class Standings:
     scenario: str
     means: pd.DataFrame  # methods by datasets
     systems: list[str]  # these are not ranked,
-    bounds: list[str]  # and nor are these
+    unranked: list[str]  # and nor are these
     seconds: pd.Series  # by method: the median of its runs, with their trials
     machines: pd.DataFrame  # methods by hardware: the share of its runs there
     reference: str
@@ -62,18 +62,18 @@ class Standings:
 
     @cached_property
     def ranks(self) -> pd.Series:
-        return mean_ranks(self.means.drop([*self.systems, *self.bounds])).sort_values(kind="stable")
+        return mean_ranks(self.means.drop([*self.systems, *self.unranked])).sort_values(kind="stable")
 
     @property
     def order(self) -> list[str]:
-        return [*self.ranks.index, *self.systems, *self.bounds]
+        return [*self.ranks.index, *self.systems, *self.unranked]
 
     @cached_property
     def gains(self) -> pd.DataFrame:
         """Each method's gain over the reference. Holm's correction covers one family: plug-ins, systems or the rest."""
         reference = self.means.reindex([self.reference]).iloc[0]
         tests = with_rank_test(self.means - reference)
-        p = tests["p"].drop([self.reference, *self.bounds], errors="ignore")
+        p = tests["p"].drop([self.reference, *self.unranked], errors="ignore")
         families = np.where(p.index.isin(self.submitted), 2, p.index.isin(self.systems))
         return tests.assign(p_holm=p.groupby(families).transform(holm))
 
@@ -148,7 +148,7 @@ def _standings(results: Results, metric: str) -> list[Standings]:
             scenario=scenario,
             means=by_dataset(part, ["family"]),
             systems=list(part["family"][part["is_system"]].unique()),
-            bounds=list(part["family"][part["is_apart"] & ~part["is_system"]].unique()),
+            unranked=list(part["family"][part["is_apart"] & ~part["is_system"]].unique()),
             seconds=_costs(results)[setting, scenario][0],
             machines=_costs(results)[setting, scenario][1],
             reference=family_title(results, results.reference),
@@ -232,10 +232,10 @@ def standings_table(results: Results, found: list[Standings]) -> Table:
         tests = f" {ELSEWHERE} Timed wholly or partly on other hardware than the rest.{tests}"
     if any(contest.systems for contest in found):
         tests += " A system blends models or validates by itself, and is not ranked."
-    tests += incomplete_note(right_forms(results))
+    tests += incomplete_note(right_variants(results))
     caption = (
-        f"Each method in the form for the data's scenario: its mean rank and mean {in_a_sentence(results.metric)} over "
-        f"{datasets_in(found)}, each averaged over c and seeds. {OVER_DATASETS} p is that of {THE_TEST}. "
+        f"Each method in the variant for the data's scenario: its mean rank and mean {in_a_sentence(results.metric)} "
+        f"over {datasets_in(found)}, each averaged over c and seeds. {OVER_DATASETS} p is that of {THE_TEST}. "
         "Seconds are "
         f"those of one core for the median run{_with_tuning(results)}.{tests}{notes(results)}"
     )
@@ -264,7 +264,7 @@ def systems_table(results: Results, found: list[Standings]) -> Table:
                 [contest.setting, contest.scenario, system, number(rank, 1), everywhere, str(len(seen)), elsewhere]
             )
     caption = (
-        "A system blends models or validates by itself, so it is no like-for-like rival of a method. The mean rank is "
+        "A system blends models or validates by itself, so it is not ranked with the methods. The mean rank is "
         f"the one that it would have among them, and a gain is in points of {in_a_sentence(results.metric)}. "
         f"{OVER_DATASETS}{development_note(results)}{notes(results)}"
     )
@@ -297,7 +297,7 @@ def wins_table(results: Results, found: list[Standings]) -> Table:
 def scenario_gains(results: Results) -> pd.DataFrame:
     """Δ over the datasets, by setting, scenario, method and c."""
     runs = scored_runs(results)
-    right, wrong = (runs[runs["form"] == form][[*SAMPLE, "family", "score"]] for form in ("right", "wrong"))
+    right, wrong = (runs[runs["variant"] == variant][[*SAMPLE, "family", "score"]] for variant in ("right", "wrong"))
     pairs = right.merge(wrong, on=[*SAMPLE, "family"], suffixes=("", "_wrong"))
     pairs["score"] -= pairs["score_wrong"]
     groups = pairs.groupby(["setting", "scenario", "c"], sort=False)
@@ -327,7 +327,7 @@ def scenario_table(results: Results, gains: pd.DataFrame) -> Table:
 @remembered
 def setting_gains(results: Results) -> pd.DataFrame:
     """Return each setting's gain over its baseline, by scenario and method."""
-    runs = right_forms(results)[[*SAMPLE, "family", "score"]]
+    runs = right_variants(results)[[*SAMPLE, "family", "score"]]
     changed = runs.assign(baseline=runs["setting"].map(results.baselines)).query("setting != baseline")
     pairs = changed.merge(runs.rename(columns={"setting": "baseline", "score": "before"}))
     pairs["score"] -= pairs["before"]
@@ -340,7 +340,7 @@ def settings_table(results: Results, gains: pd.DataFrame) -> Table:
         [row.setting, row.scenario, row.family, spelled(row.mean, row.lower, row.upper)] for row in gains.itertuples()
     ]
     caption = (
-        f"Points of {in_a_sentence(results.metric)} above the same method at the baseline, in the form for "
+        f"Points of {in_a_sentence(results.metric)} above the same method at the baseline, in the variant for "
         f"the data's scenario, averaged over c and seeds.{baseline_note(results)} {OVER_DATASETS}{notes(results)}"
     )
     return with_setting(caption, ["Data", "Method", "Change"], rows, stubs=2)

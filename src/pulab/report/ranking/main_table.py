@@ -9,11 +9,11 @@ import pandas as pd
 
 from pulab._support.text_tables import Table, number
 from pulab.core.scenarios import SCENARIO_NAMES
-from pulab.report import gaps
+from pulab.report import incomplete
 from pulab.report.names import METRIC_NAMES, at_frequency, dataset_title, family_title, seed_count
 from pulab.report.notes import notes
 from pulab.report.paired import LEVEL, holm_by_column, overlaps, t_test
-from pulab.report.ranking.scores import INCOMPLETE, INCOMPLETE_NOTE, mean_ranks, on_common_samples, right_forms
+from pulab.report.ranking.scores import INCOMPLETE, INCOMPLETE_NOTE, mean_ranks, on_common_samples, right_variants
 from pulab.report.ranking.systems import DEVELOPED, developed_on
 from pulab.report.remembering import remembered
 from pulab.report.seeds import cube, moments
@@ -156,7 +156,7 @@ def _with_means(table: Table, means: list[str]) -> Table:
 def _groups(results: Results) -> dict[tuple[str, float], tuple[dict[str, Rivals], str]]:
     """Return, by scenario and c, a group for each setting and what the caption says of them."""
     found = {}
-    for place, runs in right_forms(results).groupby(["scenario", "c"], sort=False):
+    for place, runs in right_variants(results).groupby(["scenario", "c"], sort=False):
         datasets = datasets_of(results, runs)
         groups = {name: group_of(results, part, datasets) for name, part in runs.groupby("setting", sort=False)}
         incomplete = "" if all(group.is_complete.all() for group in groups.values()) else INCOMPLETE_NOTE
@@ -165,7 +165,7 @@ def _groups(results: Results) -> dict[tuple[str, float], tuple[dict[str, Rivals]
 
 
 def lines(results: Results, group: Rivals, metric: str, reference: str) -> list[MethodRow]:
-    """Return the methods' rows in the order of mean rank. Systems and bounds come last."""
+    """Return the methods' rows in the order of mean rank. Systems, oracles and the naive baseline come last."""
     means = group.means(metric)
     _, _, deviations = moments(group.scores(metric))
     signs = group.signs(metric, reference)
@@ -188,22 +188,23 @@ def lines(results: Results, group: Rivals, metric: str, reference: str) -> list[
 def _cell(mean: float, deviation: float, sign: int, has_failed: bool, was_in_view: bool) -> str:
     centre, spread = number(mean, 1), number(deviation, 1)
     if not centre:
-        return gaps.MARK * has_failed
+        return incomplete.MARK * has_failed
     return centre + (spread and f" ± {spread}") + DEVELOPED * was_in_view + ARROWS[sign]
 
 
 def _remarks(results: Results, runs: pd.DataFrame) -> str:
     has_spread = runs["seed"].nunique() > 1
     cells = f"mean ± standard deviation of {seed_count(runs)}" if has_spread else seed_count(runs)
-    caption = f"{cells}, each method in the form for this scenario. The best is in bold."
+    caption = f"{cells}, each method in the variant for this scenario. The best is in bold."
     if has_spread:
         caption += arrows_note(family_title(results, results.reference))
     if runs["is_apart"].any():
-        caption += f" {'Systems and bounds' if runs['is_system'].any() else 'Bounds'} are neither ranked nor bold."
+        unranked = "Systems, oracles" if runs["is_system"].any() else "Oracles"
+        caption += f" {unranked} and the naive baseline are neither ranked nor bold."
     if developed_on(results):
         caption += f" {DEVELOPED} It was developed with this dataset in view."
     if (runs["status"] != "ok").any():
-        caption += f" {gaps.MARK} A run failed, so the method has no mean and ranks last there."
+        caption += f" {incomplete.MARK} A run failed, so the method has no mean and ranks last there."
     return caption
 
 

@@ -51,7 +51,7 @@ class Verdicts:
 
 @remembered
 def verdicts(results: Results) -> list[Verdicts]:
-    """Wherever there are methods to rank."""
+    """Compare the metrics' rankings, wherever there are methods to rank."""
     is_natural = (results.runs["labelling"] == OBSERVED).all()
     metrics = [metric for metric in (OF_THE_ORDER if is_natural else USUAL) if metric in metrics_of(results)]
     own = {metric: standings(results, metric) for metric in metrics}

@@ -32,7 +32,7 @@ from pulab.report.ranking.datasets import (
 from pulab.report.ranking.metrics import OF_THE_ORDER
 from pulab.report.ranking.scores import compared_runs, mean_ranks
 from pulab.report.remembering import remembered
-from pulab.study.config.forms import BUILT_IN
+from pulab.study.config.known import BUILT_IN
 from pulab.study.config.sweep import OBSERVED
 from pulab.study.storage.folders import RESULTS
 from pulab.study.storage.results import Results

@@ -6,7 +6,7 @@ from pulab._support.text_tables import Table, number
 from pulab.report.names import counted, frequency
 from pulab.report.paired import spelled
 from pulab.report.ranking.datasets import ENDS, OVER_DATASETS, by_dataset, over_datasets
-from pulab.report.ranking.scores import BOUNDS, mean_ranks, right_forms
+from pulab.report.ranking.scores import UNRANKED, mean_ranks, right_variants
 from pulab.report.remembering import remembered
 from pulab.study.config.sweep import is_estimated
 from pulab.study.storage.results import Results
@@ -15,8 +15,8 @@ from pulab.study.storage.results import Results
 @remembered
 def errors(results: Results) -> pd.DataFrame:
     """Return the prior's error in points, for each estimator and each sample whose true classes are all known."""
-    runs = right_forms(results)
-    runs = runs[runs["given_prior"].map(is_estimated).astype(bool) & ~runs["method"].isin(BOUNDS)]
+    runs = right_variants(results)
+    runs = runs[runs["given_prior"].map(is_estimated).astype(bool) & ~runs["method"].isin(UNRANKED)]
     runs = runs[runs["dataset"].isin([name for name, data in results.datasets.items() if data["complete_truth"]])]
     runs = runs.drop_duplicates(["setting", "scenario", "dataset", "c", "seed"])
     error = 100 * (runs["used_prior"] - runs["prior"])
@@ -37,7 +37,7 @@ def priors_table(results: Results) -> Table:
             cells = spelled(*sizes.loc[name, ENDS]), spelled(*biases.loc[name, ENDS]), number(ranks[name], 1)
             rows.append([frequency(c), name.removeprefix("given_prior="), *cells])
     caption = (
-        "The estimated prior less the true one, in points, under the right scenario. Averaged over the scenarios, the "
+        "The estimated prior minus the true one, in points, under the right scenario. Averaged over the scenarios, the "
         f"seeds and {counted(runs['dataset'].nunique(), 'dataset')}. {OVER_DATASETS}"
     )
     return Table(caption, ["c", "Estimator", "Absolute error", "Bias", "Mean rank"], rows, stubs=2, grouped=True)

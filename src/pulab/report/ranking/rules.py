@@ -7,7 +7,7 @@ from pulab.report.names import counted, frequency
 from pulab.report.notes import data_note
 from pulab.report.paired import spelled
 from pulab.report.ranking.datasets import ENDS, OVER_DATASETS, by_dataset, over_datasets
-from pulab.report.ranking.scores import BOUNDS, compared_runs
+from pulab.report.ranking.scores import UNRANKED, compared_runs
 from pulab.report.remembering import remembered
 from pulab.report.tables import with_setting
 from pulab.study.config.selection import RULE_TITLES, RULES
@@ -25,7 +25,7 @@ def by_rule(results: Results) -> pd.DataFrame:
     With observed labels, the oracle knows the truth of some held-out rows at most, so those runs are left out.
     """
     runs = compared_runs(results)
-    runs = runs[~runs["method"].isin(BOUNDS) & (runs["labelling"] != OBSERVED)][[*RUN, "family", "unit"]]
+    runs = runs[~runs["method"].isin(UNRANKED) & (runs["labelling"] != OBSERVED)][[*RUN, "family", "unit"]]
     trials = results.trials
     for rule in RULES:
         chosen = trials[[rule in rules.split() for rules in trials["chosen_by"]]]
@@ -48,7 +48,7 @@ def rules_table(results: Results) -> Table:
     caption = (
         "Test accuracy in percent if an oracle chooses the trial and the epoch by the held-out rows' true classes, "
         f"which no PU method has, and the points lost by choosing with {RULE_TITLES['pu_accuracy']} (pu_accuracy) or "
-        f"{RULE_TITLES['pu_auc']} (pu_auc). Right forms, averaged over the scenarios, the seeds and "
+        f"{RULE_TITLES['pu_auc']} (pu_auc). Right variants, averaged over the scenarios, the seeds and "
         f"{counted(runs['dataset'].nunique(), 'dataset')}. {OVER_DATASETS}{data_note(results)}"
     )
     header = ["c", "Method", "Oracle's choice", *(f"Lost by {rule}" for rule in losses)]

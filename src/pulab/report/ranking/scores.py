@@ -14,7 +14,7 @@ from pulab.study.storage.results import Results
 
 SAMPLE = ["setting", "scenario", "unit", "dataset", "c", "seed"]
 SUPERVISED = ["oracle", "oracle_trees"]
-BOUNDS = ["naive", *SUPERVISED]
+UNRANKED = ["naive", *SUPERVISED]
 RESEEDED = "nnpu_reseeded"
 INCOMPLETE = " (incomplete)"
 INCOMPLETE_NOTE = " A method that lacks some of the others' samples is incomplete, and has no rank."
@@ -23,16 +23,17 @@ FACTS = ["method", "key", "status", "threshold", "labelling", "given_prior", "pr
 
 
 def scored_runs(results: Results, metric: str | None = None) -> pd.DataFrame:
-    """A row for each run, with its `score` in percent, its method's title as `family`, and its `form`.
+    """A row for each run, with its `score` in percent, its method's title as `family`, and its `variant`.
 
-    The form is "right" or "wrong". A method that assumes no scenario counts as right. Bounds, controls and systems
+    The variant is "right" or "wrong". A method that assumes no scenario counts as right.
+    Oracles, the naive baseline, controls and systems
     stand apart: they have no rank.
     """
     return _scored(_described(results), metric or results.metric)
 
 
-def right_forms(results: Results, metric: str | None = None) -> pd.DataFrame:
-    return _scored(_right_forms(results), metric or results.metric)
+def right_variants(results: Results, metric: str | None = None) -> pd.DataFrame:
+    return _scored(_right_variants(results), metric or results.metric)
 
 
 def compared_runs(results: Results, metric: str | None = None) -> pd.DataFrame:
@@ -55,27 +56,27 @@ def _described(results: Results) -> pd.DataFrame:
     units = results.runs["dataset"].map(units_of(results))
     runs = results.runs.assign(unit=units)[[*SAMPLE, *FACTS, *STORED]][results.runs["test_set"] == "population"]
     ids = {method: split_id(method) for method in runs["method"].unique()}
-    assumed = runs["method"].map({method: form.assumed for method, form in ids.items()})
-    unranked = [method for method, form in ids.items() if form.name in (*BOUNDS, RESEEDED)]
+    assumed = runs["method"].map({method: variant.assumed for method, variant in ids.items()})
+    unranked = [method for method, variant in ids.items() if variant.name in (*UNRANKED, RESEEDED)]
     systems = system_names(results)
-    is_system = runs["method"].isin([method for method, form in ids.items() if form.name in systems])
+    is_system = runs["method"].isin([method for method, variant in ids.items() if variant.name in systems])
     return runs.assign(
-        family=runs["method"].map({method: family_title(results, form.name) for method, form in ids.items()}),
-        form=np.where(assumed.isna() | (assumed == runs["scenario"]), "right", "wrong"),
+        family=runs["method"].map({method: family_title(results, variant.name) for method, variant in ids.items()}),
+        variant=np.where(assumed.isna() | (assumed == runs["scenario"]), "right", "wrong"),
         is_system=is_system,
         is_apart=runs["method"].isin(unranked) | is_system,
     )
 
 
 @remembered
-def _right_forms(results: Results) -> pd.DataFrame:
+def _right_variants(results: Results) -> pd.DataFrame:
     runs = _described(results)
-    return runs[runs["form"] == "right"]
+    return runs[runs["variant"] == "right"]
 
 
 @remembered
 def _compared(results: Results) -> pd.DataFrame:
-    return on_common_samples(right_forms(results))
+    return on_common_samples(right_variants(results))
 
 
 def on_common_samples(runs: pd.DataFrame) -> pd.DataFrame:

@@ -19,7 +19,7 @@ from pulab.datasets.prepared import Dataset
 from pulab.datasets.splits import DROPPED, Labels
 from pulab.errors import InputError, suggest
 from pulab.methods.plugins import load_plugins
-from pulab.study.config.forms import BUILT_IN, augmentations, forms, labellings, networks, specs
+from pulab.study.config.known import BUILT_IN, augmentations, labellings, networks, specs, variants_by_id
 from pulab.study.config.selection import SEARCHABLE, SHARE, Selection, check_range
 from pulab.study.config.study import Study
 from pulab.study.config.sweep import LABELLINGS, OBSERVED, SampleConditions, Setting
@@ -58,10 +58,13 @@ def check_prior(name: str, prior: float | None, scenario: Scenario | None, datas
 
 
 def _check_plugins(study: Study) -> None:
-    """A plug-in under a built-in name would pass for that method in every table."""
-    by_kind = [{*BUILT_IN, *forms()}, {*NETWORKS}, {*AUGMENTATIONS}, {*LABELLINGS, OBSERVED}]
+    """Refuse a plug-in whose name is taken.
+
+    A plug-in under a built-in name would pass for that method in every table.
+    """
+    by_kind = [{*BUILT_IN, *variants_by_id()}, {*NETWORKS}, {*AUGMENTATIONS}, {*LABELLINGS, OBSERVED}]
     for plugin in load_plugins(study.plugins):
-        ids = {*plugin.specs, *(method for spec in plugin.specs.values() for method in spec.forms)}
+        ids = {*plugin.specs, *(method for spec in plugin.specs.values() for method in spec.variants)}
         defined = [ids, {*plugin.backbones}, {*plugin.augmentations}, {*plugin.propensities}]
         for taken, names in zip(by_kind, defined, strict=True):
             for name in sorted(taken & names):
@@ -76,7 +79,7 @@ def _check_names(study: Study) -> None:
             raise InputError(f"it lacks the recorded {name!r}; {remedy}", key="catalog")
     known = specs(study.plugins)
     _check_known("datasets", "dataset", study.datasets, study.catalog)
-    _check_known("methods", "method", study.methods, forms(study.plugins))
+    _check_known("methods", "method", study.methods, variants_by_id(study.plugins))
     _check_known("params", "method", study.params, known)
     _check_known("training_by_method", "method", study.training_by_method, known)
     _check_known("tuning", "method", study.tuning.params if study.tuning else (), known)
@@ -111,7 +114,7 @@ def _check_frequencies(study: Study) -> None:
     for scenario, c in product(scenarios, study.label_frequencies):
         if not study.methods_at(scenario, c):
             fault = f"it leaves no method for {scenario} data at c = {c:g}"
-            raise InputError(f"{fault}; add a right form", key="wrong_forms")
+            raise InputError(f"{fault}; add a method that assumes the data's scenario", key="wrong_forms")
 
 
 def _check_size(study: Study) -> None:
@@ -137,7 +140,7 @@ def _check_variants(study: Study) -> None:
     scenarios = {scenario for name in study.datasets for scenario in _scenarios_of(study, name)}
     if not {study.ours, *(f"{study.ours}_{scenario}" for scenario in scenarios)} & set(study.methods):
         remedy = f"add {study.ours}_{min(scenarios)}"
-        raise InputError(f"variants run in the form for the data's scenario; {remedy}", key="methods")
+        raise InputError(f"an ablation runs the method that assumes the data's scenario; {remedy}", key="methods")
     for name, changes in study.variants.items():
         if name.strip() in ("", "default"):
             raise InputError(f"{name!r} stands for the full method in runs.csv; choose another name", key="variants")
@@ -289,7 +292,7 @@ def _check_labels(study: Study) -> None:
         if given.given_prior.startswith("x") and not entry.prior:
             raise InputError(f"a factor needs the entry's 'prior', which {name} lacks; give it one", key="given_prior")
         if not study.methods_at(entry.scenario, 0):
-            raise InputError(f"it leaves no method for {name}; add a {entry.scenario} form", key="wrong_forms")
+            raise InputError(f"it leaves no method for {name}; add an _{entry.scenario} variant", key="wrong_forms")
 
 
 def _check_networks(study: Study) -> None:

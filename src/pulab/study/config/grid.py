@@ -14,7 +14,7 @@ from pulab.core.scenarios import Scenario
 from pulab.core.settings import AUGMENTATIONS, NETWORKS, Training
 from pulab.datasets.entry import Entry
 from pulab.methods.plugins import Plugin
-from pulab.study.config.forms import Form, augmentations, forms, labellings, networks, specs
+from pulab.study.config.known import Variant, augmentations, labellings, networks, specs, variants_by_id
 from pulab.study.config.selection import Candidate, Search, Selection
 from pulab.study.config.study import Plugins, Study, seed_list
 from pulab.study.config.sweep import (
@@ -45,7 +45,7 @@ class Sampling(SampleDesign):
     protocol: Protocol = "paper"
 
     @property
-    def keeps_copies_together(self) -> bool:
+    def keeps_duplicates_together(self) -> bool:
         """Whether duplicates stay together in every split. The paper's protocol does so at most for the test split."""
         return self.protocol == "safe" and self.split == "copies"
 
@@ -54,7 +54,7 @@ class Sampling(SampleDesign):
         """The sampling's name among those of one dataset."""
         changes = {"n": self.sample_size, **self.changes}
         if self.protocol == "safe":
-            changes["split"] = None if self.keeps_copies_together else self.split
+            changes["split"] = None if self.keeps_duplicates_together else self.split
         details = (f"{key}{value}".replace("%", "pc") for key, value in changes.items() if value)
         return "_".join([self.scenario, *([str(self.c)] if self.c else []), *details])
 
@@ -89,41 +89,44 @@ class Cell(Section):
         """The method and the seed of each."""
         return list(product(self.methods, self.sampling.seeds))
 
-    def form(self, method: str) -> Form:
+    def variant(self, method: str) -> Variant:
         # Finding a plug-in's reads its files, and this is called for every run.
-        return forms().get(method) or forms(self.plugins)[method]
+        return variants_by_id().get(method) or variants_by_id(self.plugins)[method]
 
     def has_test_curve(self, method: str) -> bool:
-        return self.curves and "callback" in self.form(method).spec.needs
+        return self.curves and "callback" in self.variant(method).spec.needs
 
     def needs_truth(self, method: str) -> bool:
-        return "true_classes" in self.form(method).spec.needs
+        return "true_classes" in self.variant(method).spec.needs
 
     @property
     def labelling_plugin(self) -> Plugin | None:
         return labellings(self.plugins).get(self.labelling) if self.plugins else None
 
     def n_negative_of(self, method: str) -> int | str:
-        """The other methods' runs are the same with and without known negatives, and so are their keys."""
-        return self.n_negative if self.n_negative and "negatives" in self.form(method).spec.needs else 0
+        """Return the number of known negatives that a method gets.
+
+        The other methods' runs are the same with and without known negatives, and so are their keys.
+        """
+        return self.n_negative if self.n_negative and "negatives" in self.variant(method).spec.needs else 0
 
     def search_of(self, method: str) -> Search | None:
-        return self.searches.get(self.form(method).spec.name) if self.searches else None
+        return self.searches.get(self.variant(method).spec.name) if self.searches else None
 
     def training_of(self, method: str) -> Training:
-        changes = self.training_by_method.get(self.form(method).spec.name) if self.training_by_method else None
+        changes = self.training_by_method.get(self.variant(method).spec.name) if self.training_by_method else None
         return Training(**{**self.training.model_dump(), **changes}) if changes else self.training
 
     def network_plugin(self, method: str) -> Plugin | None:
-        network = self.form(method).spec.settings(self.training_of(method)).network
+        network = self.variant(method).spec.settings(self.training_of(method)).network
         return None if network in NETWORKS else networks(self.plugins)[network]
 
     def augmentation_plugin(self, method: str) -> Plugin | None:
-        name = self.form(method).spec.settings(self.training_of(method)).augmentation
+        name = self.variant(method).spec.settings(self.training_of(method)).augmentation
         return None if name in AUGMENTATIONS else augmentations(self.plugins)[name]
 
     def runtime_of(self, method: str, runtime: Runtime) -> Runtime:
-        return runtime if "runtime" in self.form(method).spec.needs else Runtime()
+        return runtime if "runtime" in self.variant(method).spec.needs else Runtime()
 
     def identity(
         self, method: str, seed: int, *, data: str, features: str, training_rows: int, runtime: Runtime
@@ -132,7 +135,7 @@ class Cell(Section):
 
         Settings at their default are left out, so that adding one leaves old keys valid.
         """
-        spec, _, plugin = self.form(method)
+        spec, _, plugin = self.variant(method)
         identity = {
             "version": TRAINING_VERSION,
             "data": data,
@@ -146,7 +149,7 @@ class Cell(Section):
             **spec.settings(self.training_of(method)).model_dump(mode="json", exclude_defaults=True),
             **self.runtime_of(method, runtime)._asdict(),
         }
-        if self.sampling.keeps_copies_together:
+        if self.sampling.keeps_duplicates_together:
             identity["protocol"] = self.sampling.protocol
         if self.n_negative_of(method):
             identity |= {"n_negative": self.n_negative, "negatives": self.negatives}
@@ -183,14 +186,14 @@ class Cell(Section):
 
     def chooser(self, method: str) -> str:
         """The variant whose trials choose this one's setting."""
-        spec = self.form(method).spec
+        spec = self.variant(method).spec
         search = self.search_of(method)
         is_shared = search and search.shared and spec.has_forms and search.trials > 1
         return f"{spec.name}_{self.sampling.scenario}" if is_shared else method
 
     def at(self, method: str, candidate: Candidate) -> "Cell":
         """The cell of a trial: it has the candidate's values, and nothing left to choose."""
-        spec = self.form(method).spec
+        spec = self.variant(method).spec
         changes = {
             "params": {spec.name: _changed(spec, self.params.get(spec.name, {}) | candidate.params)},
             "training_by_method": {spec.name: self.training_by_method.get(spec.name, {}) | candidate.training},
@@ -267,7 +270,10 @@ def _changed(spec: Spec, params: dict[str, Any]) -> dict[str, Any]:
 
 
 def _has_curves(study: Study, dataset: str, scenario: Scenario, c: float) -> bool:
-    """A record is committed, so a study that has one keeps only the curves that its figures show."""
+    """Decide whether a cell keeps its learning curves.
+
+    A record is committed, so a study that has one keeps only the curves that its figures show.
+    """
     is_chosen = study.curves != () if c == BY_COUNTS else c in study.curve_frequencies
     return is_chosen and (study.figures.show(dataset, scenario) or not study.record)
 

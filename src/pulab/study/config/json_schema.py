@@ -17,7 +17,7 @@ BOUNDS = {"gt": "exclusiveMinimum", "ge": "minimum", "lt": "exclusiveMaximum", "
 
 
 class AsWritten(GenerateJsonSchema):
-    """With the spellings that all sections take beside their types, such as one value for a list."""
+    """A schema generator that allows the spellings which all sections take, such as one value for a list."""
 
     def function_before_schema(self, schema: Any) -> Schema:
         inner = super().function_before_schema(schema)
@@ -41,7 +41,7 @@ class AsWritten(GenerateJsonSchema):
 
 
 def config_schema(methods: Iterable[str] = ()) -> Schema:
-    """`methods` are ids to complete from."""
+    """Return the JSON Schema of a config. `methods` are ids to complete from."""
     schema = _tidied(Study.model_json_schema(schema_generator=AsWritten))
     tuning = schema["$defs"]["Tuning"]
     tuning["patternProperties"] = {r"\.": {"type": "array"}}

@@ -57,8 +57,8 @@ def checked_study(config: Mapping[str, Any]) -> Study:
 
 
 def _with_added_methods(study: Study) -> Study:
-    """`add` names plug-ins, as `plugins` does, and appends all their methods to the study's."""
-    added = (method for plugin in load_plugins(study.add) for spec in plugin.specs.values() for method in spec.forms)
+    """Apply the key `add`. `add` names plug-ins, as `plugins` does, and appends all their methods to the study's."""
+    added = (method for plugin in load_plugins(study.add) for spec in plugin.specs.values() for method in spec.variants)
     plugins = tuple(dict.fromkeys([*study.plugins, *study.add]))
     methods = tuple(dict.fromkeys([*study.methods, *added]))
     return study.model_copy(update={"plugins": plugins, "methods": methods, "add": ()})

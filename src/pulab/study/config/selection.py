@@ -45,7 +45,7 @@ class Selection(Documented):
     """The rule that chooses the trial and its epoch: `pu_accuracy`, `pu_auc`, which needs no prior, or `oracle`, which
     sees the held-out rows' true classes. Changing it trains nothing again."""
     shared: bool = False
-    """The form that assumes the wrong scenario takes the setting that the right form chose, and trains once."""
+    """The variant that assumes the wrong scenario takes the setting that the right variant chose, and trains once."""
     ranges: dict[str, Annotated[tuple[Number, Number], AfterValidator(check_range)]] = Field(default_factory=dict)
     """`{learning_rate: [1e-3, 3e-2], vpu.mixup_alpha: [0.1, 1]}`. A key that `params` or the sweep sets is not
     drawn. `positive_share: [0.01, 0.5]` [draws the prior](../docs/methods.md#the-prior-as-a-hyperparameter) too."""
@@ -120,7 +120,7 @@ class Search(Section):
 
     @property
     def trials(self) -> int:
-        """A method with nothing to choose has one."""
+        """Return the number of trials. A method with nothing to choose has one."""
         if self.draws:
             return self.draws if self.ranges else 1
         return math.prod(map(len, [self.rates or [None], *self.values.values()]))

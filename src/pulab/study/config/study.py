@@ -181,8 +181,8 @@ class Study(SampleConditions):
     """`{learning_rate: [A, B, C], vpu.mixup_alpha: [D, E]}`: a grid, whose combinations are the trials of
     [selection](../docs/methods.md#model-selection)."""
     wrong_forms: Frequencies | None = None
-    """The values of c at which the forms that assume the other scenario run too. `[]` runs only the right forms. By
-    default every c."""
+    """The values of c at which the variants that assume the other scenario run too. `[]` runs only the right variants.
+    By default every c."""
     reference: str | None = None
     """The method that the [main table](../results/README.md#comparing-methods) tests the others against, by its name
     without a suffix. By default `nnpu`, or the first method."""
@@ -299,7 +299,7 @@ class Study(SampleConditions):
         return built_in("pinned")[dataset] if is_built_in else {}
 
     def protocol_for(self, dataset: str) -> Protocol:
-        """A recorded dataset keeps the one that it was run in."""
+        """Return a dataset's protocol. A recorded dataset keeps the one that it was run in."""
         return _datasets_in(self.from_record).get(dataset, self.protocol)
 
     def training_for(self, dataset: str) -> Training:

@@ -58,7 +58,7 @@ def count_of(rows: int | str, available: int) -> int:
 
 
 def scaled_prior(prior: float, given: str) -> float:
-    """`given` is true, a factor on `prior`, or a prior of its own."""
+    """Return the prior that a method is given. `given` is true, a factor on `prior`, or a prior of its own."""
     if given.startswith("x"):
         return min(HIGHEST_PRIOR, prior * float(given.removeprefix("x")))
     return prior if given == "true" else float(given)

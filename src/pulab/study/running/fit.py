@@ -34,13 +34,13 @@ from pulab.training.stack.planning import fit_stack
 ROWS_FOR_A_CUT = 2000  # the share above it is then within about a point of the prior
 
 
-class Fit:
+class ReadyTask:
     """A task that is ready to train: its `learner`, with the `data` and the `context` for it."""
 
     def __init__(self, task: Task, problem: Problem, runtime: Runtime) -> None:
         self.task = task
         self.problem = problem
-        self.form = task.cell.form(task.method)
+        self.variant = task.cell.variant(task.method)
         self.training = task.cell.training_of(task.method)
         self.is_positive = problem.y[problem.draw.test] == 1
         self.data = self._data()
@@ -62,7 +62,7 @@ class Fit:
             backbone=network_plugin.afresh(task.seed).backbones[self.training.network] if network_plugin else None,
             augmentation=views.augmentations[self.training.augmentation] if views else None,
             checkpoint=self.checkpoint,
-            judge=self._judge if task.is_trial and "judge" in self.form.spec.needs else None,
+            judge=self._judge if task.is_trial and "judge" in self.variant.spec.needs else None,
         )
         self.learner = self._learner()
 
@@ -102,21 +102,21 @@ class Fit:
 
     @property
     def _params(self) -> dict[str, Any]:
-        return self.task.cell.params.get(self.form.spec.name, {})
+        return self.task.cell.params.get(self.variant.spec.name, {})
 
     def _data(self) -> PUData:
-        needs = self.form.spec.needs
+        needs = self.variant.spec.needs
         split = self.problem.split
         x = split.columns if "raw_columns" in needs else split.features(self.training.compress_tails)
         if "true_classes" in needs:
             return self.problem.supervised_data(x)
         cell = self.task.cell
-        data = self.problem.data(x, self.form.assumed or self.problem.scenario, cell.given_prior)
+        data = self.problem.data(x, self.variant.assumed or self.problem.scenario, cell.given_prior)
         wanted = cell.n_negative_of(self.task.method)
         return self.problem.with_negatives(data, wanted, cell.negatives) if wanted else data
 
     def _learner(self) -> Learner:
-        spec, _, plugin = self.form
+        spec, _, plugin = self.variant
         spec = plugin.afresh(self.task.seed).specs[spec.name] if plugin else spec
         make = partial(spec.learner, spec.params(**self._params), spec.settings(self.training))
         return sealed(make, self.task.method) if plugin else make()
@@ -124,7 +124,7 @@ class Fit:
     def _judge(self, scores: np.ndarray) -> dict[str, float]:
         held = self.context.validation
         assert held
-        scenario = "ss" if "true_classes" in self.form.spec.needs else self.problem.scenario
+        scenario = "ss" if "true_classes" in self.variant.spec.needs else self.problem.scenario
         return merits(held, self.problem.y[held.rows], scenario, scores)
 
     def _score(self, trained: Trained, saves: bool) -> tuple[Run, dict[str, float]]:
@@ -134,7 +134,7 @@ class Fit:
         held_scores = checked_scores(trained, self.data.x[held.rows], method) if held else np.empty(0)
         scores = checked_scores(trained, self._test_rows, method)
         diverged = trained.diverged or not (np.isfinite(held_scores).all() and np.isfinite(scores).all())
-        if self.form.plugin and "callback" not in self.form.spec.needs:
+        if self.variant.plugin and "callback" not in self.variant.spec.needs:
             check_not_probabilities(scores, method)
         curves = checked_curves(trained, method)
         validation_accuracy = held.accuracy(held_scores) if held else trained.facts.get("validation_accuracy")
@@ -182,8 +182,11 @@ class Fit:
         return {"saved": list(wanted)}
 
 
-def train_together(fits: Sequence[Fit], on_failure: Callable[[Exception], object] | None = None) -> list[Run]:
-    """Several are a stack, and share its time equally. With `on_failure`, a method's error fails these runs alone."""
+def train_together(fits: Sequence[ReadyTask], on_failure: Callable[[Exception], object] | None = None) -> list[Run]:
+    """Train one task, or several as a stack whose time they share equally.
+
+    With `on_failure`, a method's error fails these runs alone.
+    """
     first = fits[0]
     started = time.process_time()  # of the core: other work on the machine does not count
     try:
@@ -212,8 +215,8 @@ def train_together(fits: Sequence[Fit], on_failure: Callable[[Exception], object
 def _is_the_machines(error: Exception) -> bool:
     """Check whether the machine caused an error. The job then fails, and can be run again with more memory."""
     is_the_devices = isinstance(error, InputError) and error.key == "device"
-    is_the_cards = isinstance(error, torch.OutOfMemoryError) or "CUDA error" in str(error)
-    return is_the_devices or is_the_cards or isinstance(error, MemoryError) or is_disk_full(error)
+    is_the_gpus = isinstance(error, torch.OutOfMemoryError) or "CUDA error" in str(error)
+    return is_the_devices or is_the_gpus or isinstance(error, MemoryError) or is_disk_full(error)
 
 
 def _test_accuracy(test: np.ndarray, is_positive: np.ndarray, score: Scorer) -> dict[str, float]:

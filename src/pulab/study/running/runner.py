@@ -43,7 +43,9 @@ def run_cells(
     count: Callable[[int], object] = lambda runs: None,
     on_failure: Callable[[Exception], object] = lambda error: None,
 ) -> FinishedJob:
-    """`runtime` is the study's, and `accepted` are all that its config allows. `count` is told of finished runs.
+    """Find or train every run of these cells.
+
+    `runtime` is the study's, and `accepted` are all that its config allows. `count` is told of finished runs.
 
     A method's error goes to `on_failure`, and marks its run as failed.
     """
@@ -70,7 +72,7 @@ def run_cells(
 
 
 class Runner:
-    """It imports torch only once there is something to train."""
+    """Finds and trains the runs of one dataset. It imports torch only once there is something to train."""
 
     def __init__(
         self,
@@ -110,7 +112,10 @@ class Runner:
         return Task(cell, method, seed, identity, self.store.place(digest(identity)))
 
     def complete(self, tasks: list[Task]) -> list[FinishedRun]:
-        """Several tasks have one key where a sweep varies what their method never reads. Only one of them trains."""
+        """Train the tasks that are not stored, and return all their runs.
+
+        Several tasks have one key where a sweep varies what their method never reads. Only one of them trains.
+        """
         lacking = {task.key: task for task in tasks if not self._is_served(task)}
         self._train(task for task in lacking.values() if not task.cell.search_of(task.method))
         self._search([task for task in lacking.values() if task.cell.search_of(task.method)])
@@ -136,7 +141,10 @@ class Runner:
         return Problems(self.data, self.draw, keeps_all_seeds=self.is_stacking)
 
     def _search(self, tasks: list[Task]) -> None:
-        """Trials are bare. Only the chosen one needs the run's curves and files, and may train again for them."""
+        """Train the tasks' trials without curves or files, and store the best of each as its run.
+
+        Only the chosen one needs the run's curves and files, and may train again for them.
+        """
         choosing = (trial for task in tasks for trial in self._bare_trials(task))
         self._train(trial for trial in choosing if not self.store.get(trial.key))
         tasks = [task for task in tasks if not self._fails_with(task, self._bare_trials(task))]
@@ -151,7 +159,10 @@ class Runner:
             self._put(task, as_run(chosen, trials if is_own_choice else [chosen], task.search.by))
 
     def _fails_with(self, task: Task, trials: list[Task]) -> bool:
-        """A choice among the other trials would not be the search that the run's key names."""
+        """Mark a task as failed if one of its trials failed.
+
+        A choice among the other trials would not be the search that the run's key names.
+        """
         failed = next((self.failed[trial.key] for trial in trials if trial.key in self.failed), None)
         if failed:
             self._put(task, failed)
@@ -177,7 +188,7 @@ class Runner:
 
     def _train(self, tasks: Iterable[Task]) -> dict[str, Run]:
         """Return the runs by key. Each is stored as soon as it has finished."""
-        from pulab.study.running.fit import Fit, train_together
+        from pulab.study.running.fit import ReadyTask, train_together
         from pulab.training.stack.planning import in_stacks
 
         groups = defaultdict(list)
@@ -185,7 +196,7 @@ class Runner:
             groups[task.kind if self.is_stacking else key].append(task)
         trained = {}
         for group in groups.values():
-            fits = (Fit(task, self.problems.get(task.cell, task.seed), self.runtime) for task in group)
+            fits = (ReadyTask(task, self.problems.get(task.cell, task.seed), self.runtime) for task in group)
             for stack in in_stacks(fits):
                 for fit, run in zip(stack, train_together(stack, self.on_failure), strict=True):
                     self._put(fit.task, run)
@@ -235,7 +246,7 @@ class Runner:
 
 
 def _possible(cells: Sequence[Cell], dataset: Dataset) -> list[tuple[int, str, int]]:
-    """`_in_order`, without the oracle where the training split has no truth."""
+    """List the runs as `_in_order` does, without the oracle where the training split has no truth."""
     runs = list(_in_order(cells))
     if dataset.has_training_truth:
         return runs

@@ -23,16 +23,19 @@ class Task(NamedTuple):
 
     @property
     def is_trial(self) -> bool:
-        """A trial holds out a fifth of its sample, and keeps for each rule the epoch that is best on those rows."""
+        """Whether this is a trial of a search.
+
+        A trial holds out a fifth of its sample, and keeps for each rule the epoch that is best on those rows.
+        """
         return bool(self.rule)
 
     @property
     def search(self) -> Search:
         """The run's search, if it has one."""
-        return self.cell.searches[self.cell.form(self.method).spec.name]
+        return self.cell.searches[self.cell.variant(self.method).spec.name]
 
     def candidate(self, trial: int) -> Candidate:
-        return self.search.candidate(self.cell.form(self.method).spec, self.seed, trial)
+        return self.search.candidate(self.cell.variant(self.method).spec, self.seed, trial)
 
     def cell_of(self, trial: int) -> Cell:
         """The cell of one of its trials."""
@@ -48,7 +51,7 @@ class Task(NamedTuple):
 
     @property
     def kind(self) -> str:
-        """Tasks of one kind can share a stack."""
-        spec = self.cell.form(self.method).spec
+        """A checksum of the settings that the tasks of a stack must share."""
+        spec = self.cell.variant(self.method).spec
         settings = spec.settings(self.cell.training_of(self.method)).model_dump(exclude={"learning_rate"})
         return digest(spec.name, settings, self.cell.params.get(spec.name))

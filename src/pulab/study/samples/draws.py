@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pulab._support.files import replacing
-from pulab.core.folds import groups_with_copies, without_common
+from pulab.core.folds import groups_with_duplicates, without_common
 from pulab.core.scenarios import is_one_sample, sample_by_counts, sample_pu
 from pulab.datasets.splits import Labels, has_both_classes
 from pulab.errors import InputError
@@ -17,7 +17,10 @@ from pulab.study.config.sweep import count_of
 
 
 class Stream(IntEnum):
-    """Each kind of randomness has its own generator, so that no setting shifts another's draws."""
+    """A kind of randomness.
+
+    Each kind of randomness has its own generator, so that no setting shifts another's draws.
+    """
 
     SPLIT = 0
     SAMPLE = 1
@@ -78,8 +81,8 @@ def blocks_of(labels: Labels, sampling: Sampling) -> np.ndarray | None:
     """A number for each row, shared by those that stay on one side: its duplicates and its group."""
     if sampling.split == "rows" or labels.equal is None:
         return labels.groups
-    copies = without_common(labels.equal) if sampling.keeps_copies_together else labels.equal
-    return copies if labels.groups is None else groups_with_copies(copies, labels.groups)
+    duplicates = without_common(labels.equal) if sampling.keeps_duplicates_together else labels.equal
+    return duplicates if labels.groups is None else groups_with_duplicates(duplicates, labels.groups)
 
 
 def _split(labels: Labels, sampling: Sampling, seed: int) -> tuple[np.ndarray, np.ndarray]:

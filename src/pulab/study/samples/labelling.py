@@ -45,7 +45,7 @@ def supervised_posterior(x: np.ndarray, y: np.ndarray, train: np.ndarray, rows: 
 
 
 def weights_by_plugin(propensity: Propensity, x: np.ndarray, posterior: np.ndarray, fewest: int) -> np.ndarray:
-    """`fewest` of them must be above 0."""
+    """Return a plug-in's propensity for each positive. `fewest` of them must be above 0."""
     raw = np.asarray(propensity.chance(x, posterior), float)
     subject = f"the labelling {propensity.name!r}"
     if raw.shape != posterior.shape or not np.isfinite(raw).all() or (raw < 0).any():

@@ -49,7 +49,7 @@ class Problem:
             self.draw = with_biased_labels(draw, split.features(), y, scenario, labelling, rng)
 
     def data(self, x: np.ndarray, assumed: Scenario, given_prior: str) -> PUData:
-        """`x` is the split's `columns` or `features`."""
+        """Return the PU data that a method gets. `x` is the split's `columns` or `features`."""
         return PUData(
             x=x,
             rows=self.draw.rows.copy(),  # so that no method can change another's
@@ -73,7 +73,7 @@ class Problem:
 
     @property
     def is_supervised(self) -> np.ndarray:
-        """Which of the sample's rows `supervised_data` has."""
+        """Mark the sample's rows that `supervised_data` has."""
         return population_rows(self.draw.labeled, self.scenario) & (self.y[self.draw.rows] >= 0)
 
     def _prior(self, given_prior: str, assumed: Scenario) -> float:
@@ -106,7 +106,10 @@ class Problem:
 
 
 class Problems:
-    """Those of one job. Each seed holds a copy of a table, so only the last is kept unless a stack needs them all."""
+    """The training problems of one job.
+
+    Each seed holds a copy of a table, so only the last is kept unless a stack needs them all.
+    """
 
     def __init__(self, data: Prepared, draw: Drawer, keeps_all_seeds: bool) -> None:
         # Copy-on-write: jobs share the file's pages, and torch accepts the array.
@@ -131,14 +134,17 @@ class Problems:
             draw = self.draw(cell.sampling, seed)
             split = self._split(draw)
             sampling = cell.sampling
-            blocks = blocks_of(self.labels, sampling) if sampling.keeps_copies_together else self.labels.groups
+            blocks = blocks_of(self.labels, sampling) if sampling.keeps_duplicates_together else self.labels.groups
             plugin = cell.labelling_plugin
             labelling = plugin.afresh(seed).propensities[cell.labelling] if plugin else cell.labelling
             self._problems[key] = Problem(split, self.labels.y, draw, sampling.scenario, labelling, seed, blocks)
         return self._problems[key]
 
     def _split(self, draw: Draw) -> Split:
-        """A seed's samples mostly share one, and so do all seeds of a dataset with a test split of its own."""
+        """Return a draw's preprocessed split.
+
+        A seed's samples mostly share one, and so do all seeds of a dataset with a test split of its own.
+        """
         for split in self._splits:
             if np.array_equal(split.train, draw.train) and np.array_equal(split.test, draw.test):
                 return split

@@ -15,7 +15,9 @@ if TYPE_CHECKING:
 
 
 class Split:
-    """`columns` are a table's, of which some are `categorical`, or embeddings if that is None.
+    """A dataset's features, preprocessed for one split into training and test rows.
+
+    `columns` are a table's, of which some are `categorical`, or embeddings if that is None.
 
     Embeddings may be a mapped file: on a CPU, batches are read from it and no copy is made.
     """
@@ -62,7 +64,10 @@ class Split:
         return FittedColumns(width=len(layout.fields), names=layout.names, layout=layout, ranges=ranges)
 
     def test_rows(self, x: np.ndarray) -> np.ndarray:
-        """`x` is `columns` or `features`. Each time it is the same array, so that it goes to a GPU once."""
+        """Return the test rows of `x`.
+
+        `x` is `columns` or `features`. Each time it is the same array, so that it goes to a GPU once.
+        """
         if id(x) not in self._test_rows:
             test = self.test
             is_one_block = test[-1] - test[0] + 1 == len(test)  # as a dataset's own test split is; it needs no copy

@@ -23,7 +23,7 @@ NOT_IN_A_COLUMN = "with other settings, sample sizes or search ranges, or from a
 
 
 def conflict(old: Results, new: Results) -> str:
-    """Why the runs of these two must not stand in one table."""
+    """Say why the runs of these two results must not be merged, if they must not."""
     shared = [name for name in new.datasets if name in old.datasets]
     faults = (fault for name in shared for fault in _conflicts_on(name, old, new))
     both = pd.concat([part.runs.reindex(columns=SHAPE) for part in (old, new)])

@@ -75,7 +75,7 @@ def _of_cells(record: Results, wanted: list[Cell]) -> Results:
 
 
 def _other_data(study: Study) -> str:
-    """A user's `credit` is not the paper's."""
+    """Find a user's dataset under the id of a recorded one, such as `credit`."""
     catalog = built_in("catalog")
     for name in study.recorded_datasets:
         ours = study.catalog[name].model_copy(update={"expect": None})

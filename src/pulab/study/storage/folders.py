@@ -25,7 +25,7 @@ def table_suffix(folder: Path) -> str:
 
 
 def stored_files(folder: Path) -> list[Path]:
-    """`RESULT_FILES`, as this folder holds them."""
+    """Return the paths of `RESULT_FILES`, as this folder holds them."""
     return [folder / name.replace(CSV, table_suffix(folder)) for name in RESULT_FILES]
 
 

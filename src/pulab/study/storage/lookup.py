@@ -17,7 +17,10 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, kw_only=True)
 class Lookup:
-    """A record's runs also count if another machine made them: in an `accepted` runtime, on its `other_features`."""
+    """Finds a finished run in the store or the record.
+
+    A record's runs also count if another machine made them: in an `accepted` runtime, on its `other_features`.
+    """
 
     data: str  # the dataset's checksum
     features: Sequence[str]  # every key that its features go by

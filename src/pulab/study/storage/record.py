@@ -6,7 +6,7 @@ from typing import Any
 from pulab.errors import InputError
 from pulab.study.config.grid import Cell, cells
 from pulab.study.config.study import Study
-from pulab.study.paper import STAND_IN, has_stand_in, marks
+from pulab.study.paper import SUBSTITUTE, has_substitute, marks
 from pulab.study.storage.comparison import conflict, other_experiment, shared_conditions
 from pulab.study.storage.folders import table_suffix
 from pulab.study.storage.merging import joined
@@ -49,8 +49,8 @@ def holds(record: Results, study: Study, cell: Cell, method: str, seed: int) -> 
         return True
     if (sampling.dataset, sampling.scenario, sampling.c, method, seed, cell.setting) not in record.run_names:
         return False
-    is_stand_in = STAND_IN in record.datasets[sampling.dataset]["departures"]
-    return not is_stand_in or has_stand_in(study, sampling.dataset)
+    is_substitute = SUBSTITUTE in record.datasets[sampling.dataset]["departures"]
+    return not is_substitute or has_substitute(study, sampling.dataset)
 
 
 def _check_keys(record: Results, study: Study, folder: Path, datasets: dict[str, dict[str, Any]]) -> None:

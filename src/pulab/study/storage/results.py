@@ -241,5 +241,5 @@ def _read_table(file: Path) -> pd.DataFrame:
         return table.fillna({column: "" for column, kind in present.items() if kind is str}).astype(present)
     if file.stem == "curves":  # a method may have its own
         types = dict.fromkeys(pd.read_csv(file, nrows=0).columns, NUMBER) | types
-    gaps = {column: [""] for column, kind in types.items() if kind in (NUMBER, COUNT, FLAG)}
-    return pd.read_csv(file, dtype=types, keep_default_na=False, na_values=gaps, **EXACT_FLOATS)
+    missing = {column: [""] for column, kind in types.items() if kind in (NUMBER, COUNT, FLAG)}
+    return pd.read_csv(file, dtype=types, keep_default_na=False, na_values=missing, **EXACT_FLOATS)

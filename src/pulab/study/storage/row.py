@@ -72,8 +72,11 @@ def name_of(cell: Cell, finished: FinishedRun) -> dict[str, Any]:
 
 
 def conditions_of(cell: Cell, method: str) -> dict[str, Any]:
-    """The training settings are empty for a method that reads none."""
-    spec = cell.form(method).spec
+    """Return the settings of a run, as columns of runs.csv.
+
+    The training settings are empty for a method that reads none.
+    """
+    spec = cell.variant(method).spec
     search = cell.search_of(method)
     training = cell.training_of(method).model_dump()
     training |= {name: spell(value) for name, value in training.items() if isinstance(value, tuple)}
@@ -97,7 +100,7 @@ def row_of(cell: Cell, finished: FinishedRun, test_set: str) -> dict[str, Any]:
     """Return a run's row, with the columns of `SHAPE`."""
     method = finished.method
     facts = finished.run.facts
-    can_be_chosen = [*cell.form(method).spec.reads, "params"] if cell.search_of(method) else []
+    can_be_chosen = [*cell.variant(method).spec.reads, "params"] if cell.search_of(method) else []
     hidden = cell.training_of(method).hidden
     metrics = finished.run.metrics[test_set]
     at_prior = {name: metrics.get(column) for name, column in AT_PRIOR.items()} if cell.threshold == "prior" else {}

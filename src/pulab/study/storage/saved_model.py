@@ -31,7 +31,10 @@ READERS: dict[str, Callable[[Archive], Frozen]] = {
 
 @dataclass(frozen=True)
 class SavedModel:
-    """`score(x)` calls a row positive from 0. `weights` has the arrays of each network or forest, by name."""
+    """The model that a run has saved.
+
+    `score(x)` calls a row positive from 0. `weights` has the arrays of each network or forest, by name.
+    """
 
     frozen: Frozen = field(repr=False)
     preprocessor: Preprocessor | None = field(repr=False)  # None for embeddings, and where `frozen` has its own

@@ -77,7 +77,7 @@ class RunStore:
         return self._path(key).exists()
 
     def place(self, key: str) -> Path:
-        """The run's files have this name, each with its own suffix."""
+        """Return the path of a run's files. The run's files have this name, each with its own suffix."""
         return self.folder / key[:2] / key
 
     def _path(self, key: str) -> Path:

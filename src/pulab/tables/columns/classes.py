@@ -57,7 +57,7 @@ class Classes:
             known = {"", *map(class_key, numbered)}
             for i, spelling in enumerate(spellings):
                 if class_key(spelling) not in known:
-                    problem = f"{spelling!r} is none of the classes {listing(numbered)}; mend it or 'classes'"
+                    problem = f"{spelling!r} is none of the classes {listing(numbered)}; correct it or 'classes'"
                     raise table.fault(label, int(np.argmax(rows == i)), problem)
 
         keys = list(map(class_key, spellings))

@@ -53,7 +53,10 @@ def as_shown(file: bytes) -> bytes:
 
 
 def _in_8_bits(image: Image.Image, is_16_bits: bool) -> Image.Image:
-    """Floats from 0 to 1 are shades. Other values have no agreed range, and are stretched."""
+    """Convert an image to 8 bits a channel.
+
+    Floats from 0 to 1 are shades. Other values have no agreed range, and are stretched.
+    """
     values = np.nan_to_num(np.asarray(image, float), posinf=0, neginf=0)
     low, high = (0, 65535) if is_16_bits else (values.min(), values.max())
     if image.mode == "F" and low >= 0 and high <= 1:

@@ -116,10 +116,12 @@ class LayoutReader:
             return np.full((len(table), fitted.width) if fitted.kind == "vector" else len(table), np.nan)
         if not (column.kind == fitted.kind or {column.kind, fitted.kind} <= NUMERIC) or column.width != fitted.width:
             found, wanted = (f"a {c.kind} of {c.width}" if c.width > 1 else f"a {c.kind}" for c in (column, fitted))
-            raise InputError(f"{place} holds {found} in each row, but held {wanted} when the model was fitted; mend it")
+            raise InputError(
+                f"{place} holds {found} in each row, but held {wanted} when the model was fitted; correct it"
+            )
         if column.spelling and self.spellings.setdefault(column.name, column.spelling) != column.spelling:
             key = "date_order" if column.kind == "date" else "decimal"
-            raise InputError(f"{place} is written in two ways; mend it, or ", Key(key, column.spelling))
+            raise InputError(f"{place} is written in two ways; correct it, or ", Key(key, column.spelling))
         if column.kind != "category":
             return column.values
         places = {level: code for code, level in enumerate(fitted.levels)}

@@ -56,7 +56,10 @@ class Doubt:
 def read_columns(
     table: RawTable, wanted: Sequence[str], options: Reading, usual: Mapping[str, str] | None = None
 ) -> list[Column]:
-    """`usual` holds the spellings that columns had before, for those that the table itself leaves in doubt."""
+    """Find each column's type, and parse its values.
+
+    `usual` holds the spellings that columns had before, for those that the table itself leaves in doubt.
+    """
     forced = {table.find(name): kind for name, kind in options.types.items() if table.has(name)}
     found = [_read(table, name, forced.get(name), options) for name in wanted]
     clear = [column for column in found if isinstance(column, Column)]
@@ -64,7 +67,7 @@ def read_columns(
     for column in columns:
         rows = np.nonzero(np.abs(column.values) > LARGEST)[0]
         if len(rows):
-            raise table.fault(column.name, rows[0], "the value is infinite or too large; mend it or leave it empty")
+            raise table.fault(column.name, rows[0], "the value is infinite or too large; correct it or leave it empty")
         if column.kind == "date":
             _check_centuries(table, column)
     return columns
@@ -160,7 +163,7 @@ def _from_texts(
 def _are_codes(name: str, texts: pa.ChunkedArray, readings: dict[str, np.ndarray], present: np.ndarray) -> bool:
     """Whether a column of numbers and other texts holds categories, such as 0, 1, 2, 3+, or tickets.
 
-    Otherwise those texts are slips among numbers, which the user must mend.
+    Otherwise those texts are slips among numbers, which the user must correct.
     """
     odd = texts.filter(np.isnan(list(readings.values())).all(axis=0) & present)
     if len(odd) and names.names_an_id(name):
@@ -204,7 +207,7 @@ def _whole_readings(
         raise table.fault(
             name,
             row,
-            f"{table[name][row].as_py()[:50]!r} is not a {kind} like the others; mend it",
+            f"{table[name][row].as_py()[:50]!r} is not a {kind} like the others; correct it",
             ", or ",
             Key("types", name),
         )
@@ -225,7 +228,10 @@ def _check_centuries(table: RawTable, column: Column) -> None:
 
 
 def _settle(table: RawTable, doubt: Doubt, clear: list[Column], usual: Mapping[str, str]) -> Column:
-    """1,234 and 01/02/2024 are read as the file's other columns are written."""
+    """Choose between a column's possible readings.
+
+    1,234 and 01/02/2024 are read as the file's other columns are written.
+    """
     seen = {column.spelling for column in clear if column.kind == doubt.kind} & doubt.readings.keys()
     if len(doubt.readings) == 1:  # other dates do not show that these are dates
         seen = set()
@@ -267,7 +273,9 @@ def _vectors(table: RawTable, name: str) -> Column:
     usual = np.bincount(lengths).argmax()
     rows = np.flatnonzero(lengths != usual)
     if len(rows):
-        raise table.fault(name, rows[0], f"{lengths[rows[0]]} numbers, but other rows have {usual}; mend or remove it")
+        raise table.fault(
+            name, rows[0], f"{lengths[rows[0]]} numbers, but other rows have {usual}; correct or remove it"
+        )
     return Column(name, "vector", _floats(pc.list_flatten(cells)).reshape(len(cells), usual))
 
 

@@ -10,14 +10,14 @@ ROWS_PER_CHUNK = 5000
 
 
 def read_whole(path: Path, names: Sequence[str], options: Reading) -> RawTable:
-    """`names` are columns that it may have. They show which row is the header."""
+    """Read a file as one table. `names` are columns that it may have. They show which row is the header."""
     if path.is_dir() and folders.has_loose_images(path):
         return folders.read_images(path, needs_classes=False)
     return RawTable.stack(list(readers.read(path, names, options).values()))
 
 
 def read_chunks(path: Path, names: Sequence[str], options: Reading) -> Iterator[RawTable]:
-    """Delimited text, Parquet and JSON Lines are never in memory whole."""
+    """Read a file in chunks of rows. Delimited text, Parquet and JSON Lines are never in memory whole."""
     with readers.naming_the_file(path):
         kind = "folder" if path.is_dir() else readers.kind_of(path)
         if kind == "delimited":

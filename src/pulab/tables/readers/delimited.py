@@ -86,7 +86,10 @@ def _find_header(path: Path, label: Sequence[str], options: Reading) -> Header:
 
 
 def _has_row_names(lines: Iterable[str], rows: list[list[str]]) -> bool:
-    """R's write.table starts each row with its name in quotes, and gives that column no header."""
+    """Check whether the rows start with R's row names.
+
+    R's write.table starts each row with its name in quotes, and gives that column no header.
+    """
     header, *body = rows
     is_quoted = all(line.startswith('"') for line in islice(lines, 2))
     is_longer = all(len(row) == len(header) + 1 for row in body if row) and any(row[-1] for row in body if row)

@@ -65,7 +65,7 @@ def _chunks(path: Path, options: Reading) -> Iterator[Chunk]:
             try:
                 columns[name] = to_column([record.get(name) for record in chunk.values()])
             except UnicodeEncodeError:
-                raise InputError(f"{path}, column {name!r}: an escape is half a character; mend it") from None
+                raise InputError(f"{path}, column {name!r}: an escape is half a character; correct it") from None
         yield list(chunk), columns
 
 
@@ -85,7 +85,7 @@ def _records(lines: Iterator[str], path: Path) -> Iterator[tuple[int, dict[str, 
         except InputError:
             raise
         except ValueError:
-            raise InputError(f"{path}, row {line}: a number has thousands of digits; mend it") from None
+            raise InputError(f"{path}, row {line}: a number has thousands of digits; correct it") from None
         except RecursionError:
             raise InputError(f"{path}, row {line}: nested too deeply; write one flat object on each line") from None
 

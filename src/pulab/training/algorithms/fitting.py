@@ -30,7 +30,7 @@ TIE_BREAK = 1e-9
 @hardware.repeatably()
 def fit(data: PUData, kind: type[Algorithm], params: Any, settings: Training, context: Context) -> Trained:
     with hardware.seeded(context.seeds.batches, context.runtime.device):
-        fitting = AlgorithmFitting(data, kind, params, settings, context)
+        fitting = AlgorithmTraining(data, kind, params, settings, context)
         resumer = Resumer(fitting)
         resumer.resume()
         while not fitting.has_ended:
@@ -39,7 +39,7 @@ def fit(data: PUData, kind: type[Algorithm], params: Any, settings: Training, co
     return fitting.finish()
 
 
-class AlgorithmFitting(Monitor):
+class AlgorithmTraining(Monitor):
     changing = (*Monitor.changing, "parts", "algorithm", "shuffler", "modules")
 
     def __init__(self, data: PUData, kind: type[Algorithm], params: Any, settings: Training, context: Context) -> None:
@@ -91,11 +91,14 @@ class AlgorithmFitting(Monitor):
         return [network.layers for network in networks], bool(scoring)
 
     def merit(self, scores: np.ndarray, validation: PUData) -> float:
-        """Many algorithms tie no threshold to the prior, and may call all rows negative. Then the ranking decides."""
+        """Rate an epoch by its PU accuracy, and break ties by its AUC.
+
+        Many algorithms tie no threshold to the prior, and may call all rows negative. Then the ranking decides.
+        """
         return validation.accuracy(scores) + TIE_BREAK * validation.separation(scores)
 
     def _start_training(self) -> None:
-        """Asking for a module's mode is much quicker than setting it."""
+        """Put the networks into training mode. Asking for a module's mode is much quicker than setting it."""
         for module in self.modules:
             if not isinstance(module, Teacher) and not all(part.training for part in module.modules()):
                 module.train()
@@ -126,7 +129,8 @@ class AlgorithmFitting(Monitor):
         if chosen is not None:
             index = index[chosen.cpu()]
         if len(index) < 2:
-            raise InputError(f"start_epoch of {type(self.algorithm).__name__} leaves {len(index)} rows to train on")
+            name = type(self.algorithm).__name__
+            raise InputError(f"start_epoch of {name} leaves {len(index)} rows to train on; it must keep at least 2")
         shuffled = paired_order if self.algorithm.pairs_batches else pooled_order
         order, repeats = shuffled(labeled.take(index), self.settings, self.shuffler)
         index = index.take(order)

@@ -63,7 +63,7 @@ def algorithm_spec(
     >>> class Unbiased(Algorithm):
     ...     def loss(self, x, batch):
     ...         return sum(class_risks(self.network(x), batch, self.parts.settings))
-    >>> list(algorithm_spec(Unbiased, name="unbiased").forms)
+    >>> list(algorithm_spec(Unbiased, name="unbiased").variants)
     ['unbiased_ss', 'unbiased_cc']
     """
     unread = {*OPTIONAL_SETTINGS} - {*settings}

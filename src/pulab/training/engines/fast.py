@@ -123,7 +123,10 @@ class FastEngine:
         self._by_batch_size: dict[int, tuple[Matrix, list[Buffers]]] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """A pickle would part the arrays from the tensors whose memory they share, so the engine is built anew."""
+        """Pickle the engine as its arguments and its optimiser's state.
+
+        A pickle would part the arrays from the tensors whose memory they share, so the engine is built anew.
+        """
         return FastEngine, self._arguments, [parameter.moments for parameter in self.parameters]
 
     def __setstate__(self, state: list[Moments]) -> None:

@@ -43,7 +43,7 @@ class StackedNorm:
         self.eps = norms[0].eps
 
     def __call__(self, z: Tensor, scale: Tensor, shift: Tensor, is_real: Tensor | None) -> Tensor:
-        """`z` has the axes (run, unit, row)."""
+        """Normalise each run's batch. `z` has the axes (run, unit, row)."""
         if is_real is not None:
             return self._masked(z.float(), scale, shift, is_real[:, None]).to(z.dtype)
         channels = z.view(1, -1, z.shape[2])
@@ -64,7 +64,7 @@ class StackedNorm:
 
 
 def _product(left: Tensor, right: Tensor) -> Tensor:
-    """`torch.bmm`, unless that or its gradient would be an outer product.
+    """Multiply with `torch.bmm`, unless that or its gradient would be an outer product.
 
     On a GPU torch hands those to Triton, which fails on a machine without gcc and Python's headers.
     """
@@ -74,7 +74,10 @@ def _product(left: Tensor, right: Tensor) -> Tensor:
 
 
 class StackedEngine:
-    """The modules have the same hidden widths. One with fewer inputs gets columns of zeros, which stay zeros."""
+    """Trains several networks as one batched computation.
+
+    The modules have the same hidden widths. One with fewer inputs gets columns of zeros, which stay zeros.
+    """
 
     def __init__(self, modules: Sequence[nn.Sequential], weight_decay: float, precision: Precision) -> None:
         widest = max(modules, key=lambda module: next(module.parameters()).shape[1])
@@ -123,7 +126,10 @@ class StackedEngine:
 
     @torch.no_grad()
     def step(self, adam: AdamStep) -> None:
-        """The gradient's memory is used again and again, since a wide network's step is bound by memory."""
+        """Take one step of Adam for all runs.
+
+        The gradient's memory is used again and again, since a wide network's step is bound by memory.
+        """
         gradient = self.gradient.add_(self.weights, alpha=self.weight_decay)
         self.first_moment.lerp_(gradient, adam.first_rate)
         self.second_moment.lerp_(gradient.square_(), adam.second_rate)

@@ -176,7 +176,7 @@ def score(x: ndarray, weights: ndarray, bias: ndarray) -> ndarray:
 def score_backward(
     upstream: ndarray, x: ndarray, weights: ndarray, head_gradient: ndarray, x_gradient: ndarray
 ) -> None:
-    """`head_gradient` is one row: by the weights, then by the bias."""
+    """Compute the last layer's gradients. `head_gradient` is one row: by the weights, then by the bias."""
     units, n = x.shape
     head_gradient[0, units] = upstream.sum()
     for unit in range(units):

@@ -51,7 +51,7 @@ def augment(x: Tensor, image_shape: Shape | None, strong: bool) -> Tensor:
 
 
 def _spread(x: Tensor) -> Tensor:
-    """`x.std()`, which a CPU computes value by value."""
+    """Return the standard deviation, faster than `x.std()` does on a CPU."""
     deviations = (x - x.mean()).flatten()
     return (deviations.dot(deviations) / (len(deviations) - 1)).sqrt()
 

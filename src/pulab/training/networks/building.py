@@ -13,7 +13,7 @@ from pulab.training.networks.mlp import build_mlp
 
 
 class InShape(nn.Module):
-    """It takes rows that are flat, or have the shape already."""
+    """A layer that reshapes flat rows, and leaves rows that have the shape already."""
 
     def __init__(self, shape: Shape, channels_last: bool = False) -> None:
         super().__init__()
@@ -28,7 +28,10 @@ class InShape(nn.Module):
 def build_network(
     width: int, image_shape: Shape | None, settings: Training, seed: int, backbone: Backbone | None = None
 ) -> nn.Sequential:
-    """`backbone` is the plug-in's that `settings.network` names, if it is no built-in one."""
+    """Build the network that the settings name.
+
+    `backbone` is the plug-in's that `settings.network` names, if it is no built-in one.
+    """
     if settings.network == "mlp":
         return build_mlp(width, settings.hidden, seed, settings.batch_norm, settings.dropout_by_layer)
     if settings.network == "linear":

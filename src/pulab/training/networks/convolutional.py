@@ -79,7 +79,7 @@ def _rectified(inputs: int, outputs: int, stride: int = 1) -> tuple[nn.Module, n
 
 
 def _convolution(inputs: int, outputs: int, side: int, stride: int = 1) -> nn.Sequential:
-    """BatchNorm takes the place of the bias."""
+    """Build a convolution with BatchNorm. BatchNorm takes the place of the bias."""
     return nn.Sequential(nn.Conv2d(inputs, outputs, side, stride, side // 2, bias=False), nn.BatchNorm2d(outputs))
 
 

@@ -25,7 +25,10 @@ class FrozenMLP(NamedTuple):
 
     @classmethod
     def of(cls, weights: Weights, threshold: float = 0, scale: float = 1) -> Self:
-        """`weights` are those of the paper's network. BatchNorm and the threshold are folded into the linear layers."""
+        """Freeze a network for scoring without torch.
+
+        `weights` are those of the paper's network. BatchNorm and the threshold are folded into the linear layers.
+        """
 
         def array(layer: int, name: str) -> np.ndarray:
             return weights[f"{layer}.{name}"].astype(float)

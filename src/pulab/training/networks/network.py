@@ -68,7 +68,7 @@ class Network(nn.Module):
 
 
 class TunedNetwork(Network):
-    """It takes the tuned pass wherever that gives the same, which is for the paper's network on a CPU."""
+    """A network that takes the compiled passes wherever they give the same: for the paper's network on a CPU."""
 
     def features(self, x: Tensor) -> Tensor:
         tuned = tuned_for(self.layers, x, self.precision)

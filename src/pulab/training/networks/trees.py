@@ -65,7 +65,9 @@ class CategoryTrees(NamedTuple):
 
 
 def with_codes(x: np.ndarray, levels: np.ndarray, wide: Any, spans: np.ndarray) -> np.ndarray:
-    """`x` ends in one-hot categories of so many `levels`. Each becomes the place of its 1, from 1, or else 0.
+    """Replace one-hot categories by integer codes.
+
+    `x` ends in one-hot categories of so many `levels`. Each becomes the place of its 1, from 1, or else 0.
 
     So does each span, from a start to an end, of the sparse matrix `wide`, which has the rarer levels.
     """

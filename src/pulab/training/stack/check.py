@@ -14,7 +14,7 @@ from pulab.core.settings import Training
 from pulab.errors import first_line
 from pulab.training import loop
 from pulab.training.engines.autograd import AutogradEngine
-from pulab.training.fitting import Fitting
+from pulab.training.fitting import NetworkTraining
 from pulab.training.method import Batch, Method, class_risks
 from pulab.training.stack.loop import Stack
 
@@ -58,7 +58,7 @@ def _risk(scores: torch.Tensor, batch: Batch, settings: Training) -> torch.Tenso
     return positive + negative
 
 
-def _fittings(device: Device) -> list[Fitting]:
+def _fittings(device: Device) -> list[NetworkTraining]:
     x = np.random.default_rng(0).standard_normal((max(ROWS), 5), np.float32)
     method = Method("check", _risk)
     fittings = []
@@ -67,5 +67,5 @@ def _fittings(device: Device) -> list[Fitting]:
         data = PUData(x=x, rows=rows, labeled=x[rows, 0] > 0.3, groups=rows, assumed="cc", prior=0.4 + seed / 10)
         settings = Training(hidden=(8, 8), epochs=3, batch_size=16, learning_rate=0.003 * (1 + seed))
         context = Context(seeds=Seeds(seed, seed, seed), runtime=Runtime(device, "fp32"))
-        fittings.append(Fitting(data, method, settings, context))
+        fittings.append(NetworkTraining(data, method, settings, context))
     return fittings

@@ -13,7 +13,7 @@ from pulab.core.learner import Trained
 from pulab.training.engines.autograd import AutogradEngine
 from pulab.training.engines.stacked import StackedEngine
 from pulab.training.epoch import Epoch
-from pulab.training.fitting import Fitting
+from pulab.training.fitting import NetworkTraining
 from pulab.training.gradients import score_gradient, score_gradients
 from pulab.training.mixup import Mixtures
 from pulab.training.schedules import rate_factors
@@ -28,7 +28,7 @@ class Group(NamedTuple):
 
 
 class Stack:
-    def __init__(self, fittings: Sequence[Fitting]) -> None:
+    def __init__(self, fittings: Sequence[NetworkTraining]) -> None:
         self.given = fittings
         self.fittings = sorted(fittings, key=lambda fitting: len(fitting.data.rows))  # for large groups
         self.samplers = [fitting.sampler for fitting in self.fittings]
@@ -43,8 +43,11 @@ class Stack:
             fitting.engine = AutogradEngine(fitting.module, fitting.settings, precision)
 
     def fit(self) -> list[Trained]:
-        """A run that ends early takes a copy of its weights. Its place trains on, unread, until all have ended."""
-        trained: dict[Fitting, Trained] = {}
+        """Train all runs, and return their models.
+
+        A run that ends early takes a copy of its weights. Its place trains on, unread, until all have ended.
+        """
+        trained: dict[NetworkTraining, Trained] = {}
         for summary in self.epochs():
             by_run = torch.stack(list(summary.values()), dim=1).tolist()
             for fitting, terms in zip(self.fittings, by_run, strict=True):
@@ -73,7 +76,10 @@ class Stack:
             yield self._summary(epoch, torch.cat(seen, dim=1), progress)
 
     def _summary(self, epoch: Epoch, seen: Tensor, progress: float) -> dict[str, Tensor]:
-        """The objective takes a call for each run and step, so only the runs whose curves are kept get it."""
+        """Return each run's means over an epoch.
+
+        The objective takes a call for each run and step, so only the runs whose curves are kept get it.
+        """
         summary = epoch.summary(seen, self.methods, self.settings)
         for run, fitting in enumerate(self.fittings):
             if fitting.context.callback:
@@ -127,7 +133,7 @@ class Stack:
             first = end
 
 
-def _joined(fittings: Sequence[Fitting]) -> tuple[Tensor, Tensor]:
+def _joined(fittings: Sequence[NetworkTraining]) -> tuple[Tensor, Tensor]:
     """Join the runs' features in one matrix, and return where each run's start. Shared features are stored once."""
     distinct = {id(fitting.data.x): fitting.features for fitting in fittings}
     matrices = list(distinct.values())

@@ -13,7 +13,7 @@ from pulab._support.limits import RUNS_IN_A_STACK
 from pulab.core.data import PUData
 from pulab.core.learner import Context, Learner, Trained
 from pulab.errors import InputError, Key
-from pulab.training.fitting import Fitting
+from pulab.training.fitting import NetworkTraining
 from pulab.training.learner import LossLearner
 from pulab.training.stack.loop import Stack
 
@@ -36,7 +36,10 @@ M = TypeVar("M", bound=Member)
 
 
 def in_stacks(members: Iterable[M]) -> Iterator[list[M]]:
-    """The members share a method and all its settings but the learning rate. They are taken only as they are needed."""
+    """Group runs into stacks that fit the memory.
+
+    The members share a method and all its settings but the learning rate. They are taken only as they are needed.
+    """
     stack: list[M] = []
     room = 0.0
     for member in members:
@@ -69,10 +72,12 @@ def fit_stack(members: Sequence[Member]) -> list[Trained]:
     return fit_stack(members[:half]) + fit_stack(members[half:])
 
 
-def _fitting(member: Member) -> Fitting:
+def _fitting(member: Member) -> NetworkTraining:
     learner = member.learner
     assert isinstance(learner, LossLearner)
-    return Fitting(member.data, learner.method_for(member.data), learner.settings, member.context, learner.criterion)
+    return NetworkTraining(
+        member.data, learner.method_for(member.data), learner.settings, member.context, learner.criterion
+    )
 
 
 def _is_stackable(learner: Learner) -> bool:

@@ -38,7 +38,10 @@ def kepler(folder: Path) -> dict[str, pa.Table]:
 
 
 def nhanes_hypertension(folder: Path) -> dict[str, pa.Table]:
-    """A person is labeled who reports a diagnosis, and positive also if the exam finds one."""
+    """Read the NHANES survey as PU data on hypertension.
+
+    A person is labeled who reports a diagnosis, and positive also if the exam finds one.
+    """
     survey = read_r(folder / "nhanes_data.rda")["nhanes_data"]
     survey = survey[survey["svy_subpop_htn"] == 1]
     is_aware = survey["htn_aware"] == "Yes"

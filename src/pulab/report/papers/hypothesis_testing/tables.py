@@ -48,7 +48,7 @@ def simulation() -> Table:
     header = ["Scenario", "π", "Rows", "Labeled share", "Smallest expected count", "Type I error", "Error of power"]
     caption = (
         f"The formulas against {REPEATS} simulated tables each, for α = 0.01 and df = 9. The error of power is "
-        "the predicted less the simulated power, at the worst of six effects."
+        "the predicted minus the simulated power, at the worst of six effects."
     )
     return Table(caption, header, rows, stubs=4, grouped=True)
 

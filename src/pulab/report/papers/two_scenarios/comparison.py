@@ -14,7 +14,7 @@ from pulab.report.notes import data_note
 from pulab.report.papers.two_scenarios import published
 from pulab.report.printing import write_table
 from pulab.report.remembering import remembered
-from pulab.study.paper import LOSSY, STAND_IN, in_papers_order, is_comparable
+from pulab.study.paper import LOSSY, SUBSTITUTE, in_papers_order, is_comparable
 from pulab.study.storage.results import Results
 
 PROTOCOL = "paper's protocol"
@@ -56,8 +56,8 @@ def compare(results: Results) -> pd.DataFrame:
 def agreement(cells: pd.DataFrame) -> dict[str, float]:
     """Sum up cells of one metric."""
     wide = cells.pivot(index=["dataset", "scenario", "c"], columns="method", values=["ours", "paper"])
-    forms = (wide[side].reindex(columns=["nnpu_ss", "nnpu_cc"]) for side in ("ours", "paper"))
-    ours, paper = (means["nnpu_ss"] - means["nnpu_cc"] for means in forms)
+    variants = (wide[side].reindex(columns=["nnpu_ss", "nnpu_cc"]) for side in ("ours", "paper"))
+    ours, paper = (means["nnpu_ss"] - means["nnpu_cc"] for means in variants)
     is_clear = paper.abs().round(2) >= CLEAR_DELTA
     return {
         "cells": len(cells),
@@ -136,25 +136,25 @@ def agreement_findings(cells: pd.DataFrame) -> list[str]:
     cells = cells[cells["metric"] == "accuracy"]
     if cells.empty:
         return []
-    has_stand_in = cells["variant"].str.contains(STAND_IN)
-    counts = [f"{(~has_stand_in).sum()} use its encoder or, as tables, need none"]
-    if has_stand_in.any():
-        counts.append(f"{has_stand_in.sum()} use a stand-in encoder")
+    has_substitute = cells["variant"].str.contains(SUBSTITUTE)
+    counts = [f"{(~has_substitute).sum()} use its encoder or, as tables, need none"]
+    if has_substitute.any():
+        counts.append(f"{has_substitute.sum()} use a substitute encoder")
     if len(cells) < PAPERS_CELLS:
         counts.append(f"{PAPERS_CELLS - len(cells)} are not in this study")
     sentences = [f"Of the paper's {PAPERS_CELLS} cells, {'; '.join(counts)}."]
-    for variant, part in sorted(cells[~has_stand_in].groupby("variant"), key=lambda group: group[0] != PROTOCOL):
+    for variant, part in sorted(cells[~has_substitute].groupby("variant"), key=lambda group: group[0] != PROTOCOL):
         sums = agreement(part)
         how = "Under the paper's protocol" if variant == PROTOCOL else f"With {variant.replace(LOSSY, f'a {LOSSY}')}"
         sentences.append(
             f"{how}, {sums['agree']} of {sums['cells']} accuracy cells agree with the published ones, at a mean "
             f"distance of {sums['distance']:.2f} points.{_signs(sums)}"
         )
-    if has_stand_in.any():
-        sums = agreement(cells[has_stand_in])
+    if has_substitute.any():
+        sums = agreement(cells[has_substitute])
         sentences.append(
-            f"With a stand-in, the accuracies are another encoder's: they lie {sums['distance']:.2f} points from the "
-            f"published ones on average, and count in no agreement figure.{_signs(sums)}"
+            f"With a substitute encoder, the accuracies lie {sums['distance']:.2f} points from the "
+            f"published ones on average. They are left out of the counts of agreeing cells.{_signs(sums)}"
         )
     return sentences
 

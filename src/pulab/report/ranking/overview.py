@@ -28,7 +28,7 @@ MEASURES = ["right", "wrong", "delta", "gain"]
 def side_by_side(runs: pd.DataFrame) -> pd.DataFrame:
     """The scores with the right and the wrong scenario assumed."""
     keys = [*LINE, "is_apart", "c", "dataset", "seed"]
-    wide = runs.set_index([*keys, "form"])["score"].unstack("form").reindex(columns=["right", "wrong"])
+    wide = runs.set_index([*keys, "variant"])["score"].unstack("variant").reindex(columns=["right", "wrong"])
     return runs[keys].drop_duplicates().merge(wide.reset_index())
 
 
@@ -40,7 +40,7 @@ def _on_common_samples(results: Results) -> pd.DataFrame:
 def _paired_frequencies(results: Results) -> list[float]:
     """Return the label frequencies that have runs of wrong variants, or all if none has."""
     runs = scored_runs(results)
-    return sorted(runs["c"][runs["form"] == "wrong"].unique()) or sorted(runs["c"].unique())
+    return sorted(runs["c"][runs["variant"] == "wrong"].unique()) or sorted(runs["c"].unique())
 
 
 @remembered
@@ -67,11 +67,11 @@ def ranking(results: Results) -> pd.DataFrame:
     cells = strict_means(
         scores.groupby([*LINE, "is_apart", "dataset", "c"], sort=False)[["right", "wrong"]]
     ).reset_index()
-    was_run = runs.groupby(LINE)["form"].agg(set).reindex(pd.MultiIndex.from_frame(cells[LINE]))
-    for form in ("right", "wrong"):
-        ranked = cells[np.array([form in forms for forms in was_run]) & ~cells["is_apart"]]
-        peers = ranked.groupby(["setting", "scenario", "dataset", "c"])[form]
-        cells[f"{form}_rank"] = peers.rank(ascending=False, na_option="bottom")
+    was_run = runs.groupby(LINE)["variant"].agg(set).reindex(pd.MultiIndex.from_frame(cells[LINE]))
+    for variant in ("right", "wrong"):
+        ranked = cells[np.array([variant in variants for variants in was_run]) & ~cells["is_apart"]]
+        peers = ranked.groupby(["setting", "scenario", "dataset", "c"])[variant]
+        cells[f"{variant}_rank"] = peers.rank(ascending=False, na_option="bottom")
     ranks = cells.groupby(LINE, sort=False)[["right_rank", "wrong_rank"]].mean().reset_index()
     means = _by_seed(results, scores.assign(delta=scores["right"] - scores["wrong"]), LINE, ["right", "wrong", "delta"])
     groups = ranks.merge(means).groupby(["setting", "scenario"], sort=False)
@@ -92,7 +92,7 @@ def tables(results: Results) -> Iterator[tuple[str, Table]]:
     if (results.runs["status"] != "ok").any():
         notes += " Where a run failed, its method ranks last and has no mean."
     means = f"Population {in_a_sentence(results.metric)} in percent, averaged over {compared_datasets(results)}"
-    forms = "Right and wrong say which scenario the method assumes, and Δ is their difference."
+    variants = "Right and wrong say which scenario the method assumes, and Δ is their difference."
     ranks = ranking(results)
     if ranks["family"].nunique() > 1:
         rows = [
@@ -105,7 +105,8 @@ def tables(results: Results) -> Iterator[tuple[str, Table]]:
         ]
         header = ["Data", "Method", "Rank", "Right", "Rank if wrong", "Wrong", "Change of rank", "Δ"]
         frequencies = in_words(map(at_frequency, _paired_frequencies(results)))
-        caption = f"{means} at {frequencies}, with the mean rank; bounds are not ranked. {forms} {notes}"
+        unranked = "Oracles and the naive baseline are not ranked."
+        caption = f"{means} at {frequencies}, with the mean rank. {unranked} {variants} {notes}"
         yield "leaderboard", with_setting(caption, header, rows, stubs=2)
 
     gains = against_baseline(results).dropna(subset="gain")
@@ -121,7 +122,7 @@ def tables(results: Results) -> Iterator[tuple[str, Table]]:
 
     differences = {"delta": "Δ"}
     if len(results.settings) > 1:
-        differences["gain"] = "Right, less the baseline's"
+        differences["gain"] = "Right, minus the baseline's"
         notes += baseline_note(results)
     rows = [
         [
@@ -131,11 +132,14 @@ def tables(results: Results) -> Iterator[tuple[str, Table]]:
         for row in overview(results).itertuples()
     ]
     header = ["Data", "Method", "c", "Right", "Wrong", *differences.values()]
-    yield "overview", with_setting(f"{means}. {forms} {notes}", header, rows, stubs=3)
+    yield "overview", with_setting(f"{means}. {variants} {notes}", header, rows, stubs=3)
 
 
 def _by_seed(results: Results, scores: pd.DataFrame, keys: list[str], measures: list[str]) -> pd.DataFrame:
-    """Seeds are the units. A mean with a failed run in it is missing, since the others' would flatter."""
+    """Summarise the scores, with a seed as one observation.
+
+    A mean with a failed run in it is missing, since the others' would flatter.
+    """
     if scores.groupby("dataset")["seed"].nunique().nunique() > 1:
         scores = _levelled(scores, keys, measures)
     seeds = strict_means(scores.groupby([*keys, "seed"], sort=False)[measures]).groupby(keys, sort=False)

@@ -1,4 +1,4 @@
-"""No tensor is on the wrong device, as far as a pretended card can show it."""
+"""No tensor is on the wrong device, as far as a pretended GPU can show it."""
 
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 import torch
-from pretend_card import WrongDevice, pretend_card
+from pretend_gpu import WrongDevice, pretend_gpu
 from sklearn.metrics import roc_auc_score
 from support import fit_of, png, pu_gaussians
 from torch.utils._python_dispatch import TorchDispatchMode
@@ -20,8 +20,8 @@ from pulab.encoders.forward import forward
 from pulab.encoders.settings import ImageEncoder, TextEncoder
 from pulab.errors import InputError
 from pulab.methods.registry import LOSSES
-from pulab.study.config.forms import BUILT_IN
 from pulab.study.config.grid import cells
+from pulab.study.config.known import BUILT_IN
 from pulab.study.config.study import Study
 from pulab.study.running.fit import train_together
 from pulab.study.samples.draws import draw
@@ -31,19 +31,19 @@ from pulab.study.storage.saved_model import SavedModel
 from pulab.study.storage.store import saved_file
 from pulab.training.stack import check
 
-ON_THE_CARD = Runtime("cuda", "fp32")
+ON_THE_GPU = Runtime("cuda", "fp32")
 SHAPE = 1, 16, 16
 TRAINING = {"hidden": 8, "epochs": 4, "batch_size": 64, "learning_rate": 0.02}
 SMALL_CLASSIFIER = {"hidden": 8, "epochs": 2, "cv": 2}
 
 
 @pytest.fixture
-def card():
-    with pretend_card() as pretended:
+def gpu():
+    with pretend_gpu() as pretended:
         yield pretended
 
 
-def fit_on_the_card(name, folder, seed=0, rule="", images=False, **training):
+def fit_on_the_gpu(name, folder, seed=0, rule="", images=False, **training):
     spec = BUILT_IN[name]
     method = f"{name}_cc" if spec.has_forms else name
     config = {"methods": method, "scenarios": "cc", "label_frequencies": 0.5, "save": ["scores", "models"]}
@@ -56,7 +56,7 @@ def fit_on_the_card(name, folder, seed=0, rule="", images=False, **training):
     columns = (x.astype(np.float32) / 6, None) if images else (x, [])
     split = Split(*columns, sample.train, sample.test, SHAPE if images else None)
     problem = Problem(split, y, sample, "cc", "random", seed)
-    return fit_of(cell, method, problem, ON_THE_CARD, folder / str(seed), rule)
+    return fit_of(cell, method, problem, ON_THE_GPU, folder / str(seed), rule)
 
 
 def assert_trains_and_saves(fits):
@@ -79,7 +79,7 @@ def assert_trains_and_saves(fits):
         lambda there: torch.rand(2, device=there.device, generator=torch.Generator()),
     ],
 )
-def test_the_pretended_card_refuses_what_cuda_refuses(card, mistake):
+def test_the_pretended_gpu_refuses_what_cuda_refuses(gpu, mistake):
     there = torch.ones(2).to("cuda")
     assert (there * torch.tensor(2))[torch.tensor([0])].cpu().numpy() == [2]
     with pytest.raises(WrongDevice):
@@ -88,15 +88,15 @@ def test_the_pretended_card_refuses_what_cuda_refuses(card, mistake):
 
 @pytest.mark.parametrize("rule", ["", "pu_accuracy"], ids=["run", "trial"])
 @pytest.mark.parametrize("name", BUILT_IN)
-def test_every_method_trains_scores_and_is_saved(card, tmp_path, name, rule):
-    assert_trains_and_saves([fit_on_the_card(name, tmp_path, rule=rule)])
-    assert (card.operations > 100) == ("runtime" in BUILT_IN[name].needs)
+def test_every_method_trains_scores_and_is_saved(gpu, tmp_path, name, rule):
+    assert_trains_and_saves([fit_on_the_gpu(name, tmp_path, rule=rule)])
+    assert (gpu.operations > 100) == ("runtime" in BUILT_IN[name].needs)
 
 
 @pytest.mark.parametrize("name", LOSSES)
-def test_every_loss_does_so_in_a_stack(card, tmp_path, name):
-    assert_trains_and_saves([fit_on_the_card(name, tmp_path, seed) for seed in range(2)])
-    assert card.operations > 100
+def test_every_loss_does_so_in_a_stack(gpu, tmp_path, name):
+    assert_trains_and_saves([fit_on_the_gpu(name, tmp_path, seed) for seed in range(2)])
+    assert gpu.operations > 100
 
 
 @pytest.mark.parametrize("name", ["nnpu", "p3mix_e"])
@@ -109,12 +109,12 @@ def test_every_loss_does_so_in_a_stack(card, tmp_path, name):
     ],
     ids=["table", "images", "scheduled"],
 )
-def test_so_it_is_under_other_settings(card, tmp_path, name, training):
-    assert_trains_and_saves([fit_on_the_card(name, tmp_path, **training)])
-    assert card.operations > 100
+def test_so_it_is_under_other_settings(gpu, tmp_path, name, training):
+    assert_trains_and_saves([fit_on_the_gpu(name, tmp_path, **training)])
+    assert gpu.operations > 100
 
 
-def test_the_stack_passes_its_own_check(card):
+def test_the_stack_passes_its_own_check(gpu):
     assert check.distance_from_reference("cuda") < check.TOLERANCE
 
 
@@ -131,20 +131,20 @@ class OuterProducts(TorchDispatchMode):
 
 @pytest.mark.parametrize("name", LOSSES)
 def test_a_stack_has_no_product_that_torch_would_compile_with_triton(tmp_path, name):
-    fits = [fit_on_the_card(name, tmp_path, seed, hidden=[8, 1, 8], epochs=1) for seed in range(2)]
-    with pretend_card(), OuterProducts() as seen:
+    fits = [fit_on_the_gpu(name, tmp_path, seed, hidden=[8, 1, 8], epochs=1) for seed in range(2)]
+    with pretend_gpu(), OuterProducts() as seen:
         train_together(fits)
     assert min(seen.inner_sizes) > 1
 
 
 @pytest.mark.parametrize("method", ["auto", "vpu", "lbe"])
-def test_the_classifier_fits_on_the_card_and_its_file_opens_without(tmp_path, method):
+def test_the_classifier_fits_on_the_gpu_and_its_file_opens_without(tmp_path, method):
     drawn = pu_gaussians("ss", rows=400, test_rows=200)
-    with pretend_card() as card:
+    with pretend_gpu() as gpu:
         fitted = PUClassifier(scenario="ss", prior=0.3, method=method, hidden=(8,), epochs=8, learning_rate=0.02, cv=2)
         probabilities = fitted.fit(drawn.x, drawn.s).predict_proba(drawn.test)[:, 1]
         fitted.save(tmp_path / "model")
-    assert card.operations > 100
+    assert gpu.operations > 100
     assert roc_auc_score(drawn.test_y, probabilities) > 0.8
     assert PUClassifier.load(tmp_path / "model").predict_proba(drawn.test)[:, 1] == pytest.approx(probabilities)
 
@@ -154,13 +154,13 @@ def test_an_encoder_gives_the_cpus_features(tmp_path, text_model, image_model, k
     encoder, folder = (TextEncoder(), text_model) if kind == "text" else (ImageEncoder(size=32), image_model)
     values = pa.chunked_array([[f"word {'a' * i}" if kind == "text" else png(i) for i in range(5)]])
     stream.encode_to_file("t", values, encoder, str(folder), Runtime(), tmp_path / "host.npy", threads=1)
-    with pretend_card() as card:
-        stream.encode_to_file("t", values, encoder, str(folder), ON_THE_CARD, tmp_path / "card.npy", threads=2)
-    assert card.operations > 100
-    assert np.load(tmp_path / "card.npy") == pytest.approx(np.load(tmp_path / "host.npy"), abs=1e-4)
+    with pretend_gpu() as gpu:
+        stream.encode_to_file("t", values, encoder, str(folder), ON_THE_GPU, tmp_path / "gpu.npy", threads=2)
+    assert gpu.operations > 100
+    assert np.load(tmp_path / "gpu.npy") == pytest.approx(np.load(tmp_path / "host.npy"), abs=1e-4)
 
 
-def test_a_card_takes_one_forward_pass_at_a_time_and_a_batch_that_does_not_fit_in_parts():
+def test_a_gpu_takes_one_forward_pass_at_a_time_and_a_batch_that_does_not_fit_in_parts():
     held = []
 
     def compute(batch):
@@ -168,7 +168,7 @@ def test_a_card_takes_one_forward_pass_at_a_time_and_a_batch_that_does_not_fit_i
         time.sleep(0.005)
         is_full = len(held) > 3
         del held[: len(batch)]
-        assert not held, "another pass is on the card"
+        assert not held, "another pass is on the GPU"
         if is_full:
             raise torch.OutOfMemoryError
         return np.array(batch)

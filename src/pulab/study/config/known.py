@@ -13,7 +13,7 @@ from pulab.methods.registry import SPECS
 BUILT_IN = {**SPECS, **study_methods.SPECS}
 
 
-class Form(NamedTuple):
+class Variant(NamedTuple):
     """A method under one assumed scenario."""
 
     spec: Spec
@@ -21,20 +21,20 @@ class Form(NamedTuple):
     plugin: Plugin | None
 
 
-def forms(plugins: Iterable[Path | Plugin] = ()) -> dict[str, Form]:
+def variants_by_id(plugins: Iterable[Path | Plugin] = ()) -> dict[str, Variant]:
     """Return all methods' variants by id, such as nnpu_ss."""
     sources = [(None, BUILT_IN), *((plugin, plugin.specs) for plugin in load_plugins(plugins))]
     return {
-        method_id: Form(spec, assumed, plugin)
+        method_id: Variant(spec, assumed, plugin)
         for plugin, by_name in sources
         for spec in by_name.values()
-        for method_id, assumed in spec.forms.items()
+        for method_id, assumed in spec.variants.items()
     }
 
 
 def specs(plugins: Iterable[Path | Plugin] = ()) -> dict[str, Spec]:
     """Return all methods by name, such as nnpu."""
-    return {form.spec.name: form.spec for form in forms(plugins).values()}
+    return {variant.spec.name: variant.spec for variant in variants_by_id(plugins).values()}
 
 
 def labellings(plugins: Iterable[Path | Plugin]) -> dict[str, Plugin]:
