@@ -10,7 +10,7 @@ SNAKEMAKE := $(BIN)/snakemake --cores $(CORES)
 PIP := $(BIN)/pip install --disable-pip-version-check $(PINS:%=--constraint %)
 KEYS := $(if $(CONFIG),--config $(CONFIG))
 
-.PHONY: results findings paper record test test-oldest test-newest docs schema lint pytest bench setup dev
+.PHONY: results findings paper record test test-oldest test-newest docs tutorials schema lint pytest bench setup dev
 
 results: setup
 	$(SNAKEMAKE) $(KEYS)
@@ -46,6 +46,10 @@ test-newest:
 docs: dev
 	$(BIN)/mkdocs build --strict
 	@echo Open site/index.html
+
+# After a change of a tutorial or of what it prints: writes its outputs, its plots and its notebook.
+tutorials: dev
+	WRITE_TUTORIALS=1 $(BIN)/pytest tests/test_tutorials.py
 
 # After a change of the config's keys or their docstrings.
 schema: setup

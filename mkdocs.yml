@@ -27,47 +27,52 @@ plugins:
           options: {docstring_style: numpy, show_root_heading: true, show_root_full_path: false, show_source: false, show_bases: false, heading_level: 3, docstring_section_style: list, docstring_options: {warnings: false}}
 markdown_extensions:
   - toc: {permalink: true}
+  - pymdownx.highlight
   - pymdownx.superfences
 validation: {omitted_files: warn, unrecognized_links: warn, anchors: warn}
 nav:
   - Start: README.md
-  - Replicate the paper:
-      - replication.md
-      - protocol.md
-      - datasets.md
-  - Benchmark my method:
-      - own-methods.md
-      - reports.md
-      - methods.md
-      - leaderboard.md
-      - leaderboard-v3.md
-      - image-track.md
-      - submitting.md
-      - findings.md
-      - published-methods.md
-  - Add a dataset:
-      - own-data.md
-  - Use a cluster or a GPU:
-      - cluster.md
-      - performance.md
-  - Classify my data:
+  - installing.md
+  - Tutorials:
+      - tutorial-paper.md
+      - tutorial-method.md
       - tutorial.md
+  - Guides for your own data:
       - scenario.md
       - classifier.md
       - audits.md
       - monthly.md
       - screening.md
-      - classifier-details.md
-      - classifier-benchmark.md
-  - Plan a test:
+      - presence.md
       - hypothesis-testing.md
+  - Guides for studies:
+      - own-data.md
+      - cluster.md
+      - reports.md
+      - submitting.md
+  - Results:
+      - replication.md
+      - leaderboard.md
+      - leaderboard-v3.md
+      - image-track.md
+      - findings.md
+      - published-methods.md
+      - classifier-benchmark.md
+      - performance.md
   - Reference:
+      - glossary.md
       - commands.md
       - reference.md
       - config/README.md
+      - data-files.md
       - results/README.md
-      - glossary.md
-      - installing.md
+      - datasets.md
+      - methods.md
+      - own-methods.md
+      - protocol.md
+      - workflow.md
+      - classifier-details.md
+      - power-formulas.md
       - CHANGELOG.md
       - citing.md
       - CONTRIBUTING.md

@@ -52,7 +52,10 @@ def test_the_examples_on_hypothesis_tests(capsys, manual):
 
 def run_blocks(blocks, **names):
     for language, code in blocks:
-        exec(code, names) if language == "python" else main(code.split()[1:])
+        if language == "python":
+            exec(code, names)
+        elif language != "text":  # an output
+            main(code.split()[1:])
     return names
 
 
@@ -60,6 +63,7 @@ def run_blocks(blocks, **names):
 def test_the_tutorial(tmp_path, monkeypatch, capsys, version):
     """A made-up survey takes the place of its download. The old get a diagnosis more often."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("matplotlib.pyplot.show", lambda: None)
     rng = np.random.default_rng(0)
     age = rng.integers(18, 85, 2500)
     is_high = rng.random(2500) < expit((age - 55) / 10)

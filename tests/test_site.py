@@ -86,6 +86,14 @@ def test_tables_fit_a_phone(site, browse, name):
     assert edges and max(edges) <= 360
 
 
+def test_the_tutorials_and_guides_have_at_most_10000_words():
+    sections = yaml.safe_load((ROOT / "mkdocs.yml").read_text(encoding="utf-8"))["nav"]
+    sections = {title: pages for section in sections if isinstance(section, dict) for title, pages in section.items()}
+    pages = [page for title in sections if title.startswith(("Tutorials", "Guides")) for page in sections[title]]
+    assert len(pages) > 10
+    assert sum(len((ROOT / "docs" / page).read_text(encoding="utf-8").split()) for page in pages) <= 10_000
+
+
 def test_no_two_classes_share_a_name():
     sources = (file.read_text(encoding="utf-8") for file in ROOT.glob("src/**/*.py"))
     names = Counter(name for source in sources for name in re.findall(r"^class (\w+)", source, re.MULTILINE))

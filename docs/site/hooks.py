@@ -11,6 +11,8 @@ from mkdocs.structure.files import File, InclusionLevel
 
 ROOT = Path(__file__).parents[2]
 PAGES = ["README.md", "CHANGELOG.md", "CONTRIBUTING.md", "config/README.md", "results/README.md"]
+# These pages repeat many terms, and would come before the pages that explain them.
+SEARCH_WEIGHTS = {"reference.md": 0.3, "CHANGELOG.md": 0.2, "CONTRIBUTING.md": 0.2}
 LINK = re.compile(r"(?<=\]\()(?!https?:)[^)#]+")
 TABLE = re.compile(r"<table>\s*<thead>.*?</table>", re.DOTALL)
 HEADING = re.compile(r"<th\b[^>]*>(.*?)</th>", re.DOTALL)
@@ -41,6 +43,7 @@ def on_page_markdown(markdown, page, **_):
         path = target(link[0], page.file.src_uri).removeprefix("docs/")
         return posixpath.relpath(path, posixpath.dirname(page.file.src_uri) or ".")
 
+    page.meta["search"] = {"boost": SEARCH_WEIGHTS.get(page.file.src_uri, 1)}
     markdown = LINK.sub(in_the_site, markdown)
     return markdown + describe_commands() if page.file.src_uri == "commands.md" else markdown
 

@@ -1,4 +1,4 @@
-"""The limits past which pulab refuses at once, instead of failing hours later. docs/own-data.md states them."""
+"""The limits past which pulab refuses at once, instead of failing hours later. docs/data-files.md has them."""
 
 import shutil
 import sys

@@ -143,7 +143,7 @@ def _print(summary: FitSummary, options: Namespace) -> None:
     if (options.top or options.fdr or options.costs) and summary.top:
         lines.append(top_sentence(summary.top))
     if options.scores:
-        lines.append(f"{meaning(summary.classifier, 'unlabeled')} It comes from models that never saw the row.")
+        lines.append(f"Each row is scored by models that never saw it. {meaning(summary.classifier, 'unlabeled')}")
     if lines:
         print("", *lines, sep="\n")
     if options.report:

@@ -127,7 +127,7 @@ def check_scenario(scenario: Any) -> Scenario:
 
 
 def kappa(prior: Any, labeled_share: Any, scenario: Scenario) -> Any:
-    """What a PU row is worth to a G-test, in fully labelled rows. docs/hypothesis-testing.md derives it."""
+    """What a PU row is worth to a G-test, in fully labelled rows. docs/power-formulas.md derives it."""
     a = labeled_share
     return (1 - prior) / prior * (a / (1 - a) if scenario == "ss" else a * (1 - a))
 

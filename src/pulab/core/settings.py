@@ -19,8 +19,15 @@ PriorEstimator = Literal["likelihood", "bbe", "elkan_noto", "km2", "tice", "dedp
 PRIOR_ESTIMATORS = get_args(PriorEstimator)
 
 
-class Training(Documented):  # numpydoc ignore=EX01
-    """The training keys of a study's config. A loss gets them as `settings`, and an algorithm as `parts.settings`."""
+class Training(Documented):
+    """The training keys of a study's config. A loss gets them as `settings`, and an algorithm as `parts.settings`.
+
+    Examples
+    --------
+    >>> from pulab.methods import Training
+    >>> Training(epochs=5).batch_size
+    512
+    """
 
     # A run's key leaves defaults out, so a default must never change.
     hidden: Annotated[tuple[Count, ...], OneOrMore] = Field(default=(300, 300, 300, 300), min_length=1)

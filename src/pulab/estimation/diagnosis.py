@@ -1,4 +1,4 @@
-"""Given the prior, does PU data look single-sample or case-control? docs/classifier.md explains the rule."""
+"""Given the prior, does PU data look single-sample or case-control? docs/classifier-details.md has the rule."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field

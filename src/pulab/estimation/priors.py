@@ -1,4 +1,4 @@
-"""Estimate the population's share of positives from PU data. docs/classifier.md says when this is biased.
+"""Estimate the population's share of positives from PU data. docs/classifier-details.md says when it errs.
 
 Each estimator finds α, the share of positives among the unlabeled rows, most from cross-fitted logits of
 P(labeled | x). None of them sees the scenario, which only turns α into the prior.

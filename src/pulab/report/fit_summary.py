@@ -134,6 +134,8 @@ class FitSummary:
         for c, hidden in counts.items():
             prior = prior_from_share(hidden / pool, data.labeled_share, data.scenario)
             rows += [[f"{c:.0%}", f"{hidden:.0f}", f"{hidden - found:.0f}", f"{prior:.3g}"]] if hidden >= found else []
+        if not found:  # then the two counts are equal
+            header, *rows = ([*line[:2], line[3]] for line in (header, *rows))
         caption = "The count depends on the share of the positives that are labeled, which --label-frequency states."
         return Table(caption, header, rows, stubs=0) if rows else None
 

@@ -215,7 +215,7 @@ class Study(SampleConditions):
     """The datasets of [Figures 3 and 4](#figures)."""
     data_dir: Location | None = None
     """`<data_dir>/<id>/` is used before any download, unless the entry has a `path`. It holds `train.parquet` and
-    perhaps `test.parquet`, or another [format](../docs/own-data.md)."""
+    perhaps `test.parquet`, or another [format](../docs/data-files.md)."""
     cache_dir: Location = Path("cache")
     """Datasets and features, shared between studies."""
     record: Location | None = None
