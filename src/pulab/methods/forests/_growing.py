@@ -34,15 +34,15 @@ def grow(
     value = np.zeros(most_nodes)
     children = np.zeros((most_nodes, 2), np.int64)
     features = np.arange(len(columns))
-    waiting = [(0, np.arange(len(positive)))]
+    waiting = [(0, np.arange(len(positive)), np.zeros(len(columns), np.bool_))]
     nodes = 1
     while waiting:
-        node, rows = waiting.pop()
+        node, rows, is_constant = waiting.pop()
         own_positive = positive[rows]
         own_population = population[rows]
         if len(rows) > smallest_node and impurity(own_positive.sum(), own_population.sum(), is_logistic) > 0:
             feature[node], value[node] = _best_split(
-                columns, features, rows, own_positive, own_population, is_logistic, cuts, rng
+                columns, features, is_constant, rows, own_positive, own_population, is_logistic, cuts, rng
             )
         if feature[node] == LEAF:
             excess = 2 * own_positive.sum() - own_population.sum()  # above 0 where v > ½
@@ -50,8 +50,8 @@ def grow(
             continue
         goes_left = columns[feature[node]][rows] <= value[node]
         children[node] = nodes, nodes + 1
-        waiting.append((nodes, rows[goes_left]))
-        waiting.append((nodes + 1, rows[~goes_left]))
+        waiting.append((nodes, rows[goes_left], is_constant.copy()))
+        waiting.append((nodes + 1, rows[~goes_left], is_constant))
         nodes += 2
     return feature[:nodes].copy(), value[:nodes].copy(), children[:nodes].copy()
 
@@ -60,6 +60,7 @@ def grow(
 def _best_split(
     columns: np.ndarray,
     features: np.ndarray,
+    is_constant: np.ndarray,
     rows: np.ndarray,
     positive: np.ndarray,
     population: np.ndarray,
@@ -69,16 +70,20 @@ def _best_split(
 ) -> tuple[int, float]:
     """Find the best of a node's random splits.
 
-    `features` is shuffled as far as it is read. The feature is `LEAF` if none varies.
+    `features` is shuffled as far as it is read. The feature is `LEAF` if none varies. `is_constant` marks the
+    features that were found not to vary, so that the node's descendants need not read them again.
     """
     best = LEAF, 0.0
     lowest = np.inf
     wanted = math.ceil(math.sqrt(len(features)))
+    values = np.empty(len(rows), columns.dtype)
     for i in range(len(features)):
         j = i + int(rng.random() * (len(features) - i))
         features[i], features[j] = features[j], features[i]
-        values = columns[features[i]][rows]
-        low, high = _range_of_cuts(values)
+        if is_constant[features[i]]:
+            continue
+        low, high = _range_of_cuts(columns[features[i]], rows, values)
+        is_constant[features[i]] = low == high == values[0]
         if not low < high:
             continue
         for _ in range(cuts):
@@ -94,16 +99,18 @@ def _best_split(
 
 
 @compiled()
-def _range_of_cuts(values: np.ndarray) -> tuple[float, float]:
-    lowest = float(values.min())
-    highest = float(values.max())
+def _range_of_cuts(column: np.ndarray, rows: np.ndarray, values: np.ndarray) -> tuple[float, float]:
+    """Gather the rows' `values`, and return the lowest and the highest cut between them."""
+    lowest = highest = float(column[rows[0]])
+    for i in range(len(rows)):
+        values[i] = column[rows[i]]
+        lowest = min(lowest, values[i])
+        highest = max(highest, values[i])
     second_lowest = highest
     second_highest = lowest
     for value in values:
-        if lowest < value < second_lowest:
-            second_lowest = value
-        if second_highest < value < highest:
-            second_highest = value
+        second_lowest = min(second_lowest, value if value > lowest else highest)
+        second_highest = max(second_highest, value if value < highest else lowest)
     return lowest + PULLED_IN * (second_lowest - lowest), highest - PULLED_IN * (highest - second_highest)
 
 
@@ -111,11 +118,14 @@ def _range_of_cuts(values: np.ndarray) -> tuple[float, float]:
 def _impurity_after(
     values: np.ndarray, cut: float, positive: np.ndarray, population: np.ndarray, is_logistic: bool
 ) -> float:
-    sums = np.zeros((2, 2))  # by side
+    left_positive = left_population = right_positive = right_population = 0.0
     for i in range(len(values)):
-        side = int(values[i] > cut)
-        sums[side, 0] += positive[i]
-        sums[side, 1] += population[i]
-    if sums[0].sum() == 0 or sums[1].sum() == 0:  # two values too near to have a cut between them
+        right = int(values[i] > cut)  # a factor, since a branch would be mispredicted half of the time
+        left_positive += (1 - right) * positive[i]
+        left_population += (1 - right) * population[i]
+        right_positive += right * positive[i]
+        right_population += right * population[i]
+    if left_positive + left_population == 0 or right_positive + right_population == 0:  # no cut fits between them
         return np.inf
-    return impurity(sums[0, 0], sums[0, 1], is_logistic) + impurity(sums[1, 0], sums[1, 1], is_logistic)
+    left = impurity(left_positive, left_population, is_logistic)
+    return left + impurity(right_positive, right_population, is_logistic)
