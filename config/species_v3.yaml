@@ -23,7 +23,7 @@ params:
   sar_em: {rounds: 100}  # with 500, it would take longer on wide data than all other methods together
 metric: auc
 reference: nnpu
-compare_with: [leaderboard_v3]
+compare_with: [leaderboard_v3, leaderboard]
 precision: fp32
 curves: []
 record: results/reference/species_v3

@@ -1,4 +1,4 @@
-"""A gpu that is not there: CPU tensors that say they are on CUDA, and are refused wherever CUDA's would be.
+"""A GPU that is not there: CPU tensors that say they are on CUDA, and are refused wherever CUDA's would be.
 
 A tensor is on the GPU if its storage is, so that views and `.data` follow. The arithmetic is the CPU's: this finds
 a tensor on the wrong device, and says nothing of CUDA's kernels.

@@ -139,6 +139,14 @@ def test_the_command_plans_from_a_pilot(file, capsys):
     assert (answer["power"], answer["pilot"]["rows"]) == (power(**terms, n=2000, labeled_share=0.05), 3000)
 
 
+def test_an_id_in_the_pilot_changes_nothing(file, capsys):
+    plan(file, "--column size --prior 0.3")
+    expected = capsys.readouterr().out
+    pd.read_csv(file).assign(id=[f"P{row}" for row in range(3000)]).to_csv(file, index=False)
+    plan(file, "--column size --prior 0.3")
+    assert capsys.readouterr().out == expected
+
+
 @pytest.mark.parametrize(
     "flags, message",
     [

@@ -125,7 +125,9 @@ def test_which_training_jobs_ask_for_a_gpu(tmp_path, flags, gpus):
     script += "snakemake.jobs.Job.log_info = lambda job, **_: print('asks', job.name, job.resources.get('gpu')); "
     script += "pulab.cli.main(sys.argv[1:])"
     command = [sys.executable, "-c", script, "run", "small.yaml", "--dry-run", *flags, "--", "collect"]
-    asked = dict(re.findall(r"asks (\w+) (\d+|None)", subprocess.check_output(command, cwd=tmp_path, text=True)))
+    printed = subprocess.check_output(command, cwd=tmp_path, text=True, stderr=subprocess.STDOUT)
+    asked = dict(re.findall(r"asks (\w+) (\d+|None)", printed))
+    assert re.findall(r"^train .* (\d)$", printed, re.MULTILINE)[-1] == ("1" if gpus else "0")
     assert (asked["train"], asked["tabulate"], asked["sample"]) == ("1" if gpus else "None", "None", "None")
 
 
@@ -135,9 +137,9 @@ def test_a_dry_run_for_a_cluster_shows_each_kind_of_jobs_memory_and_time(tmp_pat
     printed = snakemake(tmp_path, {"datasets": ["mnist", "mine"], "catalog": catalog}, *flags)
     table = printed[printed.index("Each job asks the cluster") :].splitlines()[2:7]
     rows = {rule: own for rule, *own in (re.split(r"\s{2,}", line) for line in table)}
-    assert rows["runtime"] == ["1", "1200", "10"]
-    assert (rows["tabulate"][1:], rows["embed"][2]) == (["?", "?"], "77")
-    jobs, memory, minutes = rows["train"]
+    assert rows["runtime"] == ["1", "1200", "10", "1", "0"]
+    assert (rows["tabulate"][1:3], rows["embed"][2]) == (["?", "?"], "77")
+    jobs, memory, minutes, *_ = rows["train"]
     assert jobs == "20" and minutes.endswith(", ?")
     features = 70_000 * 10_780 * 4 / 1e6
     assert features < int(memory.removesuffix(", ?")) < 2 * features

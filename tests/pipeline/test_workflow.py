@@ -160,7 +160,7 @@ SPEC = Spec(name="meeting", learner=lambda *_: Meeting(), needs=frozenset({{"run
     catalog = {**SMALL["catalog"], "twin": {**SMALL["catalog"]["table"], "path": "twin.parquet"}}
     config = {**SMALL, "catalog": catalog, "datasets": list(catalog), "plugins": "meeting.py", "methods": "meeting"}
     write_files(folder, {"meeting.py": plugin.encode(), "study.yaml": yaml.safe_dump(config).encode()})
-    script = "import sys, pulab.cli, pulab.pipeline.gpus as GPUs, pulab._support.runtime as runtime; "
+    script = "import sys, pulab.cli, pulab.pipeline.gpus as gpus, pulab._support.runtime as runtime; "
     script += "runtime.has_gpu = lambda: True; gpus.find_gpus = lambda: gpus.GPUs(['0'], []); "
     script += "pulab.cli.main(sys.argv[1:])"
     command = [sys.executable, "-c", script, "run", "study.yaml", "--cores", "2", *flags, "--", "collect"]

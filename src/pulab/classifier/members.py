@@ -29,7 +29,7 @@ class Diverged(InputError):
 def fit_rankers(folds: Folds, options: Options, progress: Progress) -> Members:
     """The models of labeled against unlabeled rows, which need no prior."""
     if options.estimator is not None:
-        progress(f"NetworkTraining {type(options.estimator).__name__}")
+        progress(f"Fitting {type(options.estimator).__name__}")
         return {"own": own.cross_fit(options.estimator, folds)}
     if options.method == "trees":
         return {"boosted": trees.cross_fit(folds, progress)}
@@ -66,7 +66,7 @@ def _has_trees_in_a_blend(folds: Folds, options: Options) -> bool:
 
 
 def _fit_linear(folds: Folds, progress: Progress) -> Members:
-    progress("NetworkTraining the linear model")
+    progress("Fitting the linear model")
     return ensemble.fit_rankers(["linear"], folds)
 
 

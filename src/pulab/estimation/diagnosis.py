@@ -52,8 +52,9 @@ class Diagnosis:
             parts += [
                 f"{self.labeled_share:.1%} of the rows are labeled. The share of positives among the unlabeled rows "
                 f"should be {self.expected['ss']:.3f} under ss, and {self.expected['cc']:.3f} under cc. Each line "
-                "estimates it, too high where the classes overlap:",
-                Table("", ["Top of the labeled rows", "Estimate", "Standard error"], rows).text(),
+                "estimates it from the rows that score as high as that share of the labeled ones. It is too high "
+                "where the classes overlap:",
+                Table("", ["Share of the labeled rows", "Estimate", "Standard error"], rows).text(),
             ]
         for scenario, p_value in self.scar_p_values.items():
             parts.append(f"If the data is {scenario}, {scar_verdict(p_value)}.")
@@ -164,7 +165,7 @@ def judge(
             "favour the obvious positives, would look the same."
         )
     if gap <= ERRORS_APART * at_median.error:
-        return "undecided", "With this many rows and labels, the two scenarios predict nearly the same data."
+        return "undecided", "The estimates are too uncertain to tell the scenarios apart. More labels would help."
     if all(abs(e.ratio - prior) < gap / 2 for e in evidence):
         return "cc", "At every threshold, the unlabeled rows hold about as many positives as the prior."
     return "undecided", "The classes overlap too much, or the prior is too low: estimates this high fit both scenarios."

@@ -73,8 +73,6 @@ class Forecast:
     def sentences(self) -> Iterator[str]:
         left = self.runs - self.stored
         yield f"Study {self.study.name}: {self.runs} runs, of which {self.stored} are stored already."
-        if self.study.recorded_datasets:
-            yield f"Beside them stand {len(self.study.recorded_datasets)} of the record's datasets, without their data."
         if left and self.seconds:
             cores = self.cores and min(self.cores, sum(work.seconds > 0 for work in self.work.values()))
             time = spell_time(self.seconds / (cores or 1) + self.pace.around_training)
@@ -85,6 +83,8 @@ class Forecast:
                 yield "That time is a CPU's: no GPU has been timed."
             if self._has_own_network():
                 yield "A plug-in's network is counted as the MLP, and may take many times as long."
+        if self.study.recorded_datasets:
+            yield f"The results of {len(self.study.recorded_datasets)} more datasets are taken from the record."
         if set(self.study.trained_datasets) > DATASETS.keys() and left:
             yield "To train only your own datasets, and take the paper's from its record, add from_record: paper."
         if self.unsized:

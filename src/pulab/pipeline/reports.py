@@ -41,7 +41,8 @@ class Report:
             )
         if self.record:
             return f"Redrew {self.folder}/ from the runs in results/reference/{self.record}/, without training."
-        return f"The results are in {self.folder}/: report.html, runs.csv, tables/ and figures/."
+        ranking = ", leaderboard/" if self.has_leaderboard else ""
+        return f"The results are in {self.folder}/: report.html, runs.csv{ranking}, tables/ and figures/."
 
 
 def reports(plan: Plan, with_records: bool) -> dict[str, Report]:

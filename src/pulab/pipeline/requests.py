@@ -10,11 +10,11 @@ from pulab.pipeline.demands import Demand, Load
 from pulab.pipeline.forecast import Forecast
 
 CLUSTER_RULES = ["runtime", "tabulate", "embed", "train"]  # in a dry run, Snakemake calls every job local
-HEADER = ["Rule", "Jobs", "Memory, MB", "Time, min"]
+HEADER = ["Rule", "Jobs", "Memory, MB", "Time, min", "Cores", "GPUs"]
 
 
 def requests_text(jobs: Iterable[Any], forecast: Forecast) -> str:
-    """Describe the memory and time that Snakemake's jobs ask a cluster for."""
+    """Describe what Snakemake's jobs ask a cluster for."""
     by_rule: dict[str, list[list[int | None]]] = {rule: [] for rule in CLUSTER_RULES}
     for job in jobs:
         if job.rule.name in CLUSTER_RULES:
@@ -30,13 +30,14 @@ def requests_text(jobs: Iterable[Any], forecast: Forecast) -> str:
 
 
 def _request(job: Any, forecast: Forecast) -> list[int | None]:
-    """Return the memory and time that a job asks for.
+    """Return the memory, the time, the cores and the GPUs that a job asks for.
 
     Snakemake has a number where the user set one or the job's inputs exist. Otherwise it is forecast.
     """
     known = {name: job.resources.get(name) for name in Demand._fields}
     expected = _expected(job, forecast)
-    return [value if isinstance(value, int) else getattr(expected, name, None) for name, value in known.items()]
+    needs = [value if isinstance(value, int) else getattr(expected, name, None) for name, value in known.items()]
+    return [*needs, job.threads, job.resources.get("gpu", 0)]
 
 
 def _expected(job: Any, forecast: Forecast) -> Demand | None:

@@ -72,19 +72,20 @@ def for_recall(known: Known, target: float, checked: np.ndarray) -> AuditPlan:
     rows = [[str(count), str(reads[count]), f"{reads[count] / unread:.0%}"] for count in cases]
     table = Table("", ["Positives that remain", "Rows to read", "Share of those left"], rows, stubs=0)
     planned = reads[min(unread, round(expected))]
-    basis = "The audits so far suggest" if known.rounds else "Nothing tells yet how many remain. Suppose"
+    basis = "The audits so far suggest" if known.rounds else "There is no estimate yet, so suppose"
     lines = [
         now,
         f"To show {target:.0%}, read random rows among the {unread} that are left.",
         "How many it takes depends on the positives among them:",
         f"\n{table.text()}\n",
-        f"{basis} that {round(expected)} do, which takes about {planned} reads.",
+        f"{basis} that {round(expected)} remain. Then you need about {planned} reads.",
         "You may run this command after any number of them, and stop as soon as the bound is reached.",
     ]
     if planned > unread / 2:
         lines.append(f"That is {planned / unread:.0%} of the rows that are left, and may be more than you can afford.")
     if bound.ranking_pays(target, checked):
         lines.append(
-            "It is cheaper to read the best rows first, with 'pulab next', and to draw the audit once they run dry."
+            "It is cheaper to read the best rows first, with 'pulab next', until they give hardly any positives. "
+            "This advice then no longer appears."
         )
     return AuditPlan(planned, "\n".join(lines))

@@ -84,7 +84,7 @@ def _doubts(summary: FitSummary) -> Iterator[str]:
     yield from filter(None, [evidence.doubt_of_probabilities])
     for name, group in evidence.by_group.items():
         if group.audited < FEWEST_AUDITED:
-            yield f"only {group.audited} rows with {summary.by} = {name} were audited, so read that group's ranges"
+            yield f"only {group.audited} rows with {summary.by} = {name} were audited, so that group is uncertain"
     if evidence.answered:
         yield "every number takes the answers to be right. A positive that was marked as negative is missed"
 
@@ -107,7 +107,7 @@ def _top(summary: FitSummary) -> dict[str, Any]:
         "most": most,
         "first": first,
         "curve": [[top.rows, *np.round([*top.precision, *top.recall], 4).tolist()] for top in tops],
-        "table": Table(caption, ["Top", "Positives", "Share of those left"], rows, stubs=0),
+        "table": Table(caption, ["Top", "Positives", "Share of all that remain"], rows, stubs=0),
         "basis": classifier.evidence_.basis_of_quality(),
     }
 

@@ -86,14 +86,15 @@ class FitSummary:
         if evidence.recall_at_least is not None:
             yield from self.recall_sentences(evidence.recall_at_least)
         value, lower, upper = (number(end, 0) for end in evidence.count)
-        found = f", the {evidence.found} that were found included" if evidence.answered else ""
+        found = f", the {evidence.found} that were found included" if evidence.found else ""
         yield f"Positives among the unlabeled rows{weighted}{found}: about {value} (95% interval {lower} to {upper})."
         yield from filter(None, [evidence.prior_sentence()])
 
     def recall_sentences(self, recall: float) -> Iterator[str]:
+        found = f", and {self.evidence.found} more were found" if self.evidence.found else ""
         yield (
             f"At least {percent_at_least(recall)} of all positives are known, with 95% confidence: "
-            f"{self.fit.data.labeled.sum()} are labeled and {self.evidence.found} were found."
+            f"{self.fit.data.labeled.sum()} are labeled{found}."
         )
         if self.evidence.not_covered:
             yield (
@@ -149,7 +150,7 @@ class FitSummary:
         groups = {name or "(blank)": group for name, group in self.evidence.by_group.items()}
         if not groups:
             return
-        caption = "By group, each from its own audited rows, with 95% intervals."
+        caption = "By group, each from its own audited rows, with 95% intervals in brackets."
         header = [self.by, "Positives that remain", "Per 100 rows left", "Rows", "Labeled", "Audited"]
         rows = [[name, *_remaining_cells(group), *map(str, group[:3])] for name, group in groups.items()]
         if is_one_sample(self.fit.data.scenario):

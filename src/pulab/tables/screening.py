@@ -1,5 +1,6 @@
 """G-test every column of a user's file."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -23,6 +24,8 @@ def screen_file(
 ) -> Screened:
     # Known negatives among the unlabeled rows leave the test valid.
     table = file.read(minds_negatives=False)
+    if file.features:  # the table also has the ids, which a fit would group by
+        table = replace(table, names=[table.pool.find(name) for name in file.features])
     features = []
     kinds = {}
     for column, i, values in tabular.flatten(table.columns()):

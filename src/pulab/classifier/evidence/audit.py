@@ -85,7 +85,7 @@ class Audit(Evidence, frozen=True):
         return f"Prior: {self.prior:.3g}, from the audit (95% interval {lower:.3g} to {upper:.3g})."
 
     def basis_of_count(self) -> str:
-        return "This is based on the audit's random draw and its answers. It holds however the labels came about."
+        return "This is based on the audit's random draw and its answers. It is valid even if the labels are biased."
 
     def basis_of_quality(self) -> str:
         return "This is based on the audit. No row was scored by a model that had seen its truth."

@@ -110,7 +110,8 @@ def _check_frequencies(study: Study) -> None:
         for c in getattr(study, key) or ():
             if c not in study.label_frequencies:
                 nearest = min(study.label_frequencies, key=lambda other: abs(other - c))
-                raise InputError(f"c = {c:g} is not in label_frequencies; did you mean {nearest:g}?", key=key)
+                remedy = f"did you mean {nearest:g}? If you have changed label_frequencies, set {key}=[] too"
+                raise InputError(f"c = {c:g} is not in label_frequencies; {remedy}", key=key)
     for scenario, c in product(scenarios, study.label_frequencies):
         if not study.methods_at(scenario, c):
             fault = f"it leaves no method for {scenario} data at c = {c:g}"
