@@ -1,7 +1,7 @@
 # PUClassifier beside its parts, the paper's protocol and pulearn. See docs/classifier-benchmark.md.
 name: classifier
 protocol: paper
-datasets: [poem_sentiment, wine, sms_spam, hate_speech, 20news, credit, california, imdb, electricity]
+datasets: [poem_sentiment, wine, sms_spam, hate_speech, credit, california, electricity]
 label_frequencies: [0.3, 0.7]
 seeds: 3
 plugins: [benchmarks/rivals.py]

@@ -179,21 +179,26 @@ def recorded(study, table, column):
 
 
 @pytest.mark.parametrize(
-    "study, header, metrics, gain",
+    "study, header, scenarios, metrics, gain",
     [
-        ("leaderboard", "Method | ss: accuracy", ["Accuracy", "F1", "AUC"], "Above nnPU"),
-        ("natural", "On natural labels", ["AUC", "Average precision"], "Above Boosted trees"),
+        ("leaderboard", "Method | ss: accuracy", ["ss", "cc"], ["Accuracy", "F1", "AUC"], "Above nnPU"),
+        ("natural_v3", "On natural labels", ["ss"], ["AUC", "Average precision"], "Above nnPU"),
+        ("natural", "On the species", ["cc"], ["AUC", "Average precision"], "Above Boosted trees"),
     ],
 )
-def test_the_leaderboards_page_has_each_methods_own_numbers(study, header, metrics, gain):
+def test_the_leaderboards_page_has_each_methods_own_numbers(study, header, scenarios, metrics, gain):
     ranks = [recorded(study, "metrics", metric) for metric in metrics]
     gains = recorded(study, "standings", gain)
     rows = rows_of(header)
-    assert len(rows) == len(ranks[0]) / 2
+    assert len(rows) == sum(scenario == scenarios[0] for scenario, _ in ranks[0])
     for method, *cells in rows:
-        expected = [by_metric[scenario, method] for scenario in ("ss", "cc") for by_metric in ranks]
-        expected += [gains["ss", method], gains["cc", method]]
+        expected = [by_metric[scenario, method] for scenario in scenarios for by_metric in ranks]
+        expected += [gains[scenario, method] for scenario in scenarios]
         assert cells[: len(expected)] == expected
+
+
+def test_the_leaderboards_page_has_the_outcome_of_the_controls():
+    assert rows_of("Control | Datasets") == [[*row[1:5], row[6]] for row in tables_of("natural_v3")["controls"].rows]
 
 
 def test_the_leaderboards_page_has_the_numbers_of_biased_labels_and_of_priors():
@@ -203,7 +208,7 @@ def test_the_leaderboards_page_has_the_numbers_of_biased_labels_and_of_priors():
     errors = recorded("priors", "priors", "Absolute error")
     for estimator, *cells in rows_of("Estimator | Error"):
         assert cells[:2] == [errors[c, estimator] for c in ("0.1", "0.7")]
-        assert cells[2:] == list(recorded("natural", "estimates", estimator).values())
+        assert cells[2:] == list(recorded("natural_v3", "estimates", estimator).values())
 
 
 def test_the_leaderboards_page_has_the_reports_picks_and_detectable_gains():

@@ -69,6 +69,7 @@ def test_a_tiny_board_is_recorded_in_parts_and_reported(tmp_path, name):
     record = Results.read(config["record"])
     tables = dict(leaderboard.tables(record))
     assert [row[1] for row in tables["controls"].rows] == ["Oracle", "Oracle trees", "Reseeded nnPU"]
+    assert not {"priors", "estimates"} & tables.keys()  # a prior that was chosen for its ranking is no estimate
     assert ("trials" in tables) == (name == "leaderboard_v3")
     assert record.trials["drawn"].str.contains("positive_share").any() == (name == "natural_v3")
     assert "no gain can be significant on 2 datasets" in advice(record)["What the test can detect"]

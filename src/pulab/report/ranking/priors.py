@@ -8,6 +8,7 @@ from pulab.report.paired import spelled
 from pulab.report.ranking.datasets import ENDS, OVER_DATASETS, by_dataset, over_datasets
 from pulab.report.ranking.scores import UNRANKED, mean_ranks, right_variants
 from pulab.report.remembering import remembered
+from pulab.study.config.selection import SHARE
 from pulab.study.config.sweep import is_estimated
 from pulab.study.storage.results import Results
 
@@ -17,12 +18,20 @@ def errors(results: Results) -> pd.DataFrame:
     """Return the prior's error in points, for each estimator and each sample whose true classes are all known."""
     runs = right_variants(results)
     runs = runs[runs["given_prior"].map(is_estimated).astype(bool) & ~runs["method"].isin(UNRANKED)]
+    if _chooses_the_prior(results):
+        runs = runs[:0]
     runs = runs[runs["dataset"].isin([name for name, data in results.datasets.items() if data["complete_truth"]])]
     runs = runs.drop_duplicates(["setting", "scenario", "dataset", "c", "seed"])
     error = 100 * (runs["used_prior"] - runs["prior"])
     return runs.assign(
         estimator=runs["setting"].where(runs["setting"] != "", runs["given_prior"]), bias=error, error=error.abs()
     )
+
+
+def _chooses_the_prior(results: Results) -> bool:
+    """Check whether the prior is a hyperparameter. `used_prior` is then the one that ranked best, and no estimate."""
+    selections = (config.get("selection") or {} for config in results.configs.values())
+    return any(SHARE in selection.get("ranges", {}) for selection in selections)
 
 
 def priors_table(results: Results) -> Table:
