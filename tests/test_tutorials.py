@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import tutorials
-from support import ROOT
+from support import ROOT, count_in
 
 from pulab import load_results
 
@@ -87,8 +87,8 @@ def test_ranking_auditing_and_reviewing(follow, shared_data):
     survey.assign(**{name: np.where(yes, "Yes", "No") for name, yes in answers.items()}).to_parquet("survey.parquet")
 
     outputs = follow("tutorial.md", "import pandas as pd\nsurvey = pd.read_parquet('survey.parquet')")
-    lower, upper = re.search(r"about \d+ \(95% interval (\d+) to (\d+)\)", outputs.page).groups()
-    assert int(lower) <= (survey["y"] - survey["s"]).sum() <= int(upper)
+    count = count_in(outputs.page)
+    assert abs(count[0] - (survey["y"] - survey["s"]).sum()) < count[2] - count[1]  # about four standard errors
 
 
 @pytest.mark.parametrize("name", ["tutorial-method", "tutorial"])

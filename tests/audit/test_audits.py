@@ -297,7 +297,7 @@ def test_the_top_is_never_certain():
         ({"checked": [np.nan, 2, 0, 1, 0, 1]}, "row 1 holds neither"),
         ({"audit": [np.nan, 1, 0, 1, 0, 1], "checked": [np.nan, 0, 0, 1, 0, 1]}, "row 1 has one answer here"),
         ({"audit": [np.nan, 1, 0, 1, 0, 1], "audit_chance": [1, 1, 0, 1, 1, 1]}, "row 2 is audited, so its chance"),
-        ({"audit_chance": [1] * 6}, "give their truth as 'audit'"),
+        ({"audit_chance": [1] * 6}, "give them as 'audit'"),
     ],
 )
 def test_bad_answers(known, message):

@@ -59,7 +59,7 @@ def test_an_audit_gives_the_count_the_groups_and_a_list(pulab, sheet):
     assert len(listed) > 30 and not set(listed) & set(sheet["id"].astype(int))
     assert set(PUClassifier.load("model").by_group_) == {"free", "pro"}
     assert "Expect" in pulab("predict model leads.csv --top 20 --out best.csv")
-    assert "backs no list" in pulab(f"{FIT} --audit sheet.csv --fdr 0.001 --scores list.csv")
+    assert "supports no list" in pulab(f"{FIT} --audit sheet.csv --fdr 0.001 --scores list.csv")
     assert pd.read_csv("list.csv").empty
     pulab(f"{FIT} --audit sheet.csv --costs 1,3 --scores list.csv")
     assert pd.read_csv("list.csv")["score"].min() > 0.75

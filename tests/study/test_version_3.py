@@ -1,4 +1,4 @@
-"""The design of the leaderboard's version 3, which has no record yet."""
+"""The design of the leaderboard's version 3."""
 
 import numpy as np
 import pandas as pd

@@ -115,7 +115,7 @@ def test_test_rows_that_training_has_are_counted(tmp_path):
     table = pd.DataFrame({"a": np.arange(60) / 7, "label": np.arange(60) % 2})
     table[:40].to_csv(tmp_path / "train.csv", index=False)
     table[33:].to_csv(tmp_path / "test.csv", index=False)
-    assert read(tmp_path).notes[-1].startswith("7 test rows have a copy in the training split")
+    assert read(tmp_path).notes[-1].startswith("7 test rows have a duplicate in the training split")
 
 
 def test_a_stray_cell_is_named(tmp_path):
