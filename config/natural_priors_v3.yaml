@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=../workflow/schemas/config.schema.json
-# The estimators of the prior, on the samples of natural_v3.yaml whose truth is complete. It is not recorded yet.
+# The estimators of the prior, on the samples of natural_v3.yaml whose truth is complete. It is recorded in part.
 name: natural_priors_v3
 version: 3
 datasets: [fermi_pulsar, kepler, docred, nhanes_hypertension, coat, bc5cdr]

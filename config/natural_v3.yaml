@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=../workflow/schemas/config.schema.json
-# Version 3 of the leaderboard with natural single-sample labels. It is not recorded yet. See docs/leaderboard-v3.md.
+# Version 3 of the leaderboard with natural single-sample labels. It is recorded in part. See docs/leaderboard-v3.md.
 name: natural_v3
 version: 3
 datasets: [fermi_pulsar, bat_hosts, kepler, buggy_commits, disease_genes, drug_target, docred, kev, nhanes_hypertension,
