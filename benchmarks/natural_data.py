@@ -17,7 +17,7 @@ class Case:
     x: Any
     s: np.ndarray
     y: np.ndarray  # NaN where it is not known
-    by: np.ndarray  # groups whose label frequencys may differ
+    by: np.ndarray  # groups whose label frequencies may differ
     scenario: str = "ss"
 
     def take(self, rows: np.ndarray, scenario: str = "ss") -> "Case":

@@ -17,9 +17,8 @@ from pulab.study.storage.results import Results
 def errors(results: Results) -> pd.DataFrame:
     """Return the prior's error in points, for each estimator and each sample whose true classes are all known."""
     runs = right_variants(results)
-    runs = runs[runs["given_prior"].map(is_estimated).astype(bool) & ~runs["method"].isin(UNRANKED)]
-    if _chooses_the_prior(results):
-        runs = runs[:0]
+    has_estimate = runs["given_prior"].map(is_estimated).astype(bool) & (not _chooses_the_prior(results))
+    runs = runs[has_estimate & ~runs["method"].isin(UNRANKED)]
     runs = runs[runs["dataset"].isin([name for name, data in results.datasets.items() if data["complete_truth"]])]
     runs = runs.drop_duplicates(["setting", "scenario", "dataset", "c", "seed"])
     error = 100 * (runs["used_prior"] - runs["prior"])
