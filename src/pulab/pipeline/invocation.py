@@ -56,6 +56,7 @@ class Invocation:
     def start(self) -> None:
         if threading.current_thread() is threading.main_thread():
             signal.signal(signal.SIGINT, self._interrupt)
+        self._drop_idle_rate_limit()
         if self._trains:
             forecast = self._forecast()
             _say(" ".join(forecast.sentences()))
@@ -115,6 +116,18 @@ class Invocation:
         settings = self.workflow.config_settings
         keys = ["--config", *settings.config_args] if settings.config_args else []
         return shlex.join(["pulab", "run", *map(os.path.relpath, settings.configfiles), "partial", *keys])
+
+    def _drop_idle_rate_limit(self) -> None:
+        """Remove Snakemake's limit on jobs per second where fewer jobs than that can run at once.
+
+        Under a limit, every finished job makes the scheduler wake once more each second. After some hundred jobs it
+        takes a whole core from training. No flag turns the limit off.
+        """
+        scheduler = self.workflow.scheduler
+        limit = scheduler.job_rate_limiter
+        settings = self.workflow.resource_settings
+        if limit and limit.timespan <= 1 and limit.max_jobs >= (settings.nodes or settings.cores):
+            scheduler.job_rate_limiter = None
 
     def _check(self, forecast: Forecast) -> None:
         try:
