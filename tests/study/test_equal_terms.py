@@ -14,6 +14,19 @@ BASE = {"name": "t", "catalog": {"t": ENTRY}, "datasets": "t", "scenarios": "ss"
 BASE |= {"methods": "nnpu_ss", "precision": "fp32", "device": "cpu"}
 NETWORK = {"hidden": 8, "batch_size": 100, "learning_rate": 0.01}
 DRAWN_PRIOR = {"trials": 5, "by": "pu_auc", "ranges": {"positive_share": [0.05, 0.6]}}
+COUNTING = """
+import torch
+from pulab.methods import Backbone
+
+class Counting(torch.nn.Linear):
+    def forward(self, x):
+        if torch.is_grad_enabled() and self.training:
+            with open({file!r}, "a") as file:
+                file.write("|")
+        return super().forward(x)
+
+COUNTED = Backbone("counting", lambda shape: Counting(shape[0], 4))
+"""
 
 
 def run(folder, table=TABLE, **config):
@@ -30,9 +43,22 @@ def population(results):
 @pytest.mark.parametrize("engine", ["single", "stacked"])
 def test_a_small_sample_gets_more_epochs_for_the_same_steps(tmp_path, engine):
     sweep = {"sample_size": [200, 450, 1000]}
-    results = run(tmp_path, training=NETWORK | {"steps": 20}, sweep=sweep, methods=["nnpu_ss", "pan_ss"], engine=engine)
+    results = run(tmp_path, training=NETWORK | {"steps": 20}, sweep=sweep, methods=["nnpu_ss", "lbe_ss"], engine=engine)
     assert results.curves.groupby(["method", "setting"], sort=False).size().tolist() == [10, 10, 4, 4, 2, 2]
     assert set(results.runs["steps"]) == {20} and results.runs["epochs"].isna().all()
+
+
+@pytest.mark.parametrize(
+    "method, training",
+    [("nnpu_ss", {}), ("nnpu_ss", {"labeled_per_batch": 40}), ("pan_ss", {}), ("holistic_pu_ss", {})],
+)
+def test_repeated_labeled_rows_bring_no_more_steps(tmp_path, method, training):
+    """A plug-in network counts the batches that it is trained on."""
+    (tmp_path / "counting.py").write_text(COUNTING.format(file=str(tmp_path / "steps.txt")))
+    training = {"network": "counting", "batch_size": 100, "steps": 200} | training
+    run(tmp_path, training=training, methods=method, label_frequencies=0.1, plugins=str(tmp_path / "counting.py"))
+    networks = 2 if method == "pan_ss" else 1
+    assert 200 <= len((tmp_path / "steps.txt").read_text()) / networks < 220  # the last epoch is finished
 
 
 def test_steps_train_as_the_epochs_that_they_come_to(tmp_path):

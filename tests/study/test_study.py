@@ -5,6 +5,7 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.metrics import average_precision_score, roc_auc_score
 from support import gaussians, made_up_results, train_run, write_files
 
 from pulab._support import hardware
@@ -121,6 +122,17 @@ def test_metrics_worked_out_by_hand():
     )
     assert evaluate(-np.ones(2), np.array([True, False]))["precision"] == 0
     assert evaluate(np.ones(2), np.ones(2, bool))["auc"] is None
+    assert evaluate(np.ones(2), np.zeros(2, bool))["auc"] is None
+
+
+@pytest.mark.parametrize("decimals", [0, 1, 6])
+def test_the_metrics_of_a_ranking_are_scikit_learns(decimals):
+    rng = np.random.default_rng(decimals)
+    positive = rng.random(500) < 0.3
+    scores = rng.normal(positive).round(decimals).astype(np.float32)
+    found = evaluate(scores, positive)
+    assert found["auc"] == pytest.approx(roc_auc_score(positive, scores), abs=1e-14)
+    assert found["average_precision"] == pytest.approx(average_precision_score(positive, scores), abs=1e-14)
 
 
 def sample_of(y, scenario="ss", c=0.5, seed=0, sample_size=None):

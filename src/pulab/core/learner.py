@@ -299,6 +299,11 @@ class Spec:
     models_bias: bool = False
 
     @property
+    def pairs_batches(self) -> bool:
+        """Whether half of each batch is labeled rows. Only such a network has no use for `labeled_per_batch`."""
+        return "steps" in self.reads and "labeled_per_batch" not in self.reads
+
+    @property
     def variants(self) -> dict[str, Scenario | None]:
         """The scenario that it assumes under each of its ids."""
         if not self.has_forms:

@@ -101,6 +101,13 @@ class Training(Documented):
         """The number of epochs on this many rows."""
         return math.ceil(self.steps / math.ceil(rows / self.batch_size)) if self.steps else self.epochs
 
+    def repeats(self, labeled_share: float) -> int:
+        """How often to repeat the labeled rows, for a batch to hold `labeled_per_batch` of them, or be half labeled."""
+        if not (self.labeled_per_batch and labeled_share):
+            return 1
+        wanted = min(0.5, self.labeled_per_batch / self.batch_size)
+        return max(1, math.ceil(wanted / (1 - wanted) * (1 - labeled_share) / labeled_share))
+
     def keeping(self, names: Collection[str]) -> Self:
         """Reset all settings but `names` to their defaults, and also those that have no effect."""
         unread = {*Training.model_fields} - {*names}

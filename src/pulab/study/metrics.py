@@ -14,13 +14,21 @@ STORED = (*METRICS, *AT_PRIOR.values())
 
 def evaluate(scores: np.ndarray, positive: np.ndarray) -> dict[str, float | None]:
     """Compute all metrics from scores. A row is predicted positive where its score is ≥ 0."""
-    from sklearn import metrics  # slow to import, and a job that reuses its runs does without it
+    return of_predictions(scores >= 0, positive) | _of_ranking(scores, positive)
 
-    has_negatives = not positive.all()  # a small resampled test set can lack them
+
+def _of_ranking(scores: np.ndarray, positive: np.ndarray) -> dict[str, float | None]:
+    """Compute the AUC and the average precision as scikit-learn does. Its checks cost a tenth of a small run."""
+    if positive.all() or not positive.any():  # a small resampled test set can lack a class
+        return {"auc": None, "average_precision": None}
+    _, rank = np.unique(-scores, return_inverse=True)  # from the top, and equal for ties
+    rows = np.bincount(rank)
+    positives = np.bincount(rank, positive)
+    negatives = rows - positives
+    hits = positives.cumsum()
     return {
-        **of_predictions(scores >= 0, positive),
-        "auc": float(metrics.roc_auc_score(positive, scores)) if has_negatives else None,
-        "average_precision": float(metrics.average_precision_score(positive, scores)) if has_negatives else None,
+        "auc": float((negatives * (hits - positives / 2)).sum() / (hits[-1] * negatives.sum())),
+        "average_precision": float((positives * hits / rows.cumsum()).sum() / hits[-1]),
     }
 
 

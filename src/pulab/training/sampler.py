@@ -47,7 +47,7 @@ class Sampler:
         self.prior = prior
         self.settings = settings
         self.labeled_share = float(labeled.float().mean())
-        self.repeats = _repeats(self.labeled_share, settings)
+        self.repeats = settings.repeats(self.labeled_share)
         self.known = labeled.nonzero()[:, 0]
         self.unknown = (~labeled).nonzero()[:, 0]
         self.everyone = torch.cat([torch.arange(len(rows)), self.known.repeat(self.repeats - 1)])
@@ -75,7 +75,7 @@ class Sampler:
 
 def pooled_order(labeled: Tensor, settings: Training, shuffler: torch.Generator) -> tuple[Tensor, float]:
     """The places of all rows, shuffled as a `Sampler` does, and how often each labeled one is repeated."""
-    repeats = _repeats(float(labeled.float().mean()), settings)
+    repeats = settings.repeats(float(labeled.float().mean()))
     members = torch.cat([torch.arange(len(labeled)), labeled.nonzero()[:, 0].repeat(repeats - 1)])
     return _shuffled(members, settings, shuffler), repeats
 
@@ -103,11 +103,3 @@ def _shuffled(members: Tensor, settings: Training, shuffler: torch.Generator) ->
 def _without_a_lone_row(order: Tensor, settings: Training) -> Tensor:
     """Drop a last batch of one row. BatchNorm cannot train on a last batch of one row."""
     return order[:-1] if len(order) % settings.batch_size == 1 else order
-
-
-def _repeats(labeled_share: float, settings: Training) -> int:
-    """How often to repeat the labeled rows, for a batch to hold `labeled_per_batch` of them, or be half labeled."""
-    if not (settings.labeled_per_batch and labeled_share):
-        return 1
-    wanted = min(0.5, settings.labeled_per_batch / settings.batch_size)
-    return max(1, math.ceil(wanted / (1 - wanted) * (1 - labeled_share) / labeled_share))

@@ -161,6 +161,8 @@ class Cell(Section):
             identity["augmentation_plugin"] = augmentations(self.plugins)[identity["augmentation"]].checksum
         if self.labelling_plugin:
             identity["labelling_plugin"] = self.labelling_plugin.checksum
+        if spec.pairs_batches and "steps" in identity:  # fewer epochs then take these steps
+            identity["pairs_batches"] = True
         if spec.version != 1:
             identity["method_version"] = spec.version
         if self.params.get(spec.name):

@@ -208,8 +208,9 @@ class Runner:
         if not task.cell.training_of(task.method).steps:
             return task
         problem = self.problems.get(task.cell, task.seed)
-        is_supervised = task.cell.needs_truth(task.method)
-        return task.in_epochs(int(problem.is_supervised.sum()) if is_supervised else len(problem.draw.rows))
+        if task.cell.needs_truth(task.method):
+            return task.in_epochs(problem.y[problem.draw.rows[problem.is_supervised]] == 1)
+        return task.in_epochs(problem.draw.labeled)
 
     def _put(self, task: Task, run: Run) -> None:
         subject = f"{task.method} on {task.cell.sampling.label}, seed {task.seed}"

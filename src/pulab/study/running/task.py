@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
+import numpy as np
+
 from pulab._support.files import digest
 from pulab.core.learner import VALIDATION_FOLDS
 from pulab.study.config.grid import Cell
@@ -43,8 +45,13 @@ class Task(NamedTuple):
         cell = self.cell.at(self.method, candidate)
         return cell.model_copy(update={"given_prior": f"{SHARE}={candidate.share}"}) if candidate.share else cell
 
-    def in_epochs(self, rows: int) -> Self:
-        """Convert the task's `steps` into epochs on a sample of this many rows. Its identity keeps the steps."""
+    def in_epochs(self, labeled: np.ndarray) -> Self:
+        """Convert the task's `steps` into epochs on a sample with these labels. Its identity keeps the steps."""
+        spec = self.cell.variant(self.method).spec
+        settings = spec.settings(self.cell.training_of(self.method))
+        known = int(labeled.sum())
+        unknown = len(labeled) - known
+        rows = 2 * max(known, unknown) if spec.pairs_batches else known * settings.repeats(labeled.mean()) + unknown
         trained_on = rows - rows // VALIDATION_FOLDS if self.is_trial else rows
         epochs = self.cell.training_of(self.method).epochs_on(trained_on)
         return self._replace(cell=self.cell.at(self.method, Candidate({"epochs": epochs, "steps": None}, {})))

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from pulab._support import hardware
 
-SMALL_PRODUCT = 2**21  # multiplications. Below that, calling oneDNN costs more than it saves.
+SMALL_PRODUCT = 2**20  # multiplications. Below that, calling oneDNN costs more than it saves.
 
 
 class Matrix:
