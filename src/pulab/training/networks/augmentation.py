@@ -4,7 +4,7 @@ import math
 
 import torch
 from torch import Tensor
-from torch.nn.functional import affine_grid, grid_sample
+from torch.nn.functional import grid_sample
 
 from pulab.core.data import Shape
 from pulab.core.learner import Augmentation
@@ -72,8 +72,16 @@ def _moved(images: Tensor, strong: bool) -> Tensor:
     cos = scale * (strength * TURN * turn).cos()
     sin = scale * (strength * TURN * turn).sin()
     rows = [side * cos, strength * SHEAR * shear - sin, across, side * sin, cos, down]
-    grid = affine_grid(torch.stack(rows, dim=1).view(count, 2, 3), list(images.shape), align_corners=False)
-    return grid_sample(images, grid, padding_mode="reflection", align_corners=False)
+    # torch's `affine_grid` gives the same by one product for each image, which takes longer than the sampling.
+    grid = torch.stack(rows, dim=1).view(count, 2, 3) @ _centres(height, width, images.device)
+    return grid_sample(images, grid.mT.unflatten(1, (height, width)), padding_mode="reflection", align_corners=False)
+
+
+def _centres(height: int, width: int, device: torch.device) -> Tensor:
+    """Return a column (x, y, 1) for the centre of each pixel."""
+    down, across = ((2 * torch.arange(side, device=device) + 1) / side - 1 for side in (height, width))
+    x, y = torch.meshgrid(across, down, indexing="xy")
+    return torch.stack([x, y, torch.ones_like(x)]).flatten(1)
 
 
 def _relit(images: Tensor) -> Tensor:
