@@ -252,6 +252,13 @@ def test_noise_gets_no_table_of_quality(pulab):
     assert "no better than chance when it was fitted" in pulab("predict model noise.csv --out out.csv")
 
 
+def test_a_model_that_only_ranks_counts_no_positives(pulab):
+    leads()[0].to_csv("leads.csv", index=False)
+    pulab(f"fit leads.csv {LABEL} --scenario ss --method linear --out model")
+    printed = pulab("predict model leads.csv --out out.csv")
+    assert "Wrote 600 rows to out.csv." in printed and "trust only the order" in printed
+
+
 def test_a_budget(pulab, model, monkeypatch):
     monkeypatch.setattr(delimited, "CELLS_PER_CHUNK", 500)
     printed = pulab("predict model leads.csv --rows new --top 250 --out top.csv")

@@ -108,17 +108,18 @@ def test_jobs_spread_over_the_usable_gpus():
 
 
 @pytest.mark.parametrize(
-    "flags, gpus",
+    "flags, gpus, shown",
     [
-        (["--profile=gpu", "--set-resources", "train:runtime=240"], True),
-        (["--profile", "gpu", "--config", "seeds=1"], True),
-        (["--profile=slurm"], False),
-        (["--profile=slurm", "--config", "device=cuda", "--set-resources", "train:gres=gpu"], False),
-        (["--profile=gpu", "--set-resources", "train:slurm_extra='--mail-type=END'"], True),
-        (["--profile=gpu", "--set-resources", "train:slurm_extra='--gpus=1'"], False),
+        (["--profile=gpu", "--set-resources", "train:runtime=240"], True, 1),
+        (["--profile", "gpu", "--config", "seeds=1"], True, 1),
+        (["--profile=slurm"], False, 0),
+        (["--profile=slurm", "--config", "device=cuda", "--set-resources", "train:gres=gpu"], False, 1),
+        (["--profile=gpu", "--set-resources", "train:gres='gpu:a100:2'"], False, 2),
+        (["--profile=gpu", "--set-resources", "train:slurm_extra='--mail-type=END'"], True, 1),
+        (["--profile=gpu", "--set-resources", "train:slurm_extra='--gpus=1'"], False, 1),
     ],
 )
-def test_which_training_jobs_ask_for_a_gpu(tmp_path, flags, gpus):
+def test_which_training_jobs_ask_for_a_gpu(tmp_path, flags, gpus, shown):
     small_study.prepare(tmp_path)
     # A rule's message hides its resources from a dry run.
     script = "import sys, snakemake.cli, snakemake.jobs, pulab.cli; "
@@ -127,7 +128,7 @@ def test_which_training_jobs_ask_for_a_gpu(tmp_path, flags, gpus):
     command = [sys.executable, "-c", script, "run", "small.yaml", "--dry-run", *flags, "--", "collect"]
     printed = subprocess.check_output(command, cwd=tmp_path, text=True, stderr=subprocess.STDOUT)
     asked = dict(re.findall(r"asks (\w+) (\d+|None)", printed))
-    assert re.findall(r"^train .* (\d)$", printed, re.MULTILINE)[-1] == ("1" if gpus else "0")
+    assert re.findall(r"^train .* (\d)$", printed, re.MULTILINE)[-1] == str(shown)
     assert (asked["train"], asked["tabulate"], asked["sample"]) == ("1" if gpus else "None", "None", "None")
 
 

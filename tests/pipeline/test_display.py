@@ -125,7 +125,10 @@ def test_the_time_left_follows_the_observed_pace(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     forecast = Forecast(Plan(Study(name="t", datasets="wine")))
     forecast.work = {job: Work(runs=10, seconds=10_000, keys=[f"{job}{i}" for i in range(10)]) for job in "abcd"}
+    forecast.work["features"] = Work(seconds=5000)
     tracker = progress.Progress(forecast, workers=2)
+    assert tracker.seconds_left == pytest.approx(22_500, rel=0.01)
+    tracker.end_encoding("features")
     assert tracker.seconds_left == pytest.approx(20_000, rel=0.01)
     write_files(tmp_path, {f"results/_runs/{key}/{key}.json": b"{}" for key in ["b0", "b1", "b2", "b3", "b9", "e0"]})
     tracker.count("a", has_finished=True)

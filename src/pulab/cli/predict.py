@@ -106,7 +106,8 @@ def run(options: Namespace) -> None:
             "every row has the same prediction. Likely causes: a wrong prior or scenario at the fit, features that "
             "say little, or rows that are unlike the fitted ones"
         )
-    print(f"Wrote {written} rows to {options.out}; {positives} are predicted positive.")
+    count = "" if evidence.doubt_of_probabilities else f"; {positives} are predicted positive"
+    print(f"Wrote {written} rows to {options.out}{count}.")
     unknown = probabilities[probabilities < 1] if scorer.label else probabilities
     listed = positives - (len(probabilities) - len(unknown))
     if scorer.known:

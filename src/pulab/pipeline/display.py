@@ -95,6 +95,8 @@ class Display(LogHandlerBase):
         self._finished += 1
         if self.progress and job.rule_name == "train":
             self.progress.count(job.output[0], has_finished=True)
+        elif self.progress and job.rule_name in ("embed", "tabulate"):
+            self.progress.end_encoding(job.output[0])
         if job.output and not self.stream.isatty():
             state = ", ".join(map(str, filter(None, [f"{self._finished} of {self._jobs} jobs", self.progress])))
             self._write(f"{time.strftime('%X')} {job.rule_msg or job.rule_name}: done ({state})")

@@ -2,7 +2,7 @@
 
 import time
 
-from pulab.pipeline.forecast import Forecast, spell_time
+from pulab.pipeline.forecast import Forecast, Work, spell_time
 from pulab.study.storage.folders import STORE
 from pulab.study.storage.store import RunStore
 
@@ -34,6 +34,9 @@ class Progress:
         work = self.forecast.work[output]
         store = RunStore(STORE)
         self.trained[output] = work.runs - work.stored if has_finished else sum(key in store for key in work.keys)
+
+    def end_encoding(self, output: str) -> None:
+        self.forecast.work[output] = Work()
 
     @property
     def runs(self) -> int:

@@ -1,5 +1,6 @@
 """What each kind of job will ask a cluster for, as a dry run shows it."""
 
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -7,6 +8,7 @@ from pulab._support.text_tables import Table
 from pulab.errors import listing
 from pulab.pipeline import demands
 from pulab.pipeline.demands import Demand, Load
+from pulab.pipeline.environment import GPU_FLAG
 from pulab.pipeline.forecast import Forecast
 
 CLUSTER_RULES = ["runtime", "tabulate", "embed", "train"]  # in a dry run, Snakemake calls every job local
@@ -37,7 +39,14 @@ def _request(job: Any, forecast: Forecast) -> list[int | None]:
     known = {name: job.resources.get(name) for name in Demand._fields}
     expected = _expected(job, forecast)
     needs = [value if isinstance(value, int) else getattr(expected, name, None) for name, value in known.items()]
-    return [*needs, job.threads, job.resources.get("gpu", 0)]
+    return [*needs, job.threads, job.resources.get("gpu") or _gpus_by_flag(job)]
+
+
+def _gpus_by_flag(job: Any) -> int:
+    """Count the GPUs that the user requests in one of SLURM's own spellings, such as `gpu:a100:2`."""
+    flags = f"--gres={job.resources.get('gres', '')} {job.resources.get('slurm_extra', '')}"
+    request = re.search(rf"(?:{GPU_FLAG.pattern})(?:\S*[=: ](\d+)\b)?", flags)
+    return int(request[1] or 1) if request else 0
 
 
 def _expected(job: Any, forecast: Forecast) -> Demand | None:
