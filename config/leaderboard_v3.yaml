@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=../workflow/schemas/config.schema.json
-# Version 3 of the leaderboard with random labels. It is not recorded yet. See docs/leaderboard-v3.md.
+# Version 3 of the leaderboard with random labels. It is recorded in part. See docs/leaderboard-v3.md.
 name: leaderboard_v3
 version: 3
 datasets: [california, credit, electricity, adult, bank, spambase, letter, waveform, mushroom, abalone, biodeg, caravan,

@@ -181,7 +181,7 @@ def recorded(study, table, column):
 @pytest.mark.parametrize(
     "study, header, scenarios, metrics, gain",
     [
-        ("leaderboard", "Method | ss: accuracy", ["ss", "cc"], ["Accuracy", "F1", "AUC"], "Above nnPU"),
+        ("leaderboard_v3", "Method | ss: accuracy", ["ss", "cc"], ["Accuracy", "F1", "AUC"], "Above nnPU"),
         ("natural_v3", "On natural labels", ["ss"], ["AUC", "Average precision"], "Above nnPU"),
         ("natural", "On the species", ["cc"], ["AUC", "Average precision"], "Above Boosted trees"),
     ],
@@ -198,12 +198,14 @@ def test_the_leaderboards_page_has_each_methods_own_numbers(study, header, scena
 
 
 def test_the_leaderboards_page_has_the_outcome_of_the_controls():
-    assert rows_of("Control | Datasets") == [[*row[1:5], row[6]] for row in tables_of("natural_v3")["controls"].rows]
+    studies = {"Random": "leaderboard_v3", "Natural": "natural_v3"}
+    expected = [[labels, *row[:5], row[6]] for labels in studies for row in tables_of(studies[labels])["controls"].rows]
+    assert rows_of("Labels | Data | Control") == expected
 
 
 def test_the_leaderboards_page_has_the_numbers_of_biased_labels_and_of_priors():
     gains = recorded("biased", "standings", "Above nnPU")
-    for labels, scenario, _, *cells in rows_of("Labels | Data"):
+    for labels, scenario, _, *cells in rows_of("Labels | Data | nnPU"):
         assert cells == [gains[f"labelling={labels}", scenario, method] for method in ("nnPUSB", "LBE", "SAR-EM")]
     errors = recorded("priors", "priors", "Absolute error")
     for estimator, *cells in rows_of("Estimator | Error"):
@@ -212,9 +214,15 @@ def test_the_leaderboards_page_has_the_numbers_of_biased_labels_and_of_priors():
 
 
 def test_the_leaderboards_page_has_the_reports_picks_and_detectable_gains():
-    results = Results.read(ROOT / "results/reference/leaderboard")
-    picks = advice(results)["Which method to pick"].replace(" points of accuracy above nnPU", "")
-    for case, system, gain, single, own_gain in rows_of("For | Pick"):
-        assert f"For {case.lower()}: {system}, {gain}, or as a single method {single}, {own_gain}" in picks
+    results = Results.read(ROOT / "results/reference/leaderboard_v3")
+    picks = advice(results)["Which method to pick"].lower()
+    for case, datasets, metric, system, gain, single, own_gain in rows_of("For | Datasets"):
+        unit = f"points of {metric} above nnPU"
+        pick = f"For {case}: {system}, {gain} {unit}, or as a single method {single}, {own_gain} {unit} ({datasets} "
+        assert pick.lower() in picks
+    for metric, *lists in rows_of("Better than nnPU in"):
+        for listed, contest in zip(lists, standings(results, metric.lower()), strict=True):
+            better = contest.sides[contest.sides > 0].index.difference(contest.unranked)
+            assert sorted(re.findall(r"(?:^|; )(.+?) [\d.]+ \(", listed)) == sorted(better)
     for metric, *gains in rows_of("Metric | Detectable"):
         assert gains == [f"{contest.detectable_gain:.1f}" for contest in standings(results, metric.lower())]
