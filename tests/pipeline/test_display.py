@@ -147,7 +147,7 @@ def test_the_forecast_knows_the_keys_that_the_runs_will_get(tmp_path, monkeypatc
 
 @pytest.mark.parametrize("flags, is_limited", [([], False), (["--max-jobs-per-timespan", "1/1s"], True)])
 def test_the_scheduler_keeps_only_a_rate_limit_that_can_hold_a_job_back(tmp_path, flags, is_limited):
-    """Under any limit it wakes ever more often, and takes a core from a long study."""
+    """Under any limit it wakes ever more often, and slows a long study."""
     text = snakemake(tmp_path, {"datasets": "wine"}, "download", "--verbose", *flags, cores=2)
     (allowed, *_) = re.findall(r"Resources after job selection: .*'_job_count': (\d+)", text)
     assert (int(allowed) <= 100) == is_limited

@@ -300,8 +300,8 @@ class Spec:
 
     @property
     def pairs_batches(self) -> bool:
-        """Whether half of each batch is labeled rows. Only such a network has no use for `labeled_per_batch`."""
-        return "steps" in self.reads and "labeled_per_batch" not in self.reads
+        """Whether half of each batch is labeled rows. Of pulab's networks, only these ignore `labeled_per_batch`."""
+        return "judge" in self.needs and "labeled_per_batch" not in self.reads
 
     @property
     def variants(self) -> dict[str, Scenario | None]:

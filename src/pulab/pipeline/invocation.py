@@ -120,8 +120,8 @@ class Invocation:
     def _drop_idle_rate_limit(self) -> None:
         """Remove Snakemake's limit on jobs per second where fewer jobs than that can run at once.
 
-        Under a limit, every finished job makes the scheduler wake once more each second. After some hundred jobs it
-        takes a whole core from training. No flag turns the limit off.
+        Under a limit, every finished job makes the scheduler wake once more each second. After 250 jobs it
+        takes a third of a core from training. No flag turns the limit off.
         """
         scheduler = self.workflow.scheduler
         limit = scheduler.job_rate_limiter
