@@ -46,9 +46,9 @@ def test_a_record_has_every_run_of_its_config_under_todays_key(name, monkeypatch
 
 
 @pytest.mark.parametrize("name", ["leaderboard_v3", "natural_v3", "natural_priors_v3"])
-def test_an_unfinished_record_has_every_run_of_its_seeds_and_datasets_under_todays_key(name):
-    record = Results.read(study(name).record)
-    assert unrecorded(study(name, seeds=record.runs["seed"].nunique(), datasets=list(record.datasets))) == []
+def test_an_unfinished_record_has_every_run_of_its_seeds_under_todays_key(name):
+    seeds = Results.read(study(name).record).runs["seed"].nunique()
+    assert unrecorded(study(name, seeds=seeds)) == []
 
 
 @pytest.mark.parametrize("name", PARTLY_EARLIER)
