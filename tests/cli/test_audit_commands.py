@@ -65,6 +65,13 @@ def test_an_audit_gives_the_count_the_groups_and_a_list(pulab, sheet):
     assert pd.read_csv("list.csv")["score"].min() > 0.75
 
 
+def test_a_seed_draws_the_same_rows_on_a_cpu_with_bf16(pulab, monkeypatch):
+    for has_bf16 in (False, True):
+        monkeypatch.setattr("pulab._support.hardware.cpu_has_bf16", lambda has_bf16=has_bf16: has_bf16)
+        pulab(f"audit leads.csv {LABEL} --rows 120 --out {has_bf16}.csv")
+    assert filled("True.csv")["id"].tolist() == filled("False.csv")["id"].tolist()
+
+
 def as_a_spreadsheet_leaves_it(sheet):
     joined = pd.to_datetime(sheet["joined"]).dt.strftime("%d.%m.%Y")
     return sheet.assign(id=sheet["id"].astype(int), spend=sheet["spend"].astype(float), joined=joined)

@@ -118,6 +118,7 @@ def test_a_strong_feature_is_no_leak_in_a_study_whose_model_takes_the_table(tmp_
         "seeds": 1,
         "methods": "nnpu_ss",
         "save": ["models", "scores"],
+        "precision": "fp32",  # in which a saved model scores
     }
     results = run_study(config | {"training": {"hidden": [8], "epochs": 3}}, tmp_path, progress=False)
     key = results.runs["key"][0]

@@ -109,7 +109,9 @@ def _draw(options: Namespace, data: Data, answers: Answers, known: Known, count:
     proba = weight = by = None
     if not options.recall:
         by = Grouping.read(data.table.cells(options.by)).codes if options.by else None
-        proba, weight = data.fit(answers, scenario=options.scenario or "ss").training_proba_, pool.sample_weight
+        # In bf16, which only some CPUs have, a seed would draw other rows on those than on the rest.
+        guide = data.fit(answers, scenario=options.scenario or "ss", precision="fp32")
+        proba, weight = guide.training_proba_, pool.sample_weight
     draw = answers.history.draw_sheet(name, pool.ids, pool.labeled, count, proba, weight, by, options.seed)
     if options.history:
         return draw.rows, writing.keys_of(name, draw.rows)
