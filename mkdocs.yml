@@ -53,7 +53,7 @@ nav:
   - Results:
       - replication.md
       - leaderboard.md
-      - leaderboard-v3.md
+      - leaderboard-design.md
       - image-track.md
       - findings.md
       - published-methods.md

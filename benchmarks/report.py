@@ -3,8 +3,7 @@
     git worktree add ../release 89abd01
     python benchmarks/report.py ../release
 
-No record has 42 datasets, so the large page repeats the recorded ones under other names. Each repeat has its scores
-moved a little, so that it compresses no better than other data would.
+It then does the same for this checkout's own leaderboard, which the other may not open.
 """
 
 import argparse
@@ -13,19 +12,13 @@ import shutil
 import statistics
 import subprocess
 import sys
-from dataclasses import replace
-from itertools import cycle, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import numpy as np
-import pandas as pd
 from playwright.sync_api import sync_playwright
 
 from pulab._support import hardware
-from pulab._support.resources import ROOT
-from pulab.study.metrics import STORED
-from pulab.study.storage.results import Results
+from pulab._support.resources import RECORDS, ROOT
 
 TIMED = """
 import sys, time
@@ -41,22 +34,6 @@ def seconds(checkout: Path, results: Path, out: Path) -> float:
     """Of the CPU, in a new process, with all that `write_report` imports."""
     environment = os.environ | {"PYTHONPATH": str(checkout / "src")}
     return float(subprocess.check_output([sys.executable, "-c", TIMED, results, out], env=environment))
-
-
-def repeated(results: Results, count: int) -> Results:
-    sources = {f"{name}_{place}": name for place, name in enumerate(islice(cycle(results.datasets), count))}
-
-    def copies(table: pd.DataFrame) -> pd.DataFrame:
-        parts = (table[table["dataset"] == source].assign(dataset=name) for name, source in sources.items())
-        return pd.concat(parts, ignore_index=True)
-
-    runs = copies(results.runs)
-    moves = np.random.default_rng(0).normal(0, 0.005, (len(runs), len(STORED)))
-    runs[list(STORED)] = (runs[list(STORED)] + moves).clip(0, 1)
-    datasets = {name: results.datasets[source] | {"title": name} for name, source in sources.items()}
-    return replace(
-        results, runs=runs, origins=copies(results.origins), trials=copies(results.trials), datasets=datasets
-    )
 
 
 def describe(page: Path) -> str:
@@ -87,9 +64,8 @@ def main() -> None:
         print(f"write_report: {theirs:.1f} s there and {ours:.1f} s here, a ratio of {theirs / ours:.1f}", flush=True)
         print(f"The page there: {describe(folder / 'theirs/report.html')}")
         print(f"The page here: {describe(folder / 'ours/report.html')}", flush=True)
-        repeated(Results.read(record), 42).write(folder / "large")
-        seconds(ROOT, folder / "large", folder / "large")
-        print(f"The page here, with 42 datasets: {describe(folder / 'large/report.html')}")
+        own = seconds(ROOT, RECORDS / "leaderboard", folder / "own")
+        print(f"This checkout's leaderboard: {own:.1f} s, {describe(folder / 'own/report.html')}")
 
 
 if __name__ == "__main__":

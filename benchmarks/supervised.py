@@ -53,7 +53,7 @@ def scores_of(dataset, kind):
 
 
 if __name__ == "__main__":
-    boards = [built_in(name) for name in ("leaderboard_v3", "natural_v3", "species_v3")]
+    boards = [built_in(name) for name in ("leaderboard", "natural", "species")]
     study = Study(**boards[0], data_dir=Path(sys.argv[1]))
     for name in sys.argv[2:] or [name for board in boards for name in board["datasets"]]:
         entry = study.entry(name)

@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=../workflow/schemas/config.schema.json
-# Do the methods for biased labels repair what these cost nnPU? Otherwise as the leaderboard. See docs/leaderboard.md.
+# Do the methods for biased labels repair what these cost nnPU? See docs/leaderboard.md.
 name: biased
 version: 2
 datasets: [california, credit, electricity, adult, spambase, letter]

@@ -1,33 +1,28 @@
 # yaml-language-server: $schema=../workflow/schemas/config.schema.json
-# Which PU method ranks best on labels that nobody simulated? See docs/leaderboard.md.
+# Which PU method ranks best on single-sample labels that nobody simulated? See docs/leaderboard.md.
 name: natural
-version: 2
-datasets: [kepler, nhanes_hypertension, coat, bc5cdr, awt06, awt08, awt15, awt18, nsw09, nsw14, nsw15, nsw52,
-           swi06, swi10, swi13, swi28]
-catalog:  # These priors are the truth's, rounded: a best case, as with random labels. The species get an estimate.
-  kepler: {prior: 0.7, training: {epochs: 96}}  # it has few rows, and so gets 480 steps too
-  nhanes_hypertension: {prior: 0.4}
-  coat: {prior: 0.185}
-  bc5cdr: {prior: 0.12}
-sample_size: 8000
+version: 3
+datasets: [fermi_pulsar, bat_hosts, kepler, buggy_commits, disease_genes, drug_target, docred, kev, nhanes_hypertension,
+           coat, bc5cdr]
+sample_size: 20000  # with 8000, kev would have about 14 labeled rows
 wrong_forms: []
 seeds: 3
-methods: [nnpu_ss, nnpu_cc, upu_ss, upu_cc, abspu_ss, abspu_cc, imbalanced_nnpu_ss, imbalanced_nnpu_cc,
-          elkan_noto_ss, elkan_noto_cc, vpu_ss, vpu_cc, distpu_ss, distpu_cc, cvir_ss, cvir_cc,
-          nnpusb_ss, nnpusb_cc, count_loss_ss, count_loss_cc, glws_ss, glws_cc, pulda_ss, pulda_cc,
-          tedn_ss, tedn_cc, robust_pu_ss, robust_pu_cc, p3mix_c_ss, p3mix_c_cc, p3mix_e_ss, p3mix_e_cc,
-          holistic_pu_ss, holistic_pu_cc, lbe_ss, lbe_cc, pan_ss, pan_cc, sar_em_ss, sar_em_cc,
-          pu_trees_ss, pu_trees_cc, bagging_ss, bagging_cc, boosted_trees, classifier_ss, classifier_cc, naive, oracle]
-training: {hidden: [64, 64], batch_size: 400, learning_rate: 3.0e-3}  # the catalog's 30 epochs are 480 steps
+given_prior: estimated
+methods: [nnpu_ss, upu_ss, abspu_ss, imbalanced_nnpu_ss, elkan_noto_ss, vpu_ss, distpu_ss, cvir_ss, nnpusb_ss,
+          count_loss_ss, glws_ss, pulda_ss, tedn_ss, robust_pu_ss, p3mix_c_ss, p3mix_e_ss, holistic_pu_ss, lbe_ss,
+          pan_ss, sar_em_ss, pu_trees_ss, bagging_ss, pu_boosting_ss, boosted_trees, trees_ss, classifier_ss,
+          nnpu_reseeded_ss, oracle, oracle_trees]
+systems: [classifier, trees]
+training: {hidden: [64, 64], steps: 480, batch_size: 400, learning_rate: 3.0e-3}
 selection:
-  trials: 3
-  by: pu_auc  # it needs no prior, and the track ranks by order
-  ranges: {learning_rate: [5.0e-4, 2.0e-2]}
+  trials: 8
+  by: pu_auc  # it needs no prior, so it can choose one
+  ranges: {learning_rate: [5.0e-4, 2.0e-2], positive_share: [0.01, 0.8]}
 params:
   classifier: {learning_rate: auto, weight_decay: 0.005}  # as shipped: it validates by itself
   sar_em: {rounds: 100}  # with 500, it would take longer on wide data than all other methods together
 metric: auc
-reference: boosted_trees
+reference: nnpu
 compare_with: [leaderboard, natural_priors]
 precision: fp32
 curves: []

@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=../workflow/schemas/config.schema.json
-# Which estimator of the prior errs least, on the leaderboard's samples? See docs/leaderboard.md.
+# Which estimator of the prior errs least, under random labels? See docs/leaderboard.md.
 name: priors
 version: 2
 datasets: [california, credit, electricity, adult, bank, spambase, letter, waveform, mushroom, sms_spam, hate_speech,

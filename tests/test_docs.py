@@ -181,9 +181,9 @@ def recorded(study, table, column):
 @pytest.mark.parametrize(
     "study, header, scenarios, metrics, gain",
     [
-        ("leaderboard_v3", "Method | ss: accuracy", ["ss", "cc"], ["Accuracy", "F1", "AUC"], "Above nnPU"),
-        ("natural_v3", "On natural labels", ["ss"], ["AUC", "Average precision"], "Above nnPU"),
-        ("natural", "On the species", ["cc"], ["AUC", "Average precision"], "Above Boosted trees"),
+        ("leaderboard", "Method | ss: accuracy", ["ss", "cc"], ["Accuracy", "F1", "AUC"], "Above nnPU"),
+        ("natural", "On natural labels", ["ss"], ["AUC", "Average precision"], "Above nnPU"),
+        ("species", "On the species", ["cc"], ["AUC", "Average precision"], "Above nnPU"),
     ],
 )
 def test_the_leaderboards_page_has_each_methods_own_numbers(study, header, scenarios, metrics, gain):
@@ -197,8 +197,16 @@ def test_the_leaderboards_page_has_each_methods_own_numbers(study, header, scena
         assert cells[: len(expected)] == expected
 
 
+def test_the_target_group_background_raises_every_methods_auc_by_what_the_page_says():
+    runs = Results.read(ROOT / "results/reference/species").runs.query("test_set == 'population'")
+    auc = 100 * runs.pivot_table("auc", "method", runs["dataset"].str.endswith("_tg"))
+    gains = auc[True] - auc[False]
+    said = f"by {gains.min():.0f} to {gains.max():.0f} points. With it, the best and the worst method are "
+    assert f"{said}{np.ptp(auc[True]):.0f} points apart" in (ROOT / "docs/leaderboard.md").read_text(encoding="utf-8")
+
+
 def test_the_leaderboards_page_has_the_outcome_of_the_controls():
-    studies = {"Random": "leaderboard_v3", "Natural": "natural_v3"}
+    studies = {"Random": "leaderboard", "Natural": "natural"}
     expected = [[labels, *row[:5], row[6]] for labels in studies for row in tables_of(studies[labels])["controls"].rows]
     assert rows_of("Labels | Data | Control") == expected
 
@@ -210,11 +218,11 @@ def test_the_leaderboards_page_has_the_numbers_of_biased_labels_and_of_priors():
     errors = recorded("priors", "priors", "Absolute error")
     for estimator, *cells in rows_of("Estimator | Error"):
         assert cells[:2] == [errors[c, estimator] for c in ("0.1", "0.7")]
-        assert cells[2:] == list(recorded("natural_v3", "estimates", estimator).values())
+        assert cells[2:] == list(recorded("natural", "estimates", estimator).values())
 
 
 def test_the_leaderboards_page_has_the_reports_picks_and_detectable_gains():
-    results = Results.read(ROOT / "results/reference/leaderboard_v3")
+    results = Results.read(ROOT / "results/reference/leaderboard")
     picks = advice(results)["Which method to pick"].lower()
     for case, datasets, metric, system, gain, single, own_gain in rows_of("For | Datasets"):
         unit = f"points of {metric} above nnPU"

@@ -56,7 +56,7 @@ TABLES = {
 }
 LATER_TRUTH = ["fermi_pulsar", "kev", "disease_genes", "bat_hosts", "buggy_commits", "drug_target", "docred"]
 NATURAL = [name for name, entry in built_in("catalog").items() if "labeled" in entry]
-PINNED = [*built_in("leaderboard")["datasets"], *TABLES, *NATURAL]
+PINNED = [*built_in("pinned"), *TABLES, *NATURAL]
 ROWS = 40
 COUNT = np.arange(ROWS)
 

@@ -27,7 +27,7 @@ STUDIES = [
     "capacity",
     "oracle",
 ]
-STUDIES += ["garg", "pu_bench", "leaderboard", "natural", "natural_priors", "biased", "priors"]
+STUDIES += ["garg", "pu_bench", "leaderboard", "natural", "species", "natural_priors", "biased", "priors"]
 # These hold Dist-PU's first version, and a prior from the first version of its estimator. The rest is today's.
 PARTLY_EARLIER = {
     "methods": {"methods": [name for name in built_in("methods")["methods"] if not name.startswith("distpu")]},
@@ -43,12 +43,6 @@ def study(file, **changes):
 def test_a_record_has_every_run_of_its_config_under_todays_key(name, monkeypatch):
     monkeypatch.chdir(ROOT)  # for a plug-in
     assert unrecorded(study(name)) == []
-
-
-@pytest.mark.parametrize("name", ["leaderboard_v3", "natural_v3", "natural_priors_v3"])
-def test_an_unfinished_record_has_every_run_of_its_seeds_under_todays_key(name):
-    seeds = Results.read(study(name).record).runs["seed"].nunique()
-    assert unrecorded(study(name, seeds=seeds)) == []
 
 
 @pytest.mark.parametrize("name", PARTLY_EARLIER)

@@ -1,12 +1,12 @@
 # yaml-language-server: $schema=../workflow/schemas/config.schema.json
-# Version 3 of the leaderboard on the species, with both backgrounds. It is not recorded yet. See docs/leaderboard-v3.md.
-name: species_v3
+# Which PU method ranks best on records of species, with either background? See docs/leaderboard.md.
+name: species
 version: 3
 datasets: [awt06, awt08, awt15, awt18, nsw09, nsw14, nsw15, nsw52, swi06, swi10, swi13, swi28, awt06_tg, awt08_tg,
            awt15_tg, awt18_tg, nsw09_tg, nsw14_tg, nsw15_tg, nsw52_tg, swi06_tg, swi10_tg, swi13_tg, swi28_tg]
 sample_size: 4000
 wrong_forms: []
-seeds: 2
+seeds: 1
 given_prior: estimated
 methods: [nnpu_cc, upu_cc, abspu_cc, imbalanced_nnpu_cc, elkan_noto_cc, vpu_cc, distpu_cc, cvir_cc, nnpusb_cc,
           count_loss_cc, glws_cc, pulda_cc, tedn_cc, robust_pu_cc, p3mix_c_cc, p3mix_e_cc, holistic_pu_cc, lbe_cc,
@@ -23,7 +23,7 @@ params:
   sar_em: {rounds: 100}  # with 500, it would take longer on wide data than all other methods together
 metric: auc
 reference: nnpu
-compare_with: [leaderboard_v3, leaderboard]
+compare_with: [leaderboard]
 precision: fp32
 curves: []
-record: results/reference/species_v3
+record: results/reference/species
