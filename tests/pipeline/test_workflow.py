@@ -13,6 +13,7 @@ import yaml
 from support import ROOT, SMALL, gaussians, snakemake, stored_runs, write_files
 
 from pulab import run_study
+from pulab._support import versions
 from pulab.pipeline.plan import Plan
 from pulab.study.config.study import Study, built_in
 
@@ -43,6 +44,15 @@ def test_the_papers_cells_are_each_in_one_job_and_a_gpu_gets_far_fewer_jobs():
         assert len(names) == len(set(names)) == 18 * 2 * 5
     assert {len(job) for job in on_cpus.values() if job[0].sampling.dataset == "mnist"} == {1}
     assert 4 * len(on_gpus) < len(on_cpus)
+
+
+@pytest.mark.parametrize("version", [name for name in vars(versions) if "_VERSION" in name])
+def test_a_finished_job_does_not_outlive_a_version_of_the_code(monkeypatch, version):
+    study = Study(name="t", datasets="wine")
+    before = Plan(study).outputs("runs")
+    for module in ("pipeline.plan", "datasets.location"):
+        monkeypatch.setattr(f"pulab.{module}.{version}", 99, raising=False)
+    assert not set(before) & set(Plan(study).outputs("runs"))
 
 
 def test_jobs_are_sized_for_a_plug_in_alone_beside_a_record(tmp_path):

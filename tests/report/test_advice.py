@@ -11,6 +11,7 @@ from test_leaderboard import NAMES, TWELVE, study
 from pulab._support.resources import RECORDS
 from pulab.report import leaderboard
 from pulab.report.advice import advice
+from pulab.report.headlines import headlines
 from pulab.report.ranking import datasets, natural, priors
 from pulab.report.ranking.controls import controls
 from pulab.report.ranking.signed_ranks import detectable_effect, fewest_datasets, signed_rank_test
@@ -68,6 +69,14 @@ def test_a_submitted_method_does_not_pay_for_the_others_nor_they_for_it():
     assert own.gains["p_holm"].drop("Mine").equals(without.gains["p_holm"])
 
 
+def test_the_findings_give_a_submitted_methods_place_and_gain():
+    results = with_gains(upu=[3, 3], lbe=[-1, -1])
+    assert "LBE" not in " ".join(headlines(results))
+    results = with_gains(upu=[3, 3], lbe=[-1, -1])
+    results.configs["made_up"]["titles"] = {"lbe": "Mine"}
+    assert "Mine is in place 3, and 1.0 points below nnPU" in headlines(results)[0]
+
+
 def test_the_datasets_of_one_unit_count_as_one():
     by_region = np.array([1.0, 2, 4])
     results = with_gains(upu=by_region.repeat(4) + np.tile([-0.3, -0.1, 0.1, 0.3], 3), vpu=np.zeros(12))
@@ -83,7 +92,7 @@ def test_the_datasets_of_one_unit_count_as_one():
 
 
 def with_controls(oracle, reseeded):
-    results = with_gains(upu=RNG.normal(size=12), oracle=oracle, nnpu_reseeded=reseeded)
+    results = with_gains(upu=RNG.normal(size=len(oracle)), oracle=oracle, nnpu_reseeded=reseeded)
     runs = results.runs[results.runs["method"] != "oracle_cc"].replace({"method": {"oracle_ss": "oracle"}})
     return replace(results, runs=runs.query("scenario == 'ss'"))
 
@@ -104,6 +113,12 @@ def test_a_control_that_fails_is_told():
     said = advice(results)["Controls"]
     assert "Oracle should be better, but" in said and "Reseeded nnPU should be not significantly different, but" in said
     assert [row[-1] for row in dict(leaderboard.tables(results))["controls"].rows] == ["failed"] * 2
+
+
+def test_on_too_few_datasets_a_control_neither_passes_nor_fails():
+    results = with_controls([1, 2, 3, 4, 5], [1, 2, 3, 4, 5])  # five wins of five have p = 2 / 32
+    assert [row[-1] for row in dict(leaderboard.tables(results))["controls"].rows] == ["too few datasets"] * 2
+    assert "Controls" not in advice(results)
 
 
 def test_the_oracle_is_tested_on_the_datasets_that_have_true_classes_to_train_on():

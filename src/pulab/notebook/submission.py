@@ -67,7 +67,10 @@ class Submission:
         lacking = [name for name in names if name not in self.claimed.run_names]
         if lacking:
             where = listing(dict.fromkeys(dataset for dataset, *_ in lacking))
-            yield f"{len(lacking)} of its {len(names)} runs are lacking or raised an error, on {where}"
+            yield (
+                f"{len(lacking)} of its {len(names)} runs are lacking or raised an error, on {where}; run the whole "
+                "leaderboard with it, which trains only those and shows any error"
+            )
         if extra := self.claimed.run_names - set(names):
             yield f"{len(extra)} of its runs are not in the design"
         if other := other_experiment(self.claimed, wanted, self.claimed.datasets):

@@ -15,7 +15,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pulab._support.files import digest, stamps
-from pulab._support.versions import DATASET_VERSION, ENCODING_VERSION, PRIOR_VERSIONS, TRAINING_VERSION
+from pulab._support.versions import (
+    DATASET_VERSION,
+    ENCODING_VERSION,
+    PRIOR_VERSIONS,
+    SELECTION_VERSION,
+    TRAINING_VERSION,
+)
 from pulab.datasets.entry import Entry
 from pulab.datasets.location import cache_folder, is_local
 from pulab.methods.plugins import load_plugins
@@ -105,7 +111,7 @@ class Plan:
         samples = self._add("samples", item, {"dataset": dataset}, drawn, TRAINING_VERSION)
         inputs = {"features": features, "samples": samples, "runtime": self.runtime}
         settings = [cell.model_dump(mode="json") for cell in group]
-        output = self._add("runs", item, inputs, settings, PRIOR_VERSIONS, self._code)
+        output = self._add("runs", item, inputs, settings, PRIOR_VERSIONS, SELECTION_VERSION, self._code)
         self.cells[output] = group
 
 

@@ -72,7 +72,7 @@ def _ruled_out(contest: Standings) -> str:
 
 def _detectable(contest: Standings) -> str:
     datasets = contest.means.shape[1]
-    if datasets < fewest_datasets(contest.level):
+    if not contest.has_enough_datasets:
         return f"no gain can be significant on {datasets} datasets: that takes {fewest_datasets(contest.level)}"
     if math.isnan(contest.detectable_gain):
         return "no method has a gain to test"
@@ -90,7 +90,7 @@ def _units(results: Results) -> Iterator[str]:
 
 
 def _controls(results: Results) -> Iterator[str]:
-    found = [control for control in controls(results) if control.setting == results.settings[0]]
+    found = [control for control in controls(results) if control.setting == results.settings[0] and control.is_testable]
     for control in found:
         if not control.passes:
             yield (

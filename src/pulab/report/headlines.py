@@ -68,7 +68,7 @@ def _contests(results: Results) -> list[Standings]:
 def _rankings(results: Results) -> Iterator[str]:
     for contest in _contests(results):
         if len(contest.ranks) > 1:
-            yield _leader(results, contest) + _our_place(results, contest)
+            yield " ".join([_leader(results, contest), *_our_places(results, contest)])
         else:
             means = contest.means.mean(axis=1, skipna=False).dropna()
             listed = in_words((f"{mean:.1f} for {name}" for name, mean in means.items()), "unknown")
@@ -88,10 +88,15 @@ def _leader(results: Results, contest: Standings) -> str:
     return f"{sentence} On average it is {_points(*gain)} {contest.reference}{_interval(*gain)}."
 
 
-def _our_place(results: Results, contest: Standings) -> str:
-    ours = family_title(results, results.ours) if results.ours else ""
-    place = contest.places.get(ours, 1)
-    return f" {ours} is in place {place}." if place > 1 else ""
+def _our_places(results: Results, contest: Standings) -> Iterator[str]:
+    """Say where `ours`, or else each plug-in's method, stands if it does not lead."""
+    ours = [family_title(results, results.ours)] if results.ours else contest.submitted[:MOST_NAMED]
+    for method in ours:
+        if contest.places.get(method, 1) > 1:
+            gain = contest.gains.loc[method, ENDS]
+            has_gain = method != contest.reference and pd.notna(gain["mean"])
+            compared = f", and {_points(*gain)} {contest.reference}{_interval(*gain)}" if has_gain else ""
+            yield f"{method} is in place {contest.places[method]}{compared}."
 
 
 def _systems(results: Results) -> Iterator[str]:

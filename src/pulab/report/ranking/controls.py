@@ -26,10 +26,17 @@ class Control(NamedTuple):
     p_holm: float
     expected: int  # a key of `OUTCOMES`,
     found: int  # and so is this
+    is_testable: bool  # on too few datasets, it would come out the same whatever its scores
 
     @property
     def passes(self) -> bool:
         return self.found == self.expected
+
+    @property
+    def check(self) -> str:
+        if not self.is_testable:
+            return "too few datasets"
+        return "passed" if self.passes else "failed"
 
 
 @remembered
@@ -56,14 +63,17 @@ def _control(contest: Standings, runs: pd.DataFrame, title: str, expected: int) 
     p_holm = holm(pd.concat([contest.gains.loc[contest.rivals, "p"], test["p"]]))[title]
     found = int(sides(test.assign(p_holm=p_holm))[title])
     gain = spelled(*test.loc[title, ENDS])
-    return Control(contest.setting, contest.scenario, title, means.shape[1], gain, p_holm, expected, found)
+    count = means.shape[1]
+    return Control(
+        contest.setting, contest.scenario, title, count, gain, p_holm, expected, found, contest.has_enough_datasets
+    )
 
 
 def controls_table(results: Results) -> Table:
     rows = [
         [
             *(control.setting, control.scenario, control.title, str(control.datasets), control.gain),
-            *(p_value(control.p_holm), OUTCOMES[control.expected], "passed" if control.passes else "failed"),
+            *(p_value(control.p_holm), OUTCOMES[control.expected], control.check),
         ]
         for control in controls(results)
     ]

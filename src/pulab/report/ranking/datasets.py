@@ -27,7 +27,7 @@ from pulab.report.ranking.scores import (
     strict_mean,
     units_of,
 )
-from pulab.report.ranking.signed_ranks import detectable_effect, signed_rank_test
+from pulab.report.ranking.signed_ranks import detectable_effect, fewest_datasets, signed_rank_test
 from pulab.report.ranking.systems import developed_on, development_note
 from pulab.report.remembering import remembered
 from pulab.report.tables import with_setting
@@ -87,6 +87,11 @@ class Standings:
     def level(self) -> float:
         """What a p-value must be below, for the only one of the `rivals` that differs from the reference."""
         return LEVEL / max(1, len(self.rivals))
+
+    @property
+    def has_enough_datasets(self) -> bool:
+        """Whether a win on all of them would be significant."""
+        return self.means.shape[1] >= fewest_datasets(self.level)
 
     @property
     def detectable_gain(self) -> float:
