@@ -82,10 +82,16 @@ def _leader(results: Results, contest: Standings) -> str:
         f"{_where(contest)}, {_some(list(leaders))} {'ranks' if len(leaders) == 1 else 'rank'} first of "
         f"{len(contest.ranks)} methods in {in_a_sentence(results.metric)}, on {counted(count, 'dataset')}."
     )
-    gain = contest.gains.loc[leaders[0], ENDS]
-    if len(leaders) > 1 or leaders[0] == contest.reference or pd.isna(gain["mean"]):
-        return sentence
-    return f"{sentence} On average it is {_points(*gain)} {contest.reference}{_interval(*gain)}."
+    gain = _gain(contest, leaders[0])
+    return f"{sentence} On average it is {gain}." if gain and len(leaders) == 1 else sentence
+
+
+def _gain(contest: Standings, method: str) -> str:
+    """Describe a method's gain over the reference, if it has one."""
+    gain = contest.gains.loc[method, ENDS]
+    if method == contest.reference or pd.isna(gain["mean"]):
+        return ""
+    return f"{_points(*gain)} {contest.reference}{_interval(*gain)}"
 
 
 def _our_places(results: Results, contest: Standings) -> Iterator[str]:
@@ -93,10 +99,8 @@ def _our_places(results: Results, contest: Standings) -> Iterator[str]:
     ours = [family_title(results, results.ours)] if results.ours else contest.submitted[:MOST_NAMED]
     for method in ours:
         if contest.places.get(method, 1) > 1:
-            gain = contest.gains.loc[method, ENDS]
-            has_gain = method != contest.reference and pd.notna(gain["mean"])
-            compared = f", and {_points(*gain)} {contest.reference}{_interval(*gain)}" if has_gain else ""
-            yield f"{method} is in place {contest.places[method]}{compared}."
+            gain = _gain(contest, method)
+            yield f"{method} is in place {contest.places[method]}{gain and f', and {gain}'}."
 
 
 def _systems(results: Results) -> Iterator[str]:
