@@ -112,8 +112,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=9)
     parser.add_argument("--networks", nargs="+", choices=SMALLEST_SIDE, default=["lenet", "cnn"])
+    parser.add_argument("--precision", choices=["auto", "fp32", "bf16"], default="auto", help="of pulab's step")
     arguments = parser.parse_args()
-    precision = hardware.resolve("cpu", "auto").precision
+    precision = hardware.resolve("cpu", arguments.precision).precision
     print(f"{hardware.describe('cpu')}, one core, {precision}, batches of {BATCH}, {arguments.rounds} rounds\n")
     print("| Network | Images | Plain, ms | pulab, ms | Speed-up | Convolutions' share |\n|---|---|--:|--:|--:|--:|")
     for network in arguments.networks:

@@ -1,6 +1,7 @@
 """Which GPUs a study takes, and what it asks a cluster for."""
 
 import os
+import platform
 import re
 import subprocess
 import sys
@@ -22,6 +23,27 @@ from pulab.study.config.study import Study
 def own_environment(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(os, "environ", {**os.environ})
+
+
+STEPS = """
+from resource import RUSAGE_SELF, getrusage
+for step in range(3):
+    before = getrusage(RUSAGE_SELF).ru_minflt
+    [bytearray(b"x") * 2**20 for layer in range(32)]
+print(getrusage(RUSAGE_SELF).ru_minflt - before)
+"""
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="only glibc reads these settings")
+def test_a_job_keeps_the_memory_of_one_step_for_the_next(monkeypatch):
+    def page_faults():
+        return int(subprocess.check_output([sys.executable, "-c", STEPS], env=os.environ))
+
+    monkeypatch.setattr(os, "environ", {"PATH": os.environ["PATH"]})
+    monkeypatch.setattr(sys, "executable", sys.executable)
+    usual = page_faults()
+    environment.prepare()
+    assert page_faults() < usual / 10
 
 
 def test_a_driver_that_is_too_old_for_torch_is_named(monkeypatch, caplog):

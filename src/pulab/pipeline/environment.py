@@ -28,6 +28,9 @@ def prepare() -> None:
     os.environ["PULAB_PACKAGE"] = str(PACKAGE)  # for envs/pulab.post-deploy.sh
     # torch would hand some operations of an encoder or a plug-in to Triton, which needs gcc and Python's headers.
     os.environ.setdefault("TORCH_DISABLE_NATIVE_JIT", "1")
+    # glibc would return a network's activations to the system after each step, and fetch them again page by page.
+    os.environ.setdefault("MALLOC_TRIM_THRESHOLD_", str(256 * 2**20))
+    os.environ.setdefault("MALLOC_MMAP_THRESHOLD_", str(32 * 2**20))  # the most that it allows
     # Snakemake puts the interpreter's path into shell commands unquoted. Its bare name needs no quotes.
     if os.name == "posix" and shlex.quote(sys.executable) != sys.executable:
         interpreter = Path(sys.executable)
