@@ -28,6 +28,13 @@ def shifted(results, method, metric, points):
     return results
 
 
+@pytest.mark.parametrize("count", [1, 2])
+def test_a_caption_promises_intervals_only_where_the_table_has_them(count):
+    table = dict(leaderboard.tables(study(SCORES[:, :count])))["standings"]
+    has_intervals = any(" to " in cell for row in table.rows for cell in row)
+    assert ("In brackets" in table.caption) == has_intervals == (count > 1)
+
+
 def test_the_findings_lead_with_what_holds_under_every_metric_and_then_disagree():
     results = shifted(study(TWELVE), "upu", "f1", -6)
     results.runs["accuracy_at_prior"] = results.runs["f1_at_prior"] = results.runs["accuracy"]

@@ -27,7 +27,7 @@ from pulab.report.notes import rule_note
 from pulab.report.papers.two_scenarios import comparison
 from pulab.report.printing import for_print
 from pulab.report.ranking import ablation
-from pulab.report.ranking.datasets import OVER_DATASETS
+from pulab.report.ranking.datasets import intervals_note
 from pulab.report.templates import fill
 from pulab.study.paper import in_papers_order
 from pulab.study.storage.results import Results
@@ -72,7 +72,7 @@ def render(whole: Results, name: str, pictures: dict[str, Path]) -> str:
         has_spread=results.runs["seed"].nunique() > 1,
         explorer=explorer(whole),
         notes=[*incomplete.sentences(whole), *_findings(results), *findings.origin(results)],
-        caveat=OVER_DATASETS + rule_note(results) if has_leaderboard(results) else paired.CAVEAT * has_deltas,
+        caveat=intervals_note(results) + rule_note(results) if has_leaderboard(results) else paired.CAVEAT * has_deltas,
         not_run=comparison.not_run(results) if is_compared else [],
         config=yaml.safe_dump_all(results.configs.values(), sort_keys=False, default_flow_style=None),
         data=_packed(json.dumps(data, ensure_ascii=False, separators=(",", ":"))),

@@ -8,7 +8,7 @@ from pulab._support.text_tables import Table
 from pulab.report.names import family_title, in_a_sentence
 from pulab.report.notes import notes
 from pulab.report.paired import holm, p_value, spelled
-from pulab.report.ranking.datasets import ENDS, OVER_DATASETS, Standings, by_dataset, sides, standings, with_rank_test
+from pulab.report.ranking.datasets import ENDS, Standings, by_dataset, intervals_note, sides, standings, with_rank_test
 from pulab.report.ranking.scores import RESEEDED, SAMPLE, SUPERVISED, right_variants
 from pulab.report.remembering import remembered
 from pulab.report.tables import with_setting
@@ -81,7 +81,7 @@ def controls_table(results: Results) -> Table:
     caption = (
         f"Each control is tested against {reference} as if it were one more method, in points of "
         f"{in_a_sentence(results.metric)}. An oracle trains on the true classes, so a test that does not find it "
-        f"better has too little power. Reseeded nnPU differs from nnPU by chance alone. {OVER_DATASETS}"
+        f"better has too little power. Reseeded nnPU differs from nnPU by chance alone. {intervals_note(results)}"
         f"{notes(results)}"
     )
     header = ["Data", "Control", "Datasets", f"Above {reference}", "p (Holm)", "Must be", "Check"]

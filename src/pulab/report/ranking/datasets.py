@@ -209,6 +209,11 @@ def sides(tests: pd.DataFrame) -> pd.Series:
     return tests["side"].where(is_clear, 0)
 
 
+def intervals_note(results: Results) -> str:
+    has_several = len(set(units_of(results).values())) > 1
+    return OVER_DATASETS if has_several else "One dataset gives no interval over datasets."
+
+
 def datasets_in(found: Sequence[Standings]) -> str:
     """Count the datasets in words, for a caption."""
     related = " (related ones count as one)" * any(len(contest.units) > contest.means.shape[1] for contest in found)
@@ -240,9 +245,9 @@ def standings_table(results: Results, found: list[Standings]) -> Table:
     tests += incomplete_note(right_variants(results))
     caption = (
         f"Each method in the variant for the data's scenario: its mean rank and mean {in_a_sentence(results.metric)} "
-        f"over {datasets_in(found)}, each averaged over c and seeds. {OVER_DATASETS} p is that of {THE_TEST}. "
-        "Seconds are "
-        f"those of one core for the median run{_with_tuning(results)}.{tests}{notes(results)}"
+        f"over {datasets_in(found)}, each averaged over c and seeds. {intervals_note(results)} "
+        f"p is that of {THE_TEST}. "
+        f"Seconds are those of one core for the median run{_with_tuning(results)}.{tests}{notes(results)}"
     )
     header = ["Data", "Method", "Mean rank", METRIC_NAMES[results.metric], f"Above {reference}", "p (Holm)", "Seconds"]
     return with_setting(caption, header, rows, stubs=2)
@@ -271,7 +276,7 @@ def systems_table(results: Results, found: list[Standings]) -> Table:
     caption = (
         "A system blends models or validates by itself, so it is not ranked with the methods. The mean rank is "
         f"the one that it would have among them, and a gain is in points of {in_a_sentence(results.metric)}. "
-        f"{OVER_DATASETS}{development_note(results)}{notes(results)}"
+        f"{intervals_note(results)}{development_note(results)}{notes(results)}"
     )
     header = [
         "Data",
@@ -324,7 +329,7 @@ def scenario_table(results: Results, gains: pd.DataFrame) -> Table:
     ]
     caption = (
         f"Δ: the points of {in_a_sentence(results.metric)} that a method gains by assuming the true scenario. "
-        f"{OVER_DATASETS} Holm's correction covers the methods of one scenario and c.{notes(results)}"
+        f"{intervals_note(results)} Holm's correction covers the methods of one scenario and c.{notes(results)}"
     )
     return with_setting(caption, ["Data", "c", "Method", "Δ", "p (Holm)"], rows, stubs=3)
 
@@ -346,7 +351,8 @@ def settings_table(results: Results, gains: pd.DataFrame) -> Table:
     ]
     caption = (
         f"Points of {in_a_sentence(results.metric)} above the same method at the baseline, in the variant for "
-        f"the data's scenario, averaged over c and seeds.{baseline_note(results)} {OVER_DATASETS}{notes(results)}"
+        f"the data's scenario, averaged over c and seeds.{baseline_note(results)} "
+        f"{intervals_note(results)}{notes(results)}"
     )
     return with_setting(caption, ["Data", "Method", "Change"], rows, stubs=2)
 

@@ -5,7 +5,7 @@ import pandas as pd
 from pulab._support.text_tables import Table, number
 from pulab.report.names import counted, frequency
 from pulab.report.paired import spelled
-from pulab.report.ranking.datasets import ENDS, OVER_DATASETS, by_dataset, over_datasets
+from pulab.report.ranking.datasets import ENDS, by_dataset, intervals_note, over_datasets
 from pulab.report.ranking.scores import UNRANKED, mean_ranks, right_variants
 from pulab.report.remembering import remembered
 from pulab.study.config.selection import SHARE
@@ -46,6 +46,6 @@ def priors_table(results: Results) -> Table:
             rows.append([frequency(c), name.removeprefix("given_prior="), *cells])
     caption = (
         "The estimated prior minus the true one, in points, under the right scenario. Averaged over the scenarios, the "
-        f"seeds and {counted(runs['dataset'].nunique(), 'dataset')}. {OVER_DATASETS}"
+        f"seeds and {counted(runs['dataset'].nunique(), 'dataset')}. {intervals_note(results)}"
     )
     return Table(caption, ["c", "Estimator", "Absolute error", "Bias", "Mean rank"], rows, stubs=2, grouped=True)

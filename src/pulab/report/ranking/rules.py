@@ -6,7 +6,7 @@ from pulab._support.text_tables import Table, number
 from pulab.report.names import counted, frequency
 from pulab.report.notes import data_note
 from pulab.report.paired import spelled
-from pulab.report.ranking.datasets import ENDS, OVER_DATASETS, by_dataset, over_datasets
+from pulab.report.ranking.datasets import ENDS, by_dataset, intervals_note, over_datasets
 from pulab.report.ranking.scores import UNRANKED, compared_runs
 from pulab.report.remembering import remembered
 from pulab.report.tables import with_setting
@@ -49,7 +49,7 @@ def rules_table(results: Results) -> Table:
         "Test accuracy in percent if an oracle chooses the trial and the epoch by the held-out rows' true classes, "
         f"which no PU method has, and the points lost by choosing with {RULE_TITLES['pu_accuracy']} (pu_accuracy) or "
         f"{RULE_TITLES['pu_auc']} (pu_auc). Right variants, averaged over the scenarios, the seeds and "
-        f"{counted(runs['dataset'].nunique(), 'dataset')}. {OVER_DATASETS}{data_note(results)}"
+        f"{counted(runs['dataset'].nunique(), 'dataset')}. {intervals_note(results)}{data_note(results)}"
     )
     header = ["c", "Method", "Oracle's choice", *(f"Lost by {rule}" for rule in losses)]
     return with_setting(caption, header, rows, stubs=2)

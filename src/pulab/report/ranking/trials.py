@@ -5,7 +5,7 @@ import pandas as pd
 from pulab._support.text_tables import Table, number
 from pulab.report.notes import notes
 from pulab.report.paired import spelled
-from pulab.report.ranking.datasets import ENDS, OVER_DATASETS, by_dataset, over_datasets
+from pulab.report.ranking.datasets import ENDS, by_dataset, intervals_note, over_datasets
 from pulab.report.ranking.scores import LINE, compared_runs
 from pulab.report.remembering import remembered
 from pulab.report.tables import with_setting
@@ -55,6 +55,6 @@ def trials_table(results: Results) -> Table:
             rows.append([*place, method, *(number(mean, 1) for mean in curve), spelled(*gains.loc[method, ENDS])])
     caption = (
         "Mean test accuracy in percent, had each method stopped after this many trials. The first trial has the "
-        f"method's defaults. {OVER_DATASETS}{notes(results)}"
+        f"method's defaults. {intervals_note(results)}{notes(results)}"
     )
     return with_setting(caption, ["Data", "Method", *map(str, counts), "Gain from all trials"], rows, stubs=2)
