@@ -47,7 +47,7 @@ def test_an_honest_submission_is_verified_and_its_rivals_are_the_records(pulab, 
     monkeypatch.setattr("pulab.report.outputs.write_outputs", lambda results, out: out)  # it is slow, and tested apart
     edit(folder, raised(-0.2, "nnpu"))
     printed = pulab(f"{VERIFY} --out checked")
-    assert "has all 6 runs of the design, and the 6 that were trained again agree" in printed
+    assert "has all 6 runs of the design in board.yaml, and the 6 that were trained again agree" in printed
     checked, recorded = (load_results(tmp_path / name).runs for name in ("checked", "kept"))
     assert checked.query("method < 'm'")["key"].nunique() == 6
     assert checked.query("method > 'm'")["accuracy"].tolist() == recorded["accuracy"].tolist()

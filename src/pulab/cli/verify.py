@@ -61,7 +61,7 @@ def run(options: Namespace) -> None:
     _refuse(faults_of_rerun(pairs))
     print(
         f"Verified: {options.method} ({submission.plugin.checksum}) has all {len(submission.claimed.run_names)} runs "
-        f"of the design, and the {len(pairs)} that were trained again agree."
+        f"of the design in {submission.board}, and the {len(pairs)} that were trained again agree."
     )
     if not submission.record:
         print("This leaderboard has no record here, so there are no other methods to set it beside.")

@@ -32,7 +32,8 @@ MOST_ADVANTAGE = 0.01
 class Submission:
     claimed: Results  # the runs of the submitted methods alone
     plugin: Plugin
-    keys: dict[str, Any]  # of the leaderboard's config, with those methods alone
+    board: Path  # the leaderboard's config
+    keys: dict[str, Any]  # of that config, with those methods alone
     record: Results | None
 
     @classmethod
@@ -54,7 +55,7 @@ class Submission:
         keys |= {key: place.resolve() for key, place in places.items() if place}
         kept = keys.pop("record", None)
         record = kept and (read_record(kept) or read_record(RECORDS / Path(kept).name))
-        return cls(_of_methods(results, methods), plugin, keys, record or None)
+        return cls(_of_methods(results, methods), plugin, board, keys, record or None)
 
     def faults(self) -> Iterator[str]:
         """What shows without any training."""
