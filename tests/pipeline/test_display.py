@@ -113,6 +113,16 @@ def test_a_fresh_clone_counts_the_records_runs_but_no_stand_in_for_the_real_one(
     assert Forecast(Plan(Study(**{**built_in(study), "record": ROOT / "results/reference/paper"}))).stored == stored
 
 
+@pytest.mark.parametrize(
+    "change, named",
+    [({"methods": ["nnpu_ss", "nnpu_cc", "upu_ss"]}, ["They are runs of 'upu_ss'."]), ({"seeds": 11}, [])],
+)
+def test_the_forecast_names_the_methods_to_train_unless_all_are(tmp_path, monkeypatch, change, named):
+    monkeypatch.chdir(tmp_path)
+    study = Study(**built_in("replication") | {"datasets": "wine", "record": ROOT / "results/reference/paper"} | change)
+    assert [sentence for sentence in Forecast(Plan(study)).sentences() if "runs of '" in sentence] == named
+
+
 @pytest.mark.parametrize("network, warns", [("own", True), ("mlp", False)])
 def test_the_forecast_says_that_it_cannot_size_a_plug_ins_network(tmp_path, monkeypatch, network, warns):
     monkeypatch.chdir(tmp_path)

@@ -36,6 +36,7 @@ class Work:
     seconds: float = 0
     disk: float = 0
     keys: list[str] = field(default_factory=list)  # of the runs to train, once the data and the runtime are known
+    methods: set[str] = field(default_factory=set)  # that have runs to train
 
 
 class Forecast:
@@ -79,6 +80,7 @@ class Forecast:
             where = f"on {cores} core{'s' if cores > 1 else ''}" if cores else "of one core like this machine's"
             disk = spell_bytes(sum(work.disk for work in self.work.values()))
             yield f"The other {left} take about {time} {where}, and {disk} of disk beside any downloads."
+            yield from self._methods_to_train()
             if self.plan.on_gpu:
                 yield "That time is a CPU's: no GPU has been timed."
             if self._has_own_network():
@@ -92,9 +94,18 @@ class Forecast:
         if self.unmatched:
             yield f"More runs of {listing(sorted(self.unmatched), 3)} may be found stored once the data is read."
 
+    @property
+    def _cells(self) -> Iterator[Cell]:
+        return (cell for job in self.plan.cells.values() for cell in job)
+
+    def _methods_to_train(self) -> Iterator[str]:
+        """Name the methods that have runs left, unless all have."""
+        left = {method for work in self.work.values() for method in work.methods}
+        if left < {method for cell in self._cells for method in cell.methods}:
+            yield f"They are runs of {listing(sorted(left))}."
+
     def _has_own_network(self) -> bool:
-        cells = (cell for job in self.plan.cells.values() for cell in job)
-        return any(cell.network_plugin(method) for cell in cells for method in cell.methods)
+        return any(cell.network_plugin(method) for cell in self._cells for method in cell.methods)
 
     def look_at(self, name: str) -> None:
         """Count one dataset's work anew."""
@@ -166,7 +177,9 @@ class Forecast:
                 work.runs += 1
                 if is_done or self._is_stored(cell, method, seed, size, lookup):
                     work.stored += 1
-                elif size:
+                    continue
+                work.methods.add(method)
+                if size:
                     work.seconds += self.pace.run(cell, method, size)
                     work.disk += BYTES_A_RUN + BYTES_AN_EPOCH * cell.training.epochs
                     work.keys += [lookup.key(cell, method, seed, size.rows)] if lookup else []
