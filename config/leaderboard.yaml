@@ -20,7 +20,7 @@ encoders: {image: pixels}
 sample_size: 4000
 label_frequencies: [0.1, 0.7]
 wrong_forms: []
-seeds: 2
+seeds: 3
 methods: [nnpu_ss, nnpu_cc, upu_ss, upu_cc, abspu_ss, abspu_cc, imbalanced_nnpu_ss, imbalanced_nnpu_cc,
           elkan_noto_ss, elkan_noto_cc, vpu_ss, vpu_cc, distpu_ss, distpu_cc, cvir_ss, cvir_cc,
           nnpusb_ss, nnpusb_cc, count_loss_ss, count_loss_cc, glws_ss, glws_cc, pulda_ss, pulda_cc,
