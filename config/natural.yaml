@@ -6,7 +6,7 @@ datasets: [fermi_pulsar, bat_hosts, kepler, buggy_commits, disease_genes, drug_t
            coat, bc5cdr]
 sample_size: 20000  # with 8000, kev would have about 14 labeled rows
 wrong_forms: []
-seeds: 3
+seeds: 5
 given_prior: estimated
 methods: [nnpu_ss, upu_ss, abspu_ss, imbalanced_nnpu_ss, elkan_noto_ss, vpu_ss, distpu_ss, cvir_ss, nnpusb_ss,
           count_loss_ss, glws_ss, pulda_ss, tedn_ss, robust_pu_ss, p3mix_c_ss, p3mix_e_ss, holistic_pu_ss, lbe_ss,

@@ -5,7 +5,7 @@ version: 3
 datasets: [fermi_pulsar, kepler, docred, nhanes_hypertension, coat, bc5cdr]
 sample_size: 20000
 wrong_forms: []
-seeds: 3
+seeds: 5
 training: {hidden: [64, 64], steps: 480, batch_size: 400, learning_rate: 3.0e-3}
 sweep: {given_prior: [likelihood, bbe, elkan_noto, km2, tice, dedpul, pulsnar]}
 metric: auc
