@@ -6,7 +6,7 @@ datasets: [awt06, awt08, awt15, awt18, nsw09, nsw14, nsw15, nsw52, swi06, swi10,
            awt15_tg, awt18_tg, nsw09_tg, nsw14_tg, nsw15_tg, nsw52_tg, swi06_tg, swi10_tg, swi13_tg, swi28_tg]
 sample_size: 4000
 wrong_forms: []
-seeds: 1
+seeds: 2
 given_prior: estimated
 methods: [nnpu_cc, upu_cc, abspu_cc, imbalanced_nnpu_cc, elkan_noto_cc, vpu_cc, distpu_cc, cvir_cc, nnpusb_cc,
           count_loss_cc, glws_cc, pulda_cc, tedn_cc, robust_pu_cc, p3mix_c_cc, p3mix_e_cc, holistic_pu_cc, lbe_cc,
