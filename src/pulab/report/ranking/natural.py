@@ -21,10 +21,10 @@ from pulab.report.paired import holm, p_value, spelled
 from pulab.report.ranking import priors
 from pulab.report.ranking.datasets import (
     ENDS,
-    OVER_DATASETS,
     THE_TEST,
     Standings,
     by_dataset,
+    intervals_note,
     sides,
     standings,
     with_rank_test,
@@ -191,8 +191,8 @@ def _repair(observed: Results) -> Reply:
                 clear[side > 0].append(f"{method} by {in_a_sentence(metric)}")
     datasets = counted(means.shape[1], "independent dataset")
     caption = (
-        f"Points above nnPU, which takes the labels for random, on {datasets} with natural labels. {OVER_DATASETS} "
-        f"p is that of {THE_TEST} within each metric.{notes(observed)}"
+        f"Points above nnPU, which takes the labels for random, on {datasets} with natural labels. "
+        f"{intervals_note(observed)} p is that of {THE_TEST} within each metric.{notes(observed)}"
     )
     sentence = (
         f"{question} Significantly better than nnPU over {datasets}: {in_words(clear[True])}. "
