@@ -1,9 +1,10 @@
-"""Time a convolutional step on one core, beside a plain PyTorch loop with a `DataLoader` and per-image transforms."""
+"""Time a convolutional step on one core or a GPU, beside a plain loop with a `DataLoader` and per-image transforms."""
 
 import argparse
 import statistics
 import time
 from collections.abc import Iterator
+from unittest.mock import patch
 
 import numpy as np
 import torch
@@ -14,18 +15,18 @@ from torch.profiler import profile
 from torch.utils.data import DataLoader, Dataset
 
 from pulab._support import hardware
-from pulab._support.runtime import Precision
+from pulab._support.runtime import Runtime
 from pulab.core.data import Shape
 from pulab.core.settings import SMALLEST_SIDE, Training
 from pulab.methods import NNPU
 from pulab.training import loop
+from pulab.training.networks import replayed
 from pulab.training.networks.building import build_network
 from pulab.training.sampler import Sampler
 
 FASHION_MNIST = 1, 28, 28
 CIFAR = 3, 32, 32
-BATCH = 128
-STEPS = 4  # of one timed epoch
+STEPS = {"cpu": 4, "cuda": 32}  # of one timed epoch
 
 
 class Views(Dataset):
@@ -50,14 +51,16 @@ class Views(Dataset):
         return pixels.float().div(255), self.labeled[row]
 
 
-def plain_epochs(images: np.ndarray, labeled: Tensor, settings: Training) -> Iterator[None]:
-    """The same layers in torch's default layout, under autograd and default Adam, in fp32."""
-    _, *layers = build_network(images[0].size, images.shape[1:], settings, seed=0)
-    module = nn.Sequential(*layers).to(memory_format=torch.contiguous_format)
+def plain_epochs(images: np.ndarray, labeled: Tensor, settings: Training, device: str, workers: int) -> Iterator[None]:
+    """The same layers in torch's default layout, under autograd and default Adam, in fp32 (on a GPU, TF32)."""
+    _, body, head = build_network(images[0].size, images.shape[1:], settings, seed=0)
+    module = nn.Sequential(*body, head).to(device, memory_format=torch.contiguous_format)
     optimizer = torch.optim.Adam(module.parameters(), lr=settings.learning_rate, weight_decay=settings.weight_decay)
-    loader = DataLoader(Views(images, labeled), BATCH, shuffle=True)
+    options = {"num_workers": workers, "persistent_workers": True, "pin_memory": device == "cuda"} if workers else {}
+    loader = DataLoader(Views(images, labeled), settings.batch_size, shuffle=True, **options)
     while True:
-        for x, s in loader:
+        for batch in loader:
+            x, s = (values.to(device, non_blocking=True) for values in batch)
             scores = module(x).squeeze(1)
             weights = PRIOR * s / s.sum().clamp(min=1)
             positive = (weights * torch.sigmoid(-scores)).sum()
@@ -68,43 +71,64 @@ def plain_epochs(images: np.ndarray, labeled: Tensor, settings: Training) -> Ite
         yield
 
 
-def pulab_epochs(images: np.ndarray, labeled: Tensor, settings: Training, precision: Precision) -> Iterator[object]:
+def pulab_epochs(images: np.ndarray, labeled: Tensor, settings: Training, runtime: Runtime) -> Iterator[None]:
     shape = images.shape[1:]
-    engine = loop.engine_for(build_network(images[0].size, shape, settings, seed=0), settings, precision, shape)
+    module = build_network(images[0].size, shape, settings, seed=0).to(runtime.device)
+    engine = loop.engine_for(module, settings, runtime.precision, shape)
     rows = torch.arange(len(images))
     sampler = Sampler(rows, labeled, method=NNPU, assumed="ss", prior=PRIOR, settings=settings, seed=0)
-    return loop.train(engine, torch.from_numpy(images).flatten(1) / 255, sampler)
+    epochs = loop.train(engine, torch.from_numpy(images).flatten(1).to(runtime.device) / 255, sampler)
+    while True:
+        with hardware.repeatably():
+            next(epochs)
+        yield
 
 
-def milliseconds_a_step(epochs: Iterator[object]) -> float:
-    start = time.process_time()
+def milliseconds_a_step(epochs: Iterator[None], device: str) -> float:
+    clock = time.process_time if device == "cpu" else time.perf_counter
+    start = clock()
     next(epochs)
-    return 1000 * (time.process_time() - start) / STEPS
+    if device == "cuda":
+        torch.cuda.synchronize()
+    return 1000 * (clock() - start) / STEPS[device]
 
 
-def share_of_convolutions(epochs: Iterator[object]) -> float:
-    """The median over five epochs, since the profiler's clock counts other programs too."""
+def share_of_convolutions(epochs: Iterator[None], device: str) -> float:
+    """The median over five epochs, since the profiler's clock counts other programs too.
+
+    On a GPU it is their share of the kernels' time, without graphs, which hide the layer that a kernel belongs to.
+    """
     shares = []
-    for _ in range(5):
-        with profile() as profiled:
+    for _ in range(5 if device == "cpu" else 1):
+        with patch.object(replayed.Replayed, "forward", nn.Sequential.forward), profile() as profiled:
             start = time.perf_counter()
             next(epochs)
             microseconds = 1e6 * (time.perf_counter() - start)
-        passes = (e for e in profiled.key_averages() if e.key in ("aten::convolution", "aten::convolution_backward"))
-        shares.append(sum(event.cpu_time_total for event in passes) / microseconds)
+        events = profiled.key_averages()
+        passes = [event for event in events if event.key in ("aten::convolution", "aten::convolution_backward")]
+        if device == "cpu":
+            shares.append(sum(event.cpu_time_total for event in passes) / microseconds)
+        else:
+            kernels = sum(event.self_device_time_total for event in events if event.key.startswith("aten::"))
+            shares.append(sum(event.device_time_total for event in passes) / kernels)
     return statistics.median(shares)
 
 
-def row(network: str, shape: Shape, precision: Precision, rounds: int) -> str:
-    settings = Training(network=network, augmentation="weak", batch_size=BATCH, epochs=rounds + 6)
-    images = np.random.default_rng(0).integers(256, size=(STEPS * BATCH, *shape), dtype=np.uint8)
+def row(network: str, shape: Shape, runtime: Runtime, arguments: argparse.Namespace) -> str:
+    device = runtime.device
+    settings = Training(network=network, augmentation="weak", batch_size=arguments.batch, epochs=arguments.rounds + 6)
+    images = np.random.default_rng(0).integers(256, size=(STEPS[device] * arguments.batch, *shape), dtype=np.uint8)
     labeled = torch.rand(len(images)) < 0.25
-    paths = plain_epochs(images, labeled, settings), pulab_epochs(images, labeled, settings, precision)
-    _, *timed = ([milliseconds_a_step(path) for path in paths] for _ in range(rounds + 1))
+    paths = (
+        plain_epochs(images, labeled, settings, device, arguments.workers),
+        pulab_epochs(images, labeled, settings, runtime),
+    )
+    _, *timed = ([milliseconds_a_step(path, device) for path in paths] for _ in range(arguments.rounds + 1))
     plain, ours = zip(*timed, strict=True)
+    share = share_of_convolutions(paths[1], device)
     return (
         f"| `{network}` | {' × '.join(map(str, shape))} | {statistics.median(plain):.1f} "
-        f"| {statistics.median(ours):.1f} | {median_ratio(plain, ours):.2f}× | {share_of_convolutions(paths[1]):.0%} |"
+        f"| {statistics.median(ours):.1f} | {median_ratio(plain, ours):.2f}× | {share:.0%} |"
     )
 
 
@@ -112,17 +136,20 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=9)
     parser.add_argument("--networks", nargs="+", choices=SMALLEST_SIDE, default=["lenet", "cnn"])
+    parser.add_argument("--batch", type=int, default=128)
+    parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
     parser.add_argument("--precision", choices=["auto", "fp32", "bf16"], default="auto", help="of pulab's step")
+    parser.add_argument("--workers", type=int, default=0, help="processes that load the plain loop's images")
     arguments = parser.parse_args()
-    precision = hardware.resolve("cpu", arguments.precision).precision
-    print(f"{hardware.describe('cpu')}, one core, {precision}, batches of {BATCH}, {arguments.rounds} rounds\n")
+    runtime = hardware.resolve(arguments.device, arguments.precision)
+    print(f"{hardware.describe(runtime.device)}, {runtime.precision}, batches of {arguments.batch}\n")
     print("| Network | Images | Plain, ms | pulab, ms | Speed-up | Convolutions' share |\n|---|---|--:|--:|--:|--:|")
     for network in arguments.networks:
         for shape in FASHION_MNIST, CIFAR:
-            print(row(network, shape, precision, arguments.rounds), flush=True)
+            print(row(network, shape, runtime, arguments), flush=True)
 
 
 if __name__ == "__main__":
     torch.manual_seed(0)
-    with hardware.repeatably():
+    with hardware.one_thread():
         main()

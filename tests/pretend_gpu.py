@@ -6,12 +6,13 @@ a tensor on the wrong device, and says nothing of CUDA's kernels.
 
 import threading
 import weakref
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 import pytest
 import torch
 from torch._C import _functorch
 from torch.overrides import TorchFunctionMode
+from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves, tree_map
 
 GPU = torch.device("cuda", 0)
@@ -123,6 +124,44 @@ class Rules(TorchFunctionMode):
             raise WrongDevice(f"{name} is given tensors of two devices")
 
 
+class Graph(TorchDispatchMode):
+    """As in CUDA's, a capture changes nothing, and a replay repeats its operations on the same memory."""
+
+    def __init__(self):
+        super().__init__()
+        self.steps = []
+        self.made = set()
+        self.found = {}  # the memory that was there before, and its content
+
+    def __torch_dispatch__(self, function, types, arguments=(), options=None):
+        for storage in map(_storage, _tensors(arguments, options)):
+            if storage not in self.made and storage not in self.found:
+                self.found[storage] = storage.clone()
+        result = function(*arguments, **options or {})
+        self.made.update({*map(_storage, _tensors(result))} - {*self.found})
+        if not function.is_view:
+            self.steps.append((function, arguments, options or {}, result))
+        return result
+
+    def pool(self):
+        return None
+
+    def replay(self):
+        with torch.no_grad(), torch._C.DisableTorchFunction():
+            for function, arguments, options, result in self.steps:
+                for kept, new in zip(_tensors(result), _tensors(function(*arguments, **options)), strict=True):
+                    kept.data.copy_(new)
+
+
+@contextmanager
+def capturing(graph, pool):
+    with graph:
+        yield
+    with torch._C.DisableTorchFunction():
+        for storage, content in graph.found.items():
+            storage.copy_(content)
+
+
 @contextmanager
 def pretend_gpu():
     gpu = PretendedGPU()
@@ -134,6 +173,26 @@ def pretend_gpu():
 
     with pytest.MonkeyPatch.context() as patch, Rules(gpu):
         patch.setattr(threading.Thread, "run", run_by_the_rules)
+        patch.setattr(torch.cuda, "CUDAGraph", Graph)
+        patch.setattr(torch.cuda, "graph", capturing)
         for name, answer in CUDA_FUNCTIONS.items():
             patch.setattr(torch.cuda, name, lambda *_, answer=answer, **__: answer)
         yield gpu
+
+
+def allocations():
+    return torch.cuda.memory_stats().get("allocation.all.allocated", 0)
+
+
+class RealGPU:
+    def __init__(self):
+        self.before = allocations()
+
+    @property
+    def operations(self):
+        return allocations() - self.before
+
+
+def a_gpu():
+    """The machine's GPU, or else a pretended one."""
+    return nullcontext(RealGPU()) if torch.cuda.is_available() else pretend_gpu()

@@ -1,4 +1,4 @@
-"""No tensor is on the wrong device, as far as a pretended GPU can show it."""
+"""Everything trains on a GPU. A pretended one, where there is none, shows only a tensor on the wrong device."""
 
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 import torch
-from pretend_gpu import WrongDevice, pretend_gpu
+from pretend_gpu import RealGPU, WrongDevice, a_gpu
 from sklearn.metrics import roc_auc_score
 from support import fit_of, png, pu_gaussians
 from torch.utils._python_dispatch import TorchDispatchMode
@@ -35,12 +35,6 @@ ON_THE_GPU = Runtime("cuda", "fp32")
 SHAPE = 1, 16, 16
 TRAINING = {"hidden": 8, "epochs": 4, "batch_size": 64, "learning_rate": 0.02}
 SMALL_CLASSIFIER = {"hidden": 8, "epochs": 2, "cv": 2}
-
-
-@pytest.fixture
-def gpu():
-    with pretend_gpu() as pretended:
-        yield pretended
 
 
 def fit_on_the_gpu(name, folder, seed=0, rule="", images=False, **training):
@@ -82,7 +76,7 @@ def assert_trains_and_saves(fits):
 def test_the_pretended_gpu_refuses_what_cuda_refuses(gpu, mistake):
     there = torch.ones(2).to("cuda")
     assert (there * torch.tensor(2))[torch.tensor([0])].cpu().numpy() == [2]
-    with pytest.raises(WrongDevice):
+    with pytest.raises((RuntimeError, TypeError) if isinstance(gpu, RealGPU) else WrongDevice):
         mistake(there)
 
 
@@ -132,7 +126,7 @@ class OuterProducts(TorchDispatchMode):
 @pytest.mark.parametrize("name", LOSSES)
 def test_a_stack_has_no_product_that_torch_would_compile_with_triton(tmp_path, name):
     fits = [fit_on_the_gpu(name, tmp_path, seed, hidden=[8, 1, 8], epochs=1) for seed in range(2)]
-    with pretend_gpu(), OuterProducts() as seen:
+    with a_gpu(), OuterProducts() as seen:
         train_together(fits)
     assert min(seen.inner_sizes) > 1
 
@@ -140,7 +134,7 @@ def test_a_stack_has_no_product_that_torch_would_compile_with_triton(tmp_path, n
 @pytest.mark.parametrize("method", ["auto", "vpu", "lbe"])
 def test_the_classifier_fits_on_the_gpu_and_its_file_opens_without(tmp_path, method):
     drawn = pu_gaussians("ss", rows=400, test_rows=200)
-    with pretend_gpu() as gpu:
+    with a_gpu() as gpu:
         fitted = PUClassifier(scenario="ss", prior=0.3, method=method, hidden=(8,), epochs=8, learning_rate=0.02, cv=2)
         probabilities = fitted.fit(drawn.x, drawn.s).predict_proba(drawn.test)[:, 1]
         fitted.save(tmp_path / "model")
@@ -154,7 +148,7 @@ def test_an_encoder_gives_the_cpus_features(tmp_path, text_model, image_model, k
     encoder, folder = (TextEncoder(), text_model) if kind == "text" else (ImageEncoder(size=32), image_model)
     values = pa.chunked_array([[f"word {'a' * i}" if kind == "text" else png(i) for i in range(5)]])
     stream.encode_to_file("t", values, encoder, str(folder), Runtime(), tmp_path / "host.npy", threads=1)
-    with pretend_gpu() as gpu:
+    with a_gpu() as gpu:
         stream.encode_to_file("t", values, encoder, str(folder), ON_THE_GPU, tmp_path / "gpu.npy", threads=2)
     assert gpu.operations > 100
     assert np.load(tmp_path / "gpu.npy") == pytest.approx(np.load(tmp_path / "host.npy"), abs=1e-4)

@@ -14,6 +14,7 @@ import torch
 from support import as_data, pu_gaussians
 
 from pulab import run_study
+from pulab._support.runtime import Runtime
 from pulab.methods import NNPU, Algorithm, Context, Training, algorithm_spec
 from pulab.methods.registry import SPECS
 from pulab.training import resuming
@@ -39,9 +40,10 @@ def fit(spec, data=DATA, context=Context(), **training):  # noqa: B008
     return spec.learner(spec.params(), Training(**TRAINING | training)).fit(data, context)
 
 
-def assert_resumes(monkeypatch, file, spec, data=DATA, **training):
+def assert_resumes(monkeypatch, file, spec, data=DATA, device="cpu", **training):
     """It is killed after every epoch but the last."""
-    whole = fit(spec, data, **training)
+    context = Context(runtime=Runtime(device), checkpoint=file)
+    whole = fit(spec, data, replace(context, checkpoint=None), **training)
     save = resuming.Resumer.save_if_due
     epochs = []
 
@@ -55,8 +57,8 @@ def assert_resumes(monkeypatch, file, spec, data=DATA, **training):
     (length,) = set(map(len, whole.curves.values()))
     for _ in range(length - 1):
         with pytest.raises(Killed):
-            fit(spec, data, Context(checkpoint=file), **training)
-    resumed = fit(spec, data, Context(checkpoint=file), **training)
+            fit(spec, data, context, **training)
+    resumed = fit(spec, data, context, **training)
     assert epochs == list(range(1, length + 1)) and length > 1
     np.testing.assert_array_equal(resumed.score(data.x), whole.score(data.x))
     np.testing.assert_equal((resumed.curves, resumed.facts), (whole.curves, whole.facts))
@@ -80,6 +82,14 @@ def test_every_neural_method_resumes(monkeypatch, tmp_path, name):
 def test_so_it_does_under_other_settings(monkeypatch, tmp_path, name, training):
     images = replace(DATA, image_shape=(1, 8, 8))
     assert_resumes(monkeypatch, tmp_path / "checkpoint", SPECS[name], images, **training)
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs CUDA")
+@pytest.mark.parametrize("name", NEURAL)
+def test_so_it_does_on_a_gpu(monkeypatch, tmp_path, name):
+    images = replace(DATA, image_shape=(1, 8, 8))
+    training = {"network": "cnn", "augmentation": "strong", "batch_size": 32, "epochs": 3}
+    assert_resumes(monkeypatch, tmp_path / "checkpoint", SPECS[name], images, "cuda", **training)
 
 
 def test_so_does_an_algorithm_with_any_state(monkeypatch, tmp_path):

@@ -162,9 +162,21 @@ def without_tf32() -> Iterator[None]:
 
 
 @contextmanager
+def fixed_convolutions() -> Iterator[None]:
+    """Keep cuDNN from algorithms whose sums come in another order each time, and from choosing by a timing."""
+    cudnn = torch.backends.cudnn
+    before = cudnn.deterministic, cudnn.benchmark
+    cudnn.deterministic, cudnn.benchmark = True, False
+    try:
+        yield
+    finally:
+        cudnn.deterministic, cudnn.benchmark = before
+
+
+@contextmanager
 def repeatably() -> Iterator[None]:
     """The settings under which a network trains and scores."""
-    with one_thread(), flushing_denormals(), without_tf32():
+    with one_thread(), flushing_denormals(), without_tf32(), fixed_convolutions():
         yield
 
 
