@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 import yaml
 from scipy.special import expit
+from scipy.stats import ttest_1samp
 from support import RELEASED_MANUALS, ROOT, examples, png, snakemake, write_files
 
 from pulab import run_study
@@ -234,3 +235,19 @@ def test_the_leaderboards_page_has_the_reports_picks_and_detectable_gains():
             assert sorted(re.findall(r"(?:^|; )(.+?) [\d.]+ \(", listed)) == sorted(better)
     for metric, *gains in rows_of("Metric | Detectable"):
         assert gains == [f"{contest.detectable_gain:.1f}" for contest in standings(results, metric.lower())]
+
+
+def test_the_leaderboards_page_has_the_image_tracks_gains():
+    shown = rows_of("Above nnPU on Fashion-MNIST")
+    gains = {(scenario, row[0]): gain for row in shown for scenario, gain in zip(["ss", "cc"], row[1:], strict=True)}
+    assert gains == recorded("image_track", "against_nnpu", "FashionMNIST (stand-in)")
+
+
+def test_the_leaderboards_page_has_the_cost_of_the_wrong_scenario_on_images():
+    runs = Results.read(ROOT / "results/reference/image_track").runs.query("dataset == 'fashion_mnist' and c == 0.7")
+    accuracy = 100 * runs.pivot(index=["scenario", "test_set", "seed"], columns="method", values="accuracy")
+    for scenario, test_set, shown, _ in rows_of("The wrong scenario on"):
+        by_seed = accuracy.loc[scenario, test_set]
+        lost = (by_seed["nnpu_ss"] - by_seed["nnpu_cc"]) * (1 if scenario == "ss" else -1)
+        low, high = ttest_1samp(lost, 0).confidence_interval()
+        assert shown == f"{lost.mean():.1f} ({low:.1f} to {high:.1f})"

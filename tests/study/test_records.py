@@ -45,6 +45,10 @@ def test_a_record_has_every_run_of_its_config_under_todays_key(name, monkeypatch
     assert unrecorded(study(name)) == []
 
 
+def test_the_image_tracks_record_has_every_run_on_fashion_mnist_under_todays_key():
+    assert unrecorded(study("image_track")) == ["cifar10"]
+
+
 @pytest.mark.parametrize("name", PARTLY_EARLIER)
 def test_a_partly_earlier_record_has_every_run_of_its_config_and_the_rest_under_todays_key(name):
     whole = study(name)
