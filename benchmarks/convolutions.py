@@ -4,7 +4,6 @@ import argparse
 import statistics
 import time
 from collections.abc import Iterator
-from unittest.mock import patch
 
 import numpy as np
 import torch
@@ -20,7 +19,6 @@ from pulab.core.data import Shape
 from pulab.core.settings import SMALLEST_SIDE, Training
 from pulab.methods import NNPU
 from pulab.training import loop
-from pulab.training.networks import replayed
 from pulab.training.networks.building import build_network
 from pulab.training.sampler import Sampler
 
@@ -53,8 +51,8 @@ class Views(Dataset):
 
 def plain_epochs(images: np.ndarray, labeled: Tensor, settings: Training, device: str, workers: int) -> Iterator[None]:
     """The same layers in torch's default layout, under autograd and default Adam, in fp32 (on a GPU, TF32)."""
-    _, body, head = build_network(images[0].size, images.shape[1:], settings, seed=0)
-    module = nn.Sequential(*body, head).to(device, memory_format=torch.contiguous_format)
+    _, *layers = build_network(images[0].size, images.shape[1:], settings, seed=0)
+    module = nn.Sequential(*layers).to(device, memory_format=torch.contiguous_format)
     optimizer = torch.optim.Adam(module.parameters(), lr=settings.learning_rate, weight_decay=settings.weight_decay)
     options = {"num_workers": workers, "persistent_workers": True, "pin_memory": device == "cuda"} if workers else {}
     loader = DataLoader(Views(images, labeled), settings.batch_size, shuffle=True, **options)
@@ -96,11 +94,11 @@ def milliseconds_a_step(epochs: Iterator[None], device: str) -> float:
 def share_of_convolutions(epochs: Iterator[None], device: str) -> float:
     """The median over five epochs, since the profiler's clock counts other programs too.
 
-    On a GPU it is their share of the kernels' time, without graphs, which hide the layer that a kernel belongs to.
+    On a GPU it is their share of the kernels' time.
     """
     shares = []
     for _ in range(5 if device == "cpu" else 1):
-        with patch.object(replayed.Replayed, "forward", nn.Sequential.forward), profile() as profiled:
+        with profile() as profiled:
             start = time.perf_counter()
             next(epochs)
             microseconds = 1e6 * (time.perf_counter() - start)

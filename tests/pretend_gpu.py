@@ -12,7 +12,6 @@ import pytest
 import torch
 from torch._C import _functorch
 from torch.overrides import TorchFunctionMode
-from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves, tree_map
 
 GPU = torch.device("cuda", 0)
@@ -124,44 +123,6 @@ class Rules(TorchFunctionMode):
             raise WrongDevice(f"{name} is given tensors of two devices")
 
 
-class Graph(TorchDispatchMode):
-    """As in CUDA's, a capture changes nothing, and a replay repeats its operations on the same memory."""
-
-    def __init__(self):
-        super().__init__()
-        self.steps = []
-        self.made = set()
-        self.found = {}  # the memory that was there before, and its content
-
-    def __torch_dispatch__(self, function, types, arguments=(), options=None):
-        for storage in map(_storage, _tensors(arguments, options)):
-            if storage not in self.made and storage not in self.found:
-                self.found[storage] = storage.clone()
-        result = function(*arguments, **options or {})
-        self.made.update({*map(_storage, _tensors(result))} - {*self.found})
-        if not function.is_view:
-            self.steps.append((function, arguments, options or {}, result))
-        return result
-
-    def pool(self):
-        return None
-
-    def replay(self):
-        with torch.no_grad(), torch._C.DisableTorchFunction():
-            for function, arguments, options, result in self.steps:
-                for kept, new in zip(_tensors(result), _tensors(function(*arguments, **options)), strict=True):
-                    kept.data.copy_(new)
-
-
-@contextmanager
-def capturing(graph, pool):
-    with graph:
-        yield
-    with torch._C.DisableTorchFunction():
-        for storage, content in graph.found.items():
-            storage.copy_(content)
-
-
 @contextmanager
 def pretend_gpu():
     gpu = PretendedGPU()
@@ -173,8 +134,6 @@ def pretend_gpu():
 
     with pytest.MonkeyPatch.context() as patch, Rules(gpu):
         patch.setattr(threading.Thread, "run", run_by_the_rules)
-        patch.setattr(torch.cuda, "CUDAGraph", Graph)
-        patch.setattr(torch.cuda, "graph", capturing)
         for name, answer in CUDA_FUNCTIONS.items():
             patch.setattr(torch.cuda, name, lambda *_, answer=answer, **__: answer)
         yield gpu

@@ -50,7 +50,6 @@ class AutogradEngine:
     def backward(self, score_gradient: Tensor) -> None:
         self.optimizer.zero_grad()
         self.scores.backward(score_gradient)
-        del self.scores  # so that the next pass can use its graphs
 
     def step(self, factor: float = 1) -> None:
         self.optimizer.step(factor)

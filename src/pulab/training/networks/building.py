@@ -10,7 +10,6 @@ from pulab.core.settings import SMALLEST_SIDE, Training
 from pulab.errors import InputError, Key
 from pulab.training.networks.convolutional import BODIES
 from pulab.training.networks.mlp import build_mlp
-from pulab.training.networks.replayed import Replayed
 
 
 class InShape(nn.Module):
@@ -43,7 +42,7 @@ def build_network(
         else:
             shape = _checked_shape(image_shape, settings.network)
             # Convolutions are quickest with the channels last in memory.
-            body = nn.Sequential(InShape(shape, channels_last=True), Replayed(*BODIES[settings.network](shape)))
+            body = nn.Sequential(InShape(shape, channels_last=True), BODIES[settings.network](shape))
             # An image of one channel has no order of its own to pass on.
             body.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
         with torch.no_grad():

@@ -14,7 +14,6 @@ from torch.nn.functional import batch_norm, linear
 from pulab._support.runtime import Precision
 from pulab.training.kernels import passes
 from pulab.training.kernels.matrix import array_of, empty, product_of
-from pulab.training.networks.changes import has_hooks, state_of
 from pulab.training.networks.mlp import has_papers_form, types_of
 
 
@@ -127,14 +126,29 @@ def tuned_for(module: nn.Sequential, x: Tensor, precision: Precision) -> Tuned |
         return None
     if not (x.is_cpu and x.ndim == 2 and x.dtype == torch.float32) or x.requires_grad:
         return None
-    state = state_of(module)
+    state = _state(module)
     last_state, tuned = _known.get(module, (None, None))
     if state != last_state:
         is_plain = all(w.is_cpu and w.dtype == torch.float32 and w.is_contiguous() for w in module.parameters())
-        is_covered = is_plain and has_papers_form([*module]) and not any(map(has_hooks, module))
+        is_covered = is_plain and has_papers_form([*module]) and not any(map(_has_hooks, module))
         tuned = Tuned([*module], precision) if is_covered else None
         _known[module] = state, tuned
     return tuned
+
+
+def _state(module: nn.Sequential) -> list[Any]:
+    """Return a value that changes when a layer, a tensor or its memory is replaced. torch's public lists are slow."""
+    state: list[Any] = []
+    for layer in module:
+        state += id(layer), _has_hooks(layer)
+        for tensor in (*layer._parameters.values(), *layer._buffers.values()):
+            if tensor is not None:
+                state += id(tensor), tensor.data_ptr()
+    return state
+
+
+def _has_hooks(layer: nn.Module) -> bool:
+    return bool(layer._forward_hooks or layer._forward_pre_hooks or layer._backward_hooks)
 
 
 def _arrays(*tensors: Tensor) -> list[np.ndarray]:
