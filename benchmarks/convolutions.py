@@ -139,6 +139,8 @@ def main() -> None:
     parser.add_argument("--precision", choices=["auto", "fp32", "bf16"], default="auto", help="of pulab's step")
     parser.add_argument("--workers", type=int, default=0, help="processes that load the plain loop's images")
     arguments = parser.parse_args()
+    if arguments.workers and arguments.device == "cpu":
+        parser.error("--workers needs --device cuda, since on a CPU both loops have one core")
     runtime = hardware.resolve(arguments.device, arguments.precision)
     print(f"{hardware.describe(runtime.device)}, {runtime.precision}, batches of {arguments.batch}\n")
     print("| Network | Images | Plain, ms | pulab, ms | Speed-up | Convolutions' share |\n|---|---|--:|--:|--:|--:|")

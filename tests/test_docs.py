@@ -161,9 +161,9 @@ def test_the_examples_of_own_data_as_one_study(tmp_path, text_model, image_model
         assert checked_study(yaml.safe_load(released)).trained_datasets
 
 
-def rows_of(header):
-    """The table of docs/leaderboard.md whose header starts so, as dicts by column."""
-    page = (ROOT / "docs/leaderboard.md").read_text(encoding="utf-8").replace("−", "-")
+def rows_of(header, page="leaderboard"):
+    """The rows of the page's table whose header starts so."""
+    page = (ROOT / f"docs/{page}.md").read_text(encoding="utf-8").replace("−", "-")
     lines = re.search(rf"^\| {re.escape(header)}.*?\n\n", page, re.MULTILINE | re.DOTALL)[0].strip().splitlines()
     return [[cell.strip(" †%`") for cell in line.split("|")[1:-1]] for line in lines[2:]]
 
@@ -251,3 +251,19 @@ def test_the_leaderboards_page_has_the_cost_of_the_wrong_scenario_on_images():
         lost = (by_seed["nnpu_ss"] - by_seed["nnpu_cc"]) * (1 if scenario == "ss" else -1)
         low, high = ttest_1samp(lost, 0).confidence_interval()
         assert shown == f"{lost.mean():.1f} ({low:.1f} to {high:.1f})"
+
+
+def test_the_leaderboards_page_counts_the_runs_that_stall_on_images():
+    runs = Results.read(ROOT / "results/reference/image_track").runs
+    runs = runs.query("dataset == 'fashion_mnist' and test_set == 'population'")
+    right = runs[runs["method"].str[-3:] != runs["scenario"].map({"ss": "_cc", "cc": "_ss"})]
+    stalled = right.query("0.85 <= accuracy <= 0.89 and recall > 0.95")
+    assert f"In {len(stalled)} of the {len(right)} runs" in (ROOT / "docs/leaderboard.md").read_text(encoding="utf-8")
+
+
+def test_the_image_tracks_page_has_the_runs_beside_pu_bench():
+    runs = Results.read(ROOT / "results/reference/pu_bench_fashion").runs.query("test_set == 'population'")
+    auc = 100 * runs.pivot(index="seed", columns="method", values="auc")
+    methods = ["nnpu_cc", "nnpusb_cc", "vpu_cc", "distpu_cc", "oracle"]
+    for (_, _, *shown), method in zip(rows_of("AUC, %", "image-track"), methods, strict=True):
+        assert shown == [f"{value:.2f}" for value in (auc[method].mean(), *auc[method])]

@@ -28,6 +28,7 @@ STUDIES = [
     "oracle",
 ]
 STUDIES += ["garg", "pu_bench", "leaderboard", "natural", "species", "natural_priors", "biased", "priors"]
+STUDIES += ["pu_bench_fashion"]
 # These hold Dist-PU's first version, and a prior from the first version of its estimator. The rest is today's.
 PARTLY_EARLIER = {
     "methods": {"methods": [name for name in built_in("methods")["methods"] if not name.startswith("distpu")]},

@@ -218,6 +218,21 @@ def test_a_stack_that_runs_out_of_memory_is_halved(monkeypatch):
         planning.fit_stack(members())
 
 
+def test_training_makes_convolutions_repeatable_and_leaves_the_users_choice(monkeypatch):
+    cudnn = torch.backends.cudnn
+    monkeypatch.setattr(cudnn, "benchmark", True)
+    seen = set()
+
+    def loss(scores, batch, settings):
+        seen.add((cudnn.deterministic, cudnn.benchmark))
+        return scores.mean()
+
+    member = members(Method("m", loss), epochs=1)[0]
+    member.learner.fit(member.data, member.context)
+    assert seen == {(True, False)}
+    assert (cudnn.deterministic, cudnn.benchmark) == (False, True)
+
+
 def test_training_switches_tf32_off_and_back(request):
     backends = torch.backends.cuda.matmul, torch.backends.cudnn.conv
     request.addfinalizer(partial(setattr, backends[0], "allow_tf32", False))
