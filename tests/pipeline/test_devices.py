@@ -145,7 +145,9 @@ def test_which_training_jobs_ask_for_a_gpu(tmp_path, flags, gpus, shown):
     small_study.prepare(tmp_path)
     # A rule's message hides its resources from a dry run.
     script = "import sys, snakemake.cli, snakemake.jobs, pulab.cli; "
-    script += "snakemake.jobs.Job.log_info = lambda job, **_: print('asks', job.name, job.resources.get('gpu')); "
+    # In one write, since Snakemake logs to the same pipe from another thread.
+    script += "say = lambda *words: sys.stdout.write('asks %s %s\\n' % words); "
+    script += "snakemake.jobs.Job.log_info = lambda job, **_: say(job.name, job.resources.get('gpu')); "
     script += "pulab.cli.main(sys.argv[1:])"
     command = [sys.executable, "-c", script, "run", "small.yaml", "--dry-run", *flags, "--", "collect"]
     printed = subprocess.check_output(command, cwd=tmp_path, text=True, stderr=subprocess.STDOUT)
