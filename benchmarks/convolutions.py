@@ -54,7 +54,7 @@ def plain_epochs(images: np.ndarray, labeled: Tensor, settings: Training, device
     _, *layers = build_network(images[0].size, images.shape[1:], settings, seed=0)
     module = nn.Sequential(*layers).to(device, memory_format=torch.contiguous_format)
     optimizer = torch.optim.Adam(module.parameters(), lr=settings.learning_rate, weight_decay=settings.weight_decay)
-    options = {"num_workers": workers, "persistent_workers": True, "pin_memory": device == "cuda"} if workers else {}
+    options = {"num_workers": workers, "persistent_workers": True, "pin_memory": True} if workers else {}
     loader = DataLoader(Views(images, labeled), settings.batch_size, shuffle=True, **options)
     while True:
         for batch in loader:
@@ -97,7 +97,7 @@ def share_of_convolutions(epochs: Iterator[None], device: str) -> float:
     On a GPU it is their share of the kernels' time.
     """
     shares = []
-    for _ in range(5 if device == "cpu" else 1):
+    for _ in range(5):
         with profile() as profiled:
             start = time.perf_counter()
             next(epochs)

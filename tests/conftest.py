@@ -15,14 +15,6 @@ def own_embedding_cache(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("PULAB_CACHE", str(tmp_path_factory.getbasetemp() / "embeddings" / uuid.uuid4().hex))
 
 
-@pytest.fixture
-def gpu():
-    from pretend_gpu import a_gpu
-
-    with a_gpu() as found:
-        yield found
-
-
 @pytest.fixture(scope="session")
 def shared_data():
     folder = ROOT.parent / "shared" / "data"

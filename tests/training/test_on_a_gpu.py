@@ -37,6 +37,12 @@ TRAINING = {"hidden": 8, "epochs": 4, "batch_size": 64, "learning_rate": 0.02}
 SMALL_CLASSIFIER = {"hidden": 8, "epochs": 2, "cv": 2}
 
 
+@pytest.fixture
+def gpu():
+    with a_gpu() as found:
+        yield found
+
+
 def fit_on_the_gpu(name, folder, seed=0, rule="", images=False, **training):
     spec = BUILT_IN[name]
     method = f"{name}_cc" if spec.has_forms else name
