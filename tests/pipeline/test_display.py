@@ -1,5 +1,6 @@
 """What a user sees of a study: its forecast, its progress, and its end."""
 
+import math
 import os
 import pty
 import re
@@ -13,15 +14,19 @@ from itertools import dropwhile
 
 import pytest
 import small_study
+import torch
 import yaml
 from small_study import NARROW
-from support import ROOT, gaussians, snakemake, write_files
+from support import ROOT, gaussians, png, snakemake, write_files
+from torch.utils.flop_counter import FlopCounterMode
 
 from pulab import run_study
 from pulab.pipeline import progress
 from pulab.pipeline.forecast import Forecast, Work
 from pulab.pipeline.plan import Plan
+from pulab.pipeline.time_model import Pace
 from pulab.study.config.study import Study, built_in
+from pulab.training.networks.building import build_network
 
 SLOW = NARROW.replace("epochs: 20", "epochs: 60")
 OPENING_LINES = 5  # Snakemake's own, before its first job
@@ -129,6 +134,32 @@ def test_the_forecast_says_that_it_cannot_size_a_plug_ins_network(tmp_path, monk
     (tmp_path / "own.py").write_text("from pulab.methods import Backbone\nOWN = Backbone('own', print)")
     study = Study(name="t", datasets="wine", plugins=[tmp_path / "own.py"], training={"network": network})
     assert ("many times as long" in " ".join(Forecast(Plan(study)).sentences())) == warns
+
+
+def test_the_forecast_of_convolutions_grows_with_the_pixels_and_hardly_with_colour(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(Pace, "measure", lambda precision: Pace(1e11))
+    shapes = {"grey": (1, 32, 32), "colour": (3, 32, 32), "larger": (1, 64, 64)}
+    for name, (channels, *sides) in shapes.items():
+        mode = "L" if channels == 1 else "RGB"
+        write_files(tmp_path / name, {f"{'ab'[row % 2]}/{row}.png": png(row, sides, mode) for row in range(40)})
+    config = {
+        "name": "pixels",
+        "catalog": {name: {"kind": "image", "path": name, "positive": ["a"]} for name in shapes},
+        "encoders": {"image": "pixels"},
+        "training": {"network": "cifar_cnn", "epochs": 1000},
+    }
+    snakemake(tmp_path, config | {"datasets": list(shapes)}, "--until", "embed")
+    forecast, counted = {}, {}
+    for name, shape in shapes.items():
+        study = Study(**config, datasets=name)
+        forecast[name] = Forecast(Plan(study)).seconds
+        network = build_network(math.prod(shape), shape, study.training, seed=0)
+        with FlopCounterMode(display=False) as counter:
+            network(torch.zeros(2, *shape))
+        counted[name] = counter.get_total_flops()
+    for name in ("colour", "larger"):
+        assert forecast[name] / forecast["grey"] == pytest.approx(counted[name] / counted["grey"], rel=0.1)
 
 
 def test_the_time_left_follows_the_observed_pace(tmp_path, monkeypatch):

@@ -13,6 +13,7 @@ from pulab._support.caching import holding, is_whole
 from pulab._support.files import digest, read_json, replacing, write_json
 from pulab._support.runtime import Runtime
 from pulab._support.versions import ENCODING_VERSION
+from pulab.core.data import Shape
 from pulab.datasets.prepared import Dataset, Features
 from pulab.encoders.model_files import ModelFiles
 from pulab.encoders.settings import Encoder, ImageEncoder
@@ -66,13 +67,24 @@ def embedding_key(inputs_checksum: str, encoder: Encoder, model_checksum: str, r
     return digest(inputs_checksum, model_checksum, options, runtime, ENCODING_VERSION)
 
 
+def cached_shape(cache: Path, key: str) -> Shape | None:
+    """Return the shape of one row of these features, if the cache has them: an image's for raw pixels."""
+    path, summary = _files(cache, key)
+    if not (is_whole(path) and is_whole(summary)):
+        return None
+    return tuple(read_json(summary).get("image_shape") or np.load(path, mmap_mode="r").shape[1:])
+
+
+def _files(cache: Path, key: str) -> tuple[Path, Path]:
+    return cache / key / "features.npy", cache / key / "summary.json"
+
+
 def _cached(cache: Path, key: str, former_key: str, write: Callable[[Path], dict[str, Any]]) -> Features:
     """Return the cached features, and compute them if they are absent.
 
     `write` fills the file and returns what `Features` says of it.
     """
-    path = cache / key / "features.npy"
-    summary = cache / key / "summary.json"
+    path, summary = _files(cache, key)
     with holding(path.parent):
         if is_whole(path) and is_whole(summary):
             log.info("Found in the cache: %s", path)

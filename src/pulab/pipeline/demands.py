@@ -40,7 +40,8 @@ class Load(NamedTuple):
     def of(cls, data: Prepared) -> Self:
         dataset = data.dataset
         width = data.features.width + MOST_LEVELS * len(dataset.categorical)
-        return cls(Size(dataset.rows, dataset.test_rows, width), data.is_table, dataset.has_test_split)
+        size = Size(dataset.rows, dataset.test_rows, data.features.image_shape or (width,))
+        return cls(size, data.is_table, dataset.has_test_split)
 
 
 def for_features(rows: int, stored: int, kind: str, on_gpu: bool = False) -> Demand:

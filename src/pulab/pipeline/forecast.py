@@ -5,19 +5,18 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from pulab._support.caching import is_whole
 from pulab._support.files import read_json
 from pulab._support.runtime import Runtime
+from pulab.core.data import Shape
 from pulab.datasets.entry import Entry
-from pulab.datasets.features import embedding_keys
+from pulab.datasets.features import cached_shape, embedding_keys
 from pulab.datasets.paper import DATASETS
 from pulab.encoders.model_files import ModelFiles
 from pulab.encoders.settings import Encoders
 from pulab.errors import listing
 from pulab.pipeline.plan import Plan
-from pulab.pipeline.time_model import USUAL_WIDTH, Pace, Size, expected_rows
+from pulab.pipeline.time_model import USUAL_SHAPE, Pace, Size, expected_rows
 from pulab.study.config.grid import Cell
 from pulab.study.storage.folders import RESULTS, STORE, stored_runtime
 from pulab.study.storage.lookup import Lookup, read_record
@@ -114,7 +113,7 @@ class Forecast:
         runtime = stored_runtime(self.study)
         runtimes = [runtime] if runtime else self.study.runtimes
         keys = self._feature_keys(entry, summary, runtimes) if summary else []
-        cached = self._cached_width(keys)
+        cached = self._cached_shape(keys)
         size = self.sizes[name] = self._size(entry, summary, cached)
         lookup = None
         if summary and keys:
@@ -156,18 +155,17 @@ class Forecast:
         files = ModelFiles(**model)
         return [key for runtime in runtimes for key in embedding_keys(inputs, encoder, files, runtime)]
 
-    def _cached_width(self, keys: list[str]) -> int | None:
-        files = (self.study.cache_dir / "features" / key / "features.npy" for key in keys)
-        return next((np.load(file, mmap_mode="r").shape[1] for file in files if is_whole(file)), None)
+    def _cached_shape(self, keys: list[str]) -> Shape | None:
+        return next(filter(None, (cached_shape(self.study.cache_dir / "features", key) for key in keys)), None)
 
-    def _size(self, entry: Entry, summary: dict[str, Any] | None, width: int | None) -> Size | None:
-        if not width and entry.kind == "image" and self.study.encoders.image != Encoders().image:
+    def _size(self, entry: Entry, summary: dict[str, Any] | None, shape: Shape | None) -> Size | None:
+        if not shape and entry.kind == "image" and self.study.encoders.image != Encoders().image:
             return None
-        width = width or USUAL_WIDTH[entry.kind]
+        shape = shape or USUAL_SHAPE[entry.kind]
         if summary:
-            return Size(summary["rows"], summary["test_rows"], width)
+            return Size(summary["rows"], summary["test_rows"], shape)
         rows = expected_rows(entry)
-        return Size(rows, rows // 4, width) if rows else None
+        return Size(rows, rows // 4, shape) if rows else None
 
     def _training(self, output: str, size: Size | None, lookup: Lookup | None) -> Work:
         work = Work()

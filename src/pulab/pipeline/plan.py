@@ -25,7 +25,7 @@ from pulab._support.versions import (
 from pulab.datasets.entry import Entry
 from pulab.datasets.location import cache_folder, is_local
 from pulab.methods.plugins import load_plugins
-from pulab.pipeline.time_model import USUAL_WIDTH, Pace, Size, expected_rows
+from pulab.pipeline.time_model import USUAL_SHAPE, Pace, Size, expected_rows
 from pulab.study.config.grid import Cell, cells
 from pulab.study.config.known import variants_by_id
 from pulab.study.config.study import Study
@@ -127,7 +127,7 @@ def pack(cells: Sequence[Cell], entry: Entry, on_gpu: bool, only: Sequence[str] 
     groups = list(by_sampling.values())
     rows = expected_rows(entry) or _most_rows(entry)
     if rows:
-        size = Size(rows, rows // 4, USUAL_WIDTH[entry.kind])
+        size = Size(rows, rows // 4, USUAL_SHAPE[entry.kind])
         runs = ((cell, method) for cell in cells for method in cell.methods if method in only or not only)
         work = sum(len(cell.sampling.seeds) * USUAL_CORE.run(cell, method, size) for cell, method in runs)
         jobs = round(math.sqrt(work / (START_ON_A_GPU if on_gpu else START)))

@@ -13,6 +13,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from pulab.core.data import Shape
 from pulab.core.settings import Training
 from pulab.datasets.entry import Entry
 from pulab.datasets.sources import bundled
@@ -22,9 +23,10 @@ from pulab.study.config.sweep import OBSERVED, is_estimated
 # A method that reads no training settings states its cost in runs of this network.
 SMALL_NETWORK = Training(hidden=(100, 100), epochs=20, batch_size=256)
 # Until the features exist: those of the default encoders, and a table whose columns hardly count beside 300 units.
-USUAL_WIDTH = {"tabular": 30, "text": 384, "image": 10_780}
-# A convolution uses a weight many times, and less efficiently. A plug-in's network is taken for the MLP.
-PRODUCTS_AN_INPUT = {"lenet": 2000, "cnn": 8000, "resnet32": 40_000, "cifar_cnn": 110_000, "mri_cnn": 25_000}
+USUAL_SHAPE = {"tabular": (30,), "text": (384,), "image": (10_780,)}
+# A convolution uses its weights at every pixel. These are the products of a matrix product that takes as long, as timed
+# on an EPYC. Colour hardly counts, since only the first layer sees it. A plug-in's network is taken for the MLP.
+PRODUCTS_A_PIXEL = {"lenet": 1500, "cnn": 16_000, "resnet32": 53_000, "cifar_cnn": 190_000, "mri_cnn": 35_000}
 
 # A core's other work is counted as the operations of a matrix product that would take as long.
 # These were fitted to runs on an EPYC and a Xeon.
@@ -40,7 +42,15 @@ FLOP_A_TABLE_CELL = 2e6  # for the models that estimate a prior or bias the labe
 class Size(NamedTuple):
     rows: int
     test_rows: int
-    width: int
+    shape: Shape  # of a row: (channels, height, width) for raw pixels, and otherwise (columns,)
+
+    @property
+    def width(self) -> int:
+        return math.prod(self.shape)
+
+    @property
+    def pixels(self) -> int:
+        return math.prod(self.shape[-2:])
 
 
 class Effort(NamedTuple):
@@ -125,7 +135,7 @@ def effort(cell: Cell, method: str, size: Size) -> Effort:
     weights = sum(inputs * outputs for inputs, outputs in pairwise([size.width, *training.hidden]))
     if training.network == "linear":
         weights = size.width
-    products = size.width * PRODUCTS_AN_INPUT.get(training.network, 0) or weights
+    products = size.pixels * PRODUCTS_A_PIXEL.get(training.network, 0) or weights
     epochs = training.epochs_on(rows) * spec.cost * _fits(cell, method)
     return Effort(
         flop=epochs * products * (6 * rows + 2 * scored),
