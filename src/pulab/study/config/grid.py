@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, Field
 
 from pulab._support.runtime import Runtime
 from pulab._support.schema import Section
-from pulab._support.versions import PRIOR_VERSIONS, SELECTION_VERSION, TRAINING_VERSION
+from pulab._support.versions import NETWORK_VERSIONS, PRIOR_VERSIONS, SELECTION_VERSION, TRAINING_VERSION
 from pulab.core.learner import Spec
 from pulab.core.scenarios import Scenario
 from pulab.core.settings import AUGMENTATIONS, NETWORKS, Training
@@ -157,6 +157,8 @@ class Cell(Section):
             identity["plugin"] = plugin.checksum
         if "network" in identity and identity["network"] not in NETWORKS:
             identity["network_plugin"] = networks(self.plugins)[identity["network"]].checksum
+        if identity.get("network") in NETWORK_VERSIONS:
+            identity["network_version"] = NETWORK_VERSIONS[identity["network"]]
         if identity.get("augmentation", "none") not in AUGMENTATIONS:
             identity["augmentation_plugin"] = augmentations(self.plugins)[identity["augmentation"]].checksum
         if self.labelling_plugin:
