@@ -19,7 +19,7 @@ from pulab.core.data import Shape
 from pulab.core.settings import SMALLEST_SIDE, Training
 from pulab.methods import NNPU
 from pulab.training import loop
-from pulab.training.networks.building import build_network
+from pulab.training.networks.building import InShape, build_network
 from pulab.training.sampler import Sampler
 
 FASHION_MNIST = 1, 28, 28
@@ -51,7 +51,8 @@ class Views(Dataset):
 
 def plain_epochs(images: np.ndarray, labeled: Tensor, settings: Training, device: str, workers: int) -> Iterator[None]:
     """The same layers in torch's default layout, under autograd and default Adam, in fp32 (on a GPU, TF32)."""
-    _, *layers = build_network(images[0].size, images.shape[1:], settings, seed=0)
+    built = build_network(images[0].size, images.shape[1:], settings, seed=0)
+    layers = [layer for layer in built if not isinstance(layer, InShape)]
     module = nn.Sequential(*layers).to(device, memory_format=torch.contiguous_format)
     optimizer = torch.optim.Adam(module.parameters(), lr=settings.learning_rate, weight_decay=settings.weight_decay)
     options = {"num_workers": workers, "persistent_workers": True, "pin_memory": True} if workers else {}

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from pulab.core.scenarios import prior_from_share
+from pulab.core.settings import Training
 from pulab.errors import InputError
 
 if TYPE_CHECKING:
@@ -104,7 +105,7 @@ def stored_run(stored: dict[str, Any], file: Path) -> None:
 
 
 def model(archive: "Archive", file: Path) -> None:
-    """Bring the header of a classifier's or a run's model into today's form."""
+    """Bring a classifier's or a run's model into today's form."""
     header = archive.header
     is_classifier = header.setdefault("kind", "classifier") == "classifier"
     _check_format(header["format"], CLASSIFIER_MODEL if is_classifier else RUN_MODEL, file)
@@ -117,6 +118,19 @@ def model(archive: "Archive", file: Path) -> None:
     header.setdefault("width", None)
     if is_classifier:
         _classifier(header, archive)
+    elif header["kind"] == "networks" and header["image_shape"] and Training(**header["training"]).centres_pixels:
+        for number in range(header["parts"]):
+            _centre(archive.groups[f"part.{number}"])
+
+
+def _centre(weights: Any) -> None:
+    """Rewrite a network of pixels from 0 to 1, so that it gives the same scores behind a layer that centres them."""
+    matrix, bias, *_ = weights.values()
+    matrix /= 2
+    bias += matrix.reshape(len(matrix), -1).sum(1)
+    for name in reversed(list(weights)):
+        layer, rest = name.split(".", 1)
+        weights[f"{int(layer) + 1}.{rest}"] = weights.pop(name)
 
 
 def _classifier(header: dict[str, Any], archive: "Archive") -> None:

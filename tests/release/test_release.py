@@ -20,6 +20,7 @@ from pulab.study.metrics import AT_PRIOR
 from pulab.study.storage.record import add_to_record
 from pulab.study.storage.results import Results
 from pulab.study.storage.row import RUN
+from pulab.study.storage.saved_model import SavedModel
 
 HERE = Path(__file__).parent
 STORED = HERE / "stored"
@@ -220,6 +221,16 @@ def test_a_runs_saved_model_gives_its_saved_scores(release):
                 model.score(x)
         else:
             np.testing.assert_allclose(model.score(x[saved["row"]]), saved["score"], atol=1e-4)
+
+
+@pytest.mark.parametrize("network", ["lenet", "linear", "mlp_without_batch_norm", "mlp"])
+def test_a_network_of_uncentred_pixels_gives_its_scores_also_once_it_is_saved_again(tmp_path, network):
+    """Release 89abd01 trained LBE's two networks on images of noise, and scored these rows."""
+    scores = answers(STORED / "uncentred_pixels", network)
+    saved = SavedModel.read(STORED / f"uncentred_pixels/{network}.npz")
+    saved.write(tmp_path / "again")
+    for model in (saved, SavedModel.read(tmp_path / "again")):
+        assert model.score(np.random.default_rng(0).random((6, 3 * 16 * 16))) == pytest.approx(scores, abs=1e-5)
 
 
 @pytest.mark.parametrize(

@@ -27,10 +27,11 @@ STUDIES = [
     "capacity",
     "oracle",
 ]
-STUDIES += ["garg", "pu_bench", "leaderboard", "natural", "species", "natural_priors", "biased", "priors"]
+STUDIES += ["garg", "leaderboard", "natural", "species", "natural_priors", "biased", "priors"]
 STUDIES += ["pu_bench_fashion"]
-# These hold Dist-PU's first version, and a prior from the first version of its estimator. The rest is today's.
+# These hold the first versions of LeNet, of Dist-PU, and of an estimator of the prior. The rest is today's.
 PARTLY_EARLIER = {
+    "pu_bench": {"datasets": ["spambase", "mushroom"]},
     "methods": {"methods": [name for name in built_in("methods")["methods"] if not name.startswith("distpu")]},
     "mistakes": {"sweep": [{"given_prior": [True, "x0.5", "x0.8", "x1.2", "x1.5"]}, {"labelling": ["easy", "hard"]}]},
 }
@@ -79,6 +80,11 @@ def test_another_version_of_training_is_refused(monkeypatch):
     monkeypatch.setattr(grid, "TRAINING_VERSION", 2)
     with pytest.raises(InputError, match="from another version"):
         unrecorded(study("oracle"))
+
+
+def test_a_run_of_uncentred_pixels_is_not_taken_for_todays():
+    with pytest.raises(InputError, match=r"on mnist .* from another version"):
+        unrecorded(study("pu_bench"))
 
 
 def test_a_dataset_is_unrecorded_until_the_record_has_all_its_runs():

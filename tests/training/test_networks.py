@@ -45,6 +45,25 @@ def test_a_convolutional_network_learns_what_a_linear_one_cannot(network, augmen
     assert accuracy(network=network, augmentation=augmentation) > 0.9 > 0.75 > accuracy(network="linear")
 
 
+@pytest.mark.parametrize(
+    "network", [{"network": "lenet"}, {"network": "linear"}, {"hidden": (64,) * 3, "batch_norm": False}]
+)
+def test_nnpu_finds_a_faint_colour_where_uncentred_pixels_leave_it_with_one_class(network):
+    rng = np.random.default_rng(0)
+    y, rows = rng.random(1000) < 0.6, np.arange(1000)
+    images = rng.uniform(0.3, 0.7, (1000, 1, 1, 1)) + rng.uniform(-0.2, 0.2, (1000, 3, 16, 16))
+    images[y, 1] += 0.1
+    pixels = images.reshape(1000, -1).astype("float32")
+    terms = {"rows": rows, "groups": rows, "labeled": y & (rng.random(1000) < 0.5), "assumed": "ss", "prior": 0.6}
+    settings = Training(**network, epochs=8, batch_size=50, learning_rate=3e-3, weight_decay=0)
+
+    def predictions(x):
+        return fit(PUData(x=x, image_shape=(3, 16, 16), **terms), NNPU, settings, Context()).score(x) >= 0
+
+    assert (predictions(pixels) == y).mean() > 0.95
+    assert len(set(predictions((pixels + 1) / 2))) == 1  # centring gives these the range from 0 to 1
+
+
 def network_for(data, settings, seed):
     return build_network(data.x.shape[1], data.image_shape, settings, seed)
 
@@ -93,9 +112,9 @@ def test_the_mlps_variants_and_their_engines():
         return layers, type(loop.engine_for(module, settings, "fp32"))
 
     assert built(optimizer="sgd") == ([*"LBRLBRL"], FastEngine)
-    assert built(batch_norm=False, dropout=0.2) == ([*"LR", 0.2, *"LR", 0.2, "L"], AutogradEngine)
+    assert built(batch_norm=False, dropout=0.2) == ([*"CLR", 0.2, *"LR", 0.2, "L"], AutogradEngine)
     assert built(dropout=[0.3, 0]) == ([*"LBR", 0.3, *"LBRL"], AutogradEngine)
-    assert built(network="linear") == (["L"], AutogradEngine)
+    assert built(network="linear") == ([*"CL"], AutogradEngine)
 
 
 @pytest.mark.parametrize(

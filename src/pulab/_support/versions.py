@@ -6,8 +6,6 @@ DATASET_VERSION = 6
 ENCODING_VERSION = 1
 # A run's numbers: sampling, training and scoring.
 TRAINING_VERSION = 1
-# The numbers of the runs with one built-in network. Any other is at version 1.
-NETWORK_VERSIONS = {"lenet": 2}
 # Each estimator of the prior, in the runs that are given its estimate. The first five read the cross-fitted
 # scores, so a change to these raises them all.
 PRIOR_VERSIONS = {

@@ -97,6 +97,11 @@ class Training(Documented):
         """Whether this is the paper's MLP, of any size and without augmentation. Only that can be stacked."""
         return self.network == "mlp" and self.batch_norm and not any(self.dropout) and self.augmentation == "none"
 
+    @property
+    def centres_pixels(self) -> bool:
+        """Whether this is a built-in network without BatchNorm, which moves raw pixels to the range from −1 to 1."""
+        return self.network in ("lenet", "linear") or (self.network == "mlp" and not self.batch_norm)
+
     def epochs_on(self, rows: int) -> int:
         """The number of epochs on this many rows."""
         return math.ceil(self.steps / math.ceil(rows / self.batch_size)) if self.steps else self.epochs

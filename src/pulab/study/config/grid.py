@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, Field
 
 from pulab._support.runtime import Runtime
 from pulab._support.schema import Section
-from pulab._support.versions import NETWORK_VERSIONS, PRIOR_VERSIONS, SELECTION_VERSION, TRAINING_VERSION
+from pulab._support.versions import PRIOR_VERSIONS, SELECTION_VERSION, TRAINING_VERSION
 from pulab.core.learner import Spec
 from pulab.core.scenarios import Scenario
 from pulab.core.settings import AUGMENTATIONS, NETWORKS, Training
@@ -66,6 +66,7 @@ class Cell(Section):
     methods: tuple[str, ...]
     training: Training
     curves: bool
+    has_pixels: bool = False
     setting: str = ""
     given_prior: str = "true"
     threshold: Threshold = "own"  # no part of a key: a run is scored at both
@@ -136,6 +137,7 @@ class Cell(Section):
         Settings at their default are left out, so that adding one leaves old keys valid.
         """
         spec, _, plugin = self.variant(method)
+        settings = spec.settings(self.training_of(method))
         identity = {
             "version": TRAINING_VERSION,
             "data": data,
@@ -146,7 +148,7 @@ class Cell(Section):
             "seed": seed,
             **self.sampling.changes,
             **self.model_dump(mode="json", include={"given_prior", "labelling"}, exclude_defaults=True),
-            **spec.settings(self.training_of(method)).model_dump(mode="json", exclude_defaults=True),
+            **settings.model_dump(mode="json", exclude_defaults=True),
             **self.runtime_of(method, runtime)._asdict(),
         }
         if self.sampling.keeps_duplicates_together:
@@ -157,8 +159,8 @@ class Cell(Section):
             identity["plugin"] = plugin.checksum
         if "network" in identity and identity["network"] not in NETWORKS:
             identity["network_plugin"] = networks(self.plugins)[identity["network"]].checksum
-        if identity.get("network") in NETWORK_VERSIONS:
-            identity["network_version"] = NETWORK_VERSIONS[identity["network"]]
+        if self.has_pixels and settings.centres_pixels:  # the first version did not
+            identity["network_version"] = 2
         if identity.get("augmentation", "none") not in AUGMENTATIONS:
             identity["augmentation_plugin"] = augmentations(self.plugins)[identity["augmentation"]].checksum
         if self.labelling_plugin:
@@ -227,6 +229,7 @@ def cells(study: Study, datasets: Iterable[str] | None = None) -> Iterator[Cell]
                 methods=methods,
                 training=given.training if is_table else given.training.model_copy(update={"compress_tails": False}),
                 curves=_has_curves(study, dataset, scenario, c),
+                has_pixels=entry.kind == "image" and study.encoders.image.is_pixels,
                 setting=setting.name,
                 given_prior=_given_prior(given, entry),
                 threshold=given.threshold,

@@ -25,6 +25,17 @@ class InShape(nn.Module):
         return x.contiguous(memory_format=torch.channels_last) if self.channels_last else x
 
 
+class Centred(nn.Module):
+    """A layer that moves pixels from the range 0 to 1 to the range −1 to 1.
+
+    With no BatchNorm and only positive inputs, the first steps move all scores the same way. The sigmoid loss then
+    saturates, and nnPU stays with one class.
+    """
+
+    def forward(self, x: Tensor) -> Tensor:
+        return x.mul(2).sub_(1)
+
+
 def build_network(
     width: int, image_shape: Shape | None, settings: Training, seed: int, backbone: Backbone | None = None
 ) -> nn.Sequential:
@@ -32,6 +43,13 @@ def build_network(
 
     `backbone` is the plug-in's that `settings.network` names, if it is no built-in one.
     """
+    layers = _layers(width, image_shape, settings, seed, backbone)
+    return nn.Sequential(Centred(), *layers) if image_shape and settings.centres_pixels else layers
+
+
+def _layers(
+    width: int, image_shape: Shape | None, settings: Training, seed: int, backbone: Backbone | None
+) -> nn.Sequential:
     if settings.network == "mlp":
         return build_mlp(width, settings.hidden, seed, settings.batch_norm, settings.dropout_by_layer)
     if settings.network == "linear":

@@ -7,23 +7,12 @@ from torch import Tensor, nn
 from pulab.core.data import Shape
 
 
-class CentringConvolution(nn.Conv2d):
-    """A first convolution that takes pixels from 0 to 1, and works on −1 to 1.
-
-    With no BatchNorm and only positive inputs, the first steps move all scores the same way. The sigmoid loss then
-    saturates, and nnPU stays with one class.
-    """
-
-    def forward(self, input: Tensor) -> Tensor:
-        return super().forward(input.mul(2).sub_(1))
-
-
 def lenet(shape: Shape) -> nn.Sequential:
-    """Build LeNet (LeCun et al., 1998) as PU-Bench has it: 10 and 20 channels of 5 × 5, then 50 units."""
+    """Build LeNet (LeCun et al., 1998) in PU-Bench's size: 10 and 20 channels of 5 × 5, then 50 units."""
     channels, *sides = shape
     height, width = (((side - 4) // 2 - 4) // 2 for side in sides)
     return nn.Sequential(
-        *(CentringConvolution(channels, 10, 5), nn.MaxPool2d(2), nn.ReLU()),
+        *(nn.Conv2d(channels, 10, 5), nn.MaxPool2d(2), nn.ReLU()),
         *(nn.Conv2d(10, 20, 5), nn.MaxPool2d(2), nn.ReLU()),
         *(nn.Flatten(), nn.Linear(20 * height * width, 50), nn.ReLU()),
     )
