@@ -14,7 +14,7 @@ from pulab.datasets.dataset import fetch
 from pulab.datasets.entry import Entry
 from pulab.methods import NNPU, Algorithm, Augmentation, Backbone, algorithm_spec
 from pulab.methods.registry import SPECS
-from pulab.study.config.study import built_in
+from pulab.study.config.study import Study, built_in
 from pulab.tables.columns.images import open_upright
 
 SHAPE = 3, 16, 18
@@ -134,13 +134,31 @@ def test_the_configs_share_their_methods_and_their_data():
     assert track["methods"] == full["methods"] and track["catalog"] == full["catalog"] | check["catalog"]
 
 
-def test_idx_files_give_their_pixels_and_a_cut_one_is_named(tmp_path):
+def write_idx(folder):
+    folder.mkdir(exist_ok=True)
     pixels = np.random.default_rng(0).integers(256, size=(20, 4, 5), dtype=np.uint8)
     labels = np.arange(20, dtype=np.uint8) % 2
     for split, rows in ("train", slice(12)), ("t10k", slice(12, 20)):
         for kind, array in ("images-idx3", pixels[rows]), ("labels-idx1", labels[rows]):
             header = struct.pack(f">{1 + array.ndim}I", 0x800 + array.ndim, *array.shape)
-            (tmp_path / f"{split}-{kind}-ubyte.gz").write_bytes(gzip.compress(header + array.tobytes()))
+            (folder / f"{split}-{kind}-ubyte.gz").write_bytes(gzip.compress(header + array.tobytes()))
+    return pixels
+
+
+def test_data_dir_takes_the_files_that_an_entry_would_download(tmp_path):
+    pixels = write_idx(tmp_path / "mine")
+    files = built_in("image_track")["catalog"]["fashion_mnist"]["files"]
+    catalog = {"mine": {"files": files, "adapter": "idx", "kind": "image", "positive": 1}}
+    study = Study(name="t", datasets=["mine"], catalog=catalog, data_dir=tmp_path)
+    dataset = fetch("mine", study.entry("mine"), tmp_path / "cache")
+    np.testing.assert_array_equal([open_upright(file.as_py()) for file in dataset.read_inputs().column(0)], pixels)
+
+    (tmp_path / "mine/t10k-labels-idx1-ubyte.gz").unlink()
+    assert study.entry("mine").adapter is None
+
+
+def test_idx_files_give_their_pixels_and_a_cut_one_is_named(tmp_path):
+    pixels = write_idx(tmp_path)
     entry = Entry(path=str(tmp_path), adapter="idx", kind="image", positive=1)
     dataset = fetch("mine", entry, tmp_path / "cache")
     assert (dataset.rows, dataset.test_rows, dataset.prior) == (12, 8, 0.5)

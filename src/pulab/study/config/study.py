@@ -215,7 +215,7 @@ class Study(SampleConditions):
     """The datasets of [Figures 3 and 4](#figures)."""
     data_dir: Location | None = None
     """`<data_dir>/<id>/` is used before any download, unless the entry has a `path`. It holds `train.parquet` and
-    perhaps `test.parquet`, or another [format](../docs/data-files.md)."""
+    perhaps `test.parquet`, or another [format](../docs/data-files.md), or all of the entry's `files`."""
     cache_dir: Location = Path("cache")
     """Datasets and features, shared between studies."""
     record: Location | None = None
@@ -286,10 +286,14 @@ class Study(SampleConditions):
         """The catalog's entry, pointed at `data_dir` if the dataset is there and the entry names no path of its own."""
         entry = self.catalog[dataset]
         pinned = self._pinned(dataset)
-        if self.data_dir and not entry.path and (self.data_dir / dataset).is_dir():
-            checksum = pinned.get("checksum", entry.checksum)
-            return entry.with_source(path={"train": str(self.data_dir / dataset)}, checksum=checksum)
-        return entry.with_source(**pinned) if pinned else entry
+        remote = entry.with_source(**pinned) if pinned else entry
+        if not self.data_dir or entry.path or not (self.data_dir / dataset).is_dir():
+            return remote
+        folder = self.data_dir / dataset
+        path = {"train": str(folder)}
+        if remote.adapter and remote.files and all((folder / file).is_file() for file in remote.files):
+            return remote.with_source(path=path, adapter=remote.adapter, subset=remote.subset, folder=remote.folder)
+        return entry.with_source(path=path, checksum=remote.checksum)
 
     def _pinned(self, dataset: str) -> dict[str, Any]:
         """An entry that the user has changed is other data, and is left alone."""
