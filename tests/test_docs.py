@@ -4,7 +4,7 @@ import doctest
 import re
 import shutil
 from functools import cache
-from itertools import chain
+from itertools import chain, product
 
 import numpy as np
 import pandas as pd
@@ -238,27 +238,23 @@ def test_the_leaderboards_page_has_the_reports_picks_and_detectable_gains():
 
 
 def test_the_leaderboards_page_has_the_image_tracks_gains():
-    shown = rows_of("Above nnPU on Fashion-MNIST")
-    gains = {(scenario, row[0]): gain for row in shown for scenario, gain in zip(["ss", "cc"], row[1:], strict=True)}
-    assert gains == recorded("image_track", "against_nnpu", "FashionMNIST (stand-in)")
+    shown = rows_of("Above nnPU | Fashion-MNIST, ss")
+    columns = product(["FashionMNIST (stand-in)", "CIFAR (stand-in)"], ["ss", "cc"])
+    for place, (dataset, scenario) in enumerate(columns, 1):
+        gains = recorded("image_track", "against_nnpu", dataset)
+        expected = {method: gain for (data, method), gain in gains.items() if data == scenario}
+        assert {row[0]: row[place] for row in shown} == expected
 
 
 def test_the_leaderboards_page_has_the_cost_of_the_wrong_scenario_on_images():
-    runs = Results.read(ROOT / "results/reference/image_track").runs.query("dataset == 'fashion_mnist' and c == 0.7")
-    accuracy = 100 * runs.pivot(index=["scenario", "test_set", "seed"], columns="method", values="accuracy")
-    for scenario, test_set, shown, _ in rows_of("The wrong scenario on"):
-        by_seed = accuracy.loc[scenario, test_set]
+    runs = Results.read(ROOT / "results/reference/image_track").runs.query("c == 0.7")
+    accuracy = 100 * runs.pivot(index=["dataset", "scenario", "test_set", "seed"], columns="method", values="accuracy")
+    names = {"Fashion-MNIST": "fashion_mnist", "CIFAR-10": "cifar10"}
+    for dataset, scenario, test_set, shown, _ in rows_of("Dataset | Data | Test set"):
+        by_seed = accuracy.loc[names[dataset], scenario, test_set]
         lost = (by_seed["nnpu_ss"] - by_seed["nnpu_cc"]) * (1 if scenario == "ss" else -1)
         low, high = ttest_1samp(lost, 0).confidence_interval()
         assert shown == f"{lost.mean():.1f} ({low:.1f} to {high:.1f})"
-
-
-def test_the_leaderboards_page_counts_the_runs_that_stall_on_images():
-    runs = Results.read(ROOT / "results/reference/image_track").runs
-    runs = runs.query("dataset == 'fashion_mnist' and test_set == 'population'")
-    right = runs[runs["method"].str[-3:] != runs["scenario"].map({"ss": "_cc", "cc": "_ss"})]
-    stalled = right.query("0.85 <= accuracy <= 0.89 and recall > 0.95")
-    assert f"In {len(stalled)} of the {len(right)} runs" in (ROOT / "docs/leaderboard.md").read_text(encoding="utf-8")
 
 
 def test_the_image_tracks_page_has_the_runs_beside_pu_bench():

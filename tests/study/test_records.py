@@ -47,8 +47,12 @@ def test_a_record_has_every_run_of_its_config_under_todays_key(name, monkeypatch
     assert unrecorded(study(name)) == []
 
 
-def test_the_image_tracks_record_has_every_run_on_fashion_mnist_under_todays_key():
-    assert unrecorded(study("image_track")) == ["cifar10"]
+@pytest.mark.parametrize("dataset", ["fashion_mnist", "cifar10"])
+def test_each_method_in_the_image_tracks_record_has_every_run_under_todays_key(dataset):
+    runs = Results.read(study("image_track").record).runs
+    methods = list(runs.loc[runs["dataset"] == dataset, "method"].unique())
+    assert {"nnpu_ss", "nnpu_cc", "oracle"} < set(methods)
+    assert unrecorded(study("image_track", datasets=[dataset], methods=methods)) == []
 
 
 @pytest.mark.parametrize("name", PARTLY_EARLIER)
