@@ -47,12 +47,15 @@ def test_a_record_has_every_run_of_its_config_under_todays_key(name, monkeypatch
     assert unrecorded(study(name)) == []
 
 
-@pytest.mark.parametrize("dataset", ["fashion_mnist", "cifar10"])
-def test_each_method_in_the_image_tracks_record_has_every_run_under_todays_key(dataset):
+def test_the_image_tracks_record_has_every_run_on_fashion_mnist_under_todays_key():
+    assert unrecorded(study("image_track", datasets=["fashion_mnist"])) == []
+
+
+def test_each_method_in_the_image_tracks_record_of_cifar_has_every_run_under_todays_key():
     runs = Results.read(study("image_track").record).runs
-    methods = list(runs.loc[runs["dataset"] == dataset, "method"].unique())
+    methods = list(runs.loc[runs["dataset"] == "cifar10", "method"].unique())
     assert {"nnpu_ss", "nnpu_cc", "oracle"} < set(methods)
-    assert unrecorded(study("image_track", datasets=[dataset], methods=methods)) == []
+    assert unrecorded(study("image_track", datasets=["cifar10"], methods=methods)) == []
 
 
 @pytest.mark.parametrize("name", PARTLY_EARLIER)
