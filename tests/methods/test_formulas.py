@@ -39,8 +39,8 @@ def data(assumed="cc", x=X, labeled=L, prior=PRIOR):
     return PUData(x=x, rows=rows, labeled=labeled, groups=rows, assumed=assumed, prior=prior)
 
 
-def batch(assumed="cc", progress=0.0):
-    index, plain = next(Epoch([Order(torch.arange(ROWS), torch.tensor(L), assumed, PRIOR)], ROWS).batches(0, progress))
+def batch(assumed="cc", progress=0.0, prior=PRIOR):
+    index, plain = next(Epoch([Order(torch.arange(ROWS), torch.tensor(L), assumed, prior)], ROWS).batches(0, progress))
     indexed = IndexedBatch(*plain)
     indexed.index = index
     indexed.stride = 0.01
@@ -191,6 +191,17 @@ def test_pulda(assumed, M, alpha, reversed_partners):
     assert loss(pulda, assumed).item() == about(first + 4.2 * mixup)
     assert pulda.targets.numpy() == about(np.where(L, 1, S))
     assert [pulda.pace(p) for p in (0, 0.25, 0.5, 1)] == about([0.1, 0.05, 1, 0.7])
+
+
+@pytest.mark.parametrize("temperature", [3.5, 100])
+@pytest.mark.parametrize("prior", [0.5, 0.6])
+def test_pulda_raises_equal_scores_without_end_where_half_the_rows_are_positive(prior, temperature):
+    """The labeled rows pull with 2π and the prior with less than 1, so a network can saturate before it learns."""
+    for score in range(-8, 9):
+        scores = torch.full((ROWS,), float(score), requires_grad=True)
+        pulda = algorithm("pulda", temperature=temperature)
+        pulda.alignment(scores, batch(prior=prior)).backward()
+        assert scores.grad.sum() < 0
 
 
 def test_pulda_normalises_real_rows_apart_from_mixed_ones():
