@@ -63,6 +63,13 @@ def test_a_dry_run_counts_what_another_study_stored_and_changes_nothing(finished
     assert files() == before
 
 
+def test_a_dry_run_gives_a_short_reason_for_a_changed_setting(finished_study, tmp_path):
+    folder = shutil.copytree(finished_study[0], tmp_path / "copy")
+    text = printed(folder, "--dry-run", "--config", "metric=auc")
+    assert "Params have changed" in text
+    assert max(map(len, text.splitlines())) < 1000
+
+
 def test_snakemakes_own_output_shows_on_request(finished_study, tmp_path):
     folder = shutil.copytree(finished_study[0], tmp_path / "copy")
     assert "Reason: Forced" in printed(folder, "--logger-pulab-details", "--force", "--", "collect")
@@ -90,7 +97,7 @@ def test_a_terminal_has_one_bar_and_ctrl_c_ends_with_one_line(tmp_path):
     assert len(list(dropwhile(lambda line: not line.startswith("Study small"), shown[:-1]))) == 4, shown
     assert len(shown[:-1]) <= OPENING_LINES + 4, shown
     stored = len(list(folder.glob("results/_runs/*/[!.]*.json")))
-    assert f"12 runs, of which {stored} are stored" in printed(folder, "--dry-run")
+    assert re.search(f"12 runs, of which {stored} (is|are) stored", printed(folder, "--dry-run"))
 
 
 def test_a_dataset_of_unknown_size_is_forecast_again_once_it_is_read(tmp_path):
@@ -160,6 +167,25 @@ def test_the_forecast_of_convolutions_grows_with_the_pixels_and_hardly_with_colo
         counted[name] = counter.get_total_flops()
     for name in ("colour", "larger"):
         assert forecast[name] / forecast["grey"] == pytest.approx(counted[name] / counted["grey"], rel=0.1)
+
+
+@pytest.mark.parametrize("size, shape", [(None, (3, 24, 20)), (16, (3, 16, 16))])
+def test_a_machine_without_a_gpu_sizes_a_gpu_study_of_pixels_after_the_download(tmp_path, monkeypatch, size, shape):
+    monkeypatch.chdir(tmp_path)
+    write_files(tmp_path / "photos", {f"{'ab'[row % 2]}/{row}.png": png(row, (24, 20), "RGB") for row in range(40)})
+    config = {
+        "name": "pixels",
+        "catalog": {"photos": {"kind": "image", "path": "photos", "positive": ["a"]}},
+        "datasets": "photos",
+        "encoders": {"image": {"model": "pixels", "size": size}},
+        "training": {"network": "cnn"},
+    }
+    plan = Plan(Study(**config, device="cuda"))
+    assert Forecast(plan).unsized == {"photos"}
+    snakemake(tmp_path, config, "download")
+    forecast = Forecast(plan)
+    assert forecast.sizes["photos"] == (32, 8, shape)
+    assert "take about" in " ".join(forecast.sentences())
 
 
 def test_the_time_left_follows_the_observed_pace(tmp_path, monkeypatch):

@@ -18,7 +18,7 @@ from pulab.study.storage.outputs import check_study_outputs
 CONFIG_FILES = workflow.config_settings.configfiles
 # Beside this workflow, which need not be in the checkout that pulab was installed from.
 DEFAULT_CONFIG = Path(workflow.snakefile).resolve().parents[2] / "config" / "config.yaml"
-if workflow.is_main_process and not CONFIG_FILES:
+if workflow.is_main_process and not CONFIG_FILES and "--unlock" not in sys.argv:
     logger.info(f"The study is that of {DEFAULT_CONFIG}.")
 
 try:

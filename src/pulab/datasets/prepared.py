@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pulab.encoders.model_files import ModelFiles
@@ -10,6 +11,12 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
     from pulab.tables.columns.layout import Layout
+
+
+def read_arrow(file: str | Path) -> "pa.Table":
+    import pyarrow as pa  # a job that reuses its runs does without it
+
+    return pa.ipc.open_file(pa.memory_map(str(file))).read_all()
 
 
 @dataclass(frozen=True)
@@ -29,9 +36,7 @@ class Dataset:
     has_training_truth: bool = True  # with observed labels, the test split may be alone in having it
 
     def read_inputs(self) -> "pa.Table":
-        import pyarrow as pa  # a job that reuses its runs does without it
-
-        return pa.ipc.open_file(pa.memory_map(self.inputs)).read_all()
+        return read_arrow(self.inputs)
 
     def read_layout(self) -> "Layout | None":
         """Return the names, types and categories of a table's columns."""

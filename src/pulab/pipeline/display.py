@@ -5,6 +5,7 @@ It goes by the kind of each of Snakemake's events, and never by a message's text
 
 import logging
 import sys
+import textwrap
 import threading
 import time
 from dataclasses import dataclass, field
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from pulab.pipeline.progress import Progress
 
 SIGNAL_DELAY = 0.5  # seconds: Ctrl-C can end a job before this process has woken to it
+LONGEST_REASON = 500  # characters: for a changed setting, Snakemake quotes the whole config twice
 TICK = 1  # seconds between two counts of the store
 
 
@@ -52,6 +54,8 @@ class Display(LogHandlerBase):
     def emit(self, record: Any) -> None:
         event = getattr(record, "event", None)
         try:
+            if event == LogEvent.JOB_INFO and self.common_settings.dryrun:
+                record.reason = textwrap.shorten(record.reason, LONGEST_REASON)
             if getattr(record, "for_user", False):
                 self._write(record.getMessage(), sys.stdout if record.levelno == logging.INFO else self.stream)
             elif self.shows_details or (event is None and not self._jobs):

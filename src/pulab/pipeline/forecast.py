@@ -12,6 +12,7 @@ from pulab.core.data import Shape
 from pulab.datasets.entry import Entry
 from pulab.datasets.features import cached_shape, embedding_keys
 from pulab.datasets.paper import DATASETS
+from pulab.datasets.prepared import read_arrow
 from pulab.encoders.model_files import ModelFiles
 from pulab.encoders.settings import Encoders
 from pulab.errors import listing
@@ -72,13 +73,16 @@ class Forecast:
 
     def sentences(self) -> Iterator[str]:
         left = self.runs - self.stored
-        yield f"Study {self.study.name}: {self.runs} runs, of which {self.stored} are stored already."
+        runs = "1 run" if self.runs == 1 else f"{self.runs} runs"
+        stored = "1 is" if self.stored == 1 else f"{self.stored} are"
+        yield f"Study {self.study.name}: {runs}, of which {stored} stored already."
         if left and self.seconds:
             cores = self.cores and min(self.cores, sum(work.seconds > 0 for work in self.work.values()))
             time = spell_time(self.seconds / (cores or 1) + self.pace.around_training)
             where = f"on {cores} core{'s' if cores > 1 else ''}" if cores else "of one core like this machine's"
             disk = spell_bytes(sum(work.disk for work in self.work.values()))
-            yield f"The other {left} take about {time} {where}, and {disk} of disk beside any downloads."
+            others = "The other one takes" if left == 1 else f"The other {left} take"
+            yield f"{others} about {time} {where}, and {disk} of disk beside any downloads."
             yield from self._methods_to_train()
             if self.plan.on_gpu:
                 yield "That time is a CPU's: no GPU has been timed."
@@ -114,7 +118,9 @@ class Forecast:
         runtimes = [runtime] if runtime else self.study.runtimes
         keys = self._feature_keys(entry, summary, runtimes) if summary else []
         cached = self._cached_shape(keys)
-        size = self.sizes[name] = self._size(entry, summary, cached)
+        is_pixels = entry.kind == "image" and self.study.encoders.image.is_pixels
+        shape = cached or (self._first_images_shape(name) if is_pixels else self._usual_shape(entry))
+        size = self.sizes[name] = _size(entry, summary, shape) if shape else None
         lookup = None
         if summary and keys:
             lookup = Lookup(
@@ -132,7 +138,8 @@ class Forecast:
         encoding = Work()
         if size and not cached and not all(Path(output).exists() for output in outputs):
             rows = size.rows + size.test_rows
-            encoding = Work(seconds=self.pace.encoding(entry.kind, rows), disk=4 * rows * size.width)
+            seconds = self.pace.encoding("pixels" if is_pixels else entry.kind, rows)
+            encoding = Work(seconds=seconds, disk=4 * rows * size.width)
         self.work |= training | {self.plan.jobs["features"][name].output: encoding}
         has_runs_left = any(work.stored < work.runs for work in training.values())
         self.unsized -= {name}
@@ -158,14 +165,18 @@ class Forecast:
     def _cached_shape(self, keys: list[str]) -> Shape | None:
         return next(filter(None, (cached_shape(self.study.cache_dir / "features", key) for key in keys)), None)
 
-    def _size(self, entry: Entry, summary: dict[str, Any] | None, shape: Shape | None) -> Size | None:
-        if not shape and entry.kind == "image" and self.study.encoders.image != Encoders().image:
+    def _usual_shape(self, entry: Entry) -> Shape | None:
+        has_own_model = entry.kind == "image" and self.study.encoders.image != Encoders().image
+        return None if has_own_model else USUAL_SHAPE[entry.kind]
+
+    def _first_images_shape(self, name: str) -> Shape | None:
+        """Return the shape of a dataset's first image, once the data is read. A login node computes no features."""
+        inputs = self.plan.dataset_folders[name] / "inputs.arrow"
+        if not is_whole(inputs):
             return None
-        shape = shape or USUAL_SHAPE[entry.kind]
-        if summary:
-            return Size(summary["rows"], summary["test_rows"], shape)
-        rows = expected_rows(entry)
-        return Size(rows, rows // 4, shape) if rows else None
+        from pulab.encoders.pixels import image_shape  # pyarrow is slow to import
+
+        return image_shape(read_arrow(inputs).column(0)[:1], self.study.encoders.image.size)
 
     def _training(self, output: str, size: Size | None, lookup: Lookup | None) -> Work:
         work = Work()
@@ -193,6 +204,13 @@ class Forecast:
         from pulab.study.storage.record import holds
 
         return holds(self.record, self.study, cell, method, seed)
+
+
+def _size(entry: Entry, summary: dict[str, Any] | None, shape: Shape) -> Size | None:
+    if summary:
+        return Size(summary["rows"], summary["test_rows"], shape)
+    rows = expected_rows(entry)
+    return Size(rows, rows // 4, shape) if rows else None
 
 
 def _read(path: str | Path) -> Any:

@@ -25,9 +25,8 @@ def requests_text(jobs: Iterable[Any], forecast: Forecast) -> str:
     lines = ["Each job asks the cluster for this, and for twice the memory and time on each retry:"]
     lines.append(Table("", HEADER, rows).text())
     if forecast.unsized:
-        lines.append(
-            f"? stands for {listing(sorted(forecast.unsized), 3)}, whose size is known after the target 'download'."
-        )
+        when = "after the target 'download', or with another image model than the paper's once its features exist"
+        lines.append(f"? stands for {listing(sorted(forecast.unsized), 3)}, whose size is known {when}.")
     return "\n".join(lines)
 
 

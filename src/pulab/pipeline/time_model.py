@@ -34,7 +34,7 @@ FLOP_A_WEIGHT_AND_STEP = 200  # Adam, which is bound by memory
 FLOP_A_STEP = 3e7  # Python and the calls of libraries
 FLOP_A_JOB = 6e11  # starting Python and torch
 FLOP_AROUND_TRAINING = 1.5e12  # of a study: reading and sampling before it, and the report after it
-FLOP_TO_ENCODE = {"tabular": 0, "text": 2e9, "image": 4e9}  # a row
+FLOP_TO_ENCODE = {"tabular": 0, "text": 2e9, "image": 4e9, "pixels": 3e7}  # a row
 BF16_SHARE = 0.5  # of the products' time in fp32
 FLOP_A_TABLE_CELL = 2e6  # for the models that estimate a prior or bias the labels
 
