@@ -182,3 +182,9 @@ def test_reading_a_config_imports_no_model():
     """Every job of a study pays for these imports."""
     script = "import sys, pulab.study.config.grid; assert not {'sklearn', 'numba', 'scipy.stats'} & {*sys.modules}"
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@pytest.mark.parametrize("curves, kept", [(None, set()), (0.5, {("ss", 0.5), ("cc", 0.5)})])
+def test_a_study_with_a_record_keeps_the_curves_that_no_figure_shows_only_on_request(curves, kept):
+    study = Study(name="t", datasets="wine", label_frequencies=[0.5, 0.9], record="kept", curves=curves)
+    assert {(cell.sampling.scenario, cell.sampling.c) for cell in cells(study) if cell.curves} == kept

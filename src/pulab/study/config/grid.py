@@ -279,10 +279,11 @@ def _changed(spec: Spec, params: dict[str, Any]) -> dict[str, Any]:
 def _has_curves(study: Study, dataset: str, scenario: Scenario, c: float) -> bool:
     """Decide whether a cell keeps its learning curves.
 
-    A record is committed, so a study that has one keeps only the curves that its figures show.
+    A record is committed, so by default a study that has one keeps only the curves that its figures show.
     """
     is_chosen = study.curves != () if c == BY_COUNTS else c in study.curve_frequencies
-    return is_chosen and (study.figures.show(dataset, scenario) or not study.record)
+    keeps_all = study.curves is not None or not study.record
+    return is_chosen and (keeps_all or study.figures.show(dataset, scenario))
 
 
 def _searches(study: Study, setting: Setting) -> dict[str, Search]:

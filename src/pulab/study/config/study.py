@@ -129,7 +129,7 @@ class Figures(Documented):
     figure4: Name = "snacks"
     """The dataset of Figure 4."""
     others: Names = ()
-    """A record keeps only the curves of these figures, and the ss curves of the datasets listed here."""
+    """Unless `curves` is set, a record keeps only the curves of these figures, and the ss curves of these datasets."""
 
     def show(self, dataset: str, scenario: Scenario) -> bool:
         """Whether they need the curves of this data."""
@@ -210,7 +210,8 @@ class Study(SampleConditions):
     encoders: Encoders = Encoders()
     """The [models](#encoders) that turn texts and images into features."""
     curves: Frequencies | None = None
-    """The values of c at which test accuracy is recorded after each epoch. By default 0.9, or the largest c."""
+    """The values of c at which test accuracy and a method's own curves are recorded after each epoch. By default 0.9,
+    or the largest c."""
     figures: Figures = Figures()
     """The datasets of [Figures 3 and 4](#figures)."""
     data_dir: Location | None = None
