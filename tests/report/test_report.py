@@ -116,6 +116,17 @@ def test_a_cell_agrees_within_two_points_or_its_noise(points, spread, agree):
     assert sums["same_sign"] == sums["clear"] > 0
 
 
+@pytest.mark.parametrize(
+    "model, others, is_marked",
+    [("pixels", [], True), ("pixels", ["other training settings"], False), ("a/b", ["other training settings"], True)],
+)
+def test_raw_pixels_are_a_stand_in_only_beside_the_papers_numbers(model, others, is_marked):
+    results = off_the_paper_by(0, datasets=("wine", "mnist"))
+    results.datasets["mnist"].update(departures=["stand-in encoder", *others], encoder={"model": model})
+    table = tables.metric_table(results, "f1", "ss", "population")
+    assert ("mnist (stand-in)" in table.header) == ("A stand-in is" in table.caption) == is_marked
+
+
 @pytest.mark.parametrize("departure, mark", [("stand-in encoder", "stand-in"), ("lossy copy", "lossy")])
 def test_a_stand_in_or_a_lossy_copy_is_marked_and_not_counted(departure, mark):
     results = off_the_paper_by(0, datasets=("wine", "mnist"))

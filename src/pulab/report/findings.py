@@ -7,7 +7,15 @@ import pandas as pd
 
 from pulab.core.scenarios import SCENARIO_NAMES
 from pulab.report import incomplete
-from pulab.report.names import at_frequency, counted, dataset_title, families, in_a_sentence, marks_of, method_title
+from pulab.report.names import (
+    at_frequency,
+    counted,
+    dataset_title,
+    families,
+    in_a_sentence,
+    marked_departures,
+    method_title,
+)
 from pulab.report.paired import LEVEL
 from pulab.report.ranking import ablation, datasets
 from pulab.report.tables import metric_table
@@ -26,7 +34,7 @@ def leading_deltas(results: Results, deltas: pd.DataFrame) -> pd.DataFrame:
         title for title, variants in families(results, results.runs["method"].unique()).items() if len(variants) == 2
     ]
     deltas = deltas[(deltas["setting"] == setting) & deltas["family"].isin(paired[:1])]
-    real = [name for name in results.datasets if not marks_of(results, name)] or list(results.datasets)
+    real = [name for name in results.datasets if not marked_departures(results, name)] or list(results.datasets)
     deltas = deltas[(deltas["metric"] == "accuracy") & deltas["dataset"].isin(real)].dropna(subset="delta")
     return deltas.sort_values("scenario", ascending=False)
 

@@ -5,9 +5,10 @@ from collections.abc import Iterable, Mapping
 import pandas as pd
 
 from pulab.core.learner import split_id
+from pulab.encoders.settings import PIXELS
 from pulab.report.remembering import remembered
 from pulab.study.config.known import BUILT_IN
-from pulab.study.paper import LOSSY, MARKS, SUBSTITUTE
+from pulab.study.paper import LOSSY, MARKS, SUBSTITUTE, is_comparable
 from pulab.study.storage.results import Results
 
 METRIC_NAMES = {
@@ -75,14 +76,21 @@ def at_frequency(c: float) -> str:
     return f"c = {c:g}" if c else "the given labels"
 
 
-def marks_of(results: Results, dataset: str) -> list[str]:
-    """List the ways in which a dataset's inputs differ from the paper's."""
-    return [mark for departure, mark in MARKS.items() if departure in results.datasets[dataset]["departures"]]
+def marked_departures(results: Results, dataset: str) -> list[str]:
+    """List the ways in which a dataset's inputs differ from the paper's.
+
+    Raw pixels are a substitute for its encoder only in runs that are compared with the paper's.
+    """
+    about = results.datasets[dataset]
+    departures = [departure for departure in MARKS if departure in about["departures"]]
+    if SUBSTITUTE in departures and not is_comparable(about["departures"]) and about["encoder"]["model"] == PIXELS:
+        departures.remove(SUBSTITUTE)
+    return departures
 
 
 def dataset_title(results: Results, dataset: str) -> str:
     title = results.datasets[dataset]["title"]
-    marks = marks_of(results, dataset)
+    marks = [MARKS[departure] for departure in marked_departures(results, dataset)]
     return f"{title} ({', '.join(marks)})" if marks else str(title)
 
 
@@ -93,7 +101,7 @@ def own_datasets(results: Results) -> list[str]:
 
 
 def footnote_marks(results: Results, dataset: str) -> list[str]:
-    marks = [mark for departure, mark in FOOTNOTE_MARKS.items() if departure in results.datasets[dataset]["departures"]]
+    marks = [FOOTNOTE_MARKS[departure] for departure in marked_departures(results, dataset)]
     return marks + [OWN_MARK] * (dataset in own_datasets(results))
 
 

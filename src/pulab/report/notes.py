@@ -1,6 +1,6 @@
 """What a table's caption must say about how its runs were made."""
 
-from pulab.report.names import counted, dataset_title
+from pulab.report.names import counted, dataset_title, marked_departures
 from pulab.report.remembering import remembered
 from pulab.study.config.selection import GRID, RULE_TITLES
 from pulab.study.paper import LOSSY, SUBSTITUTE
@@ -50,11 +50,11 @@ def protocol_note(results: Results) -> str:
 
 @remembered
 def data_note(results: Results) -> str:
-    datasets = results.datasets.values()
+    marks = {name: marked_departures(results, name) for name in results.datasets}
     note = protocol_note(results)
-    models = {dataset["encoder"]["model"] for dataset in datasets if SUBSTITUTE in dataset["departures"]}
+    models = {results.datasets[name]["encoder"]["model"] for name in marks if SUBSTITUTE in marks[name]}
     if models:
         note += f" A stand-in is a substitute for the paper's encoder: {' or '.join(sorted(models))}."
-    if any(LOSSY in dataset["departures"] for dataset in datasets):
+    if any(LOSSY in departures for departures in marks.values()):
         note += " A lossy dataset is a recompressed copy of the paper's."
     return note

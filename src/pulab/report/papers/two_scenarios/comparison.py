@@ -9,7 +9,7 @@ import pandas as pd
 
 from pulab._support.text_tables import Table, number
 from pulab.datasets.paper import DATASETS
-from pulab.report.names import METRIC_NAMES, dataset_title, marks_of, method_title
+from pulab.report.names import METRIC_NAMES, dataset_title, marked_departures, method_title
 from pulab.report.notes import data_note
 from pulab.report.papers.two_scenarios import published
 from pulab.report.printing import write_table
@@ -49,7 +49,7 @@ def compare(results: Results) -> pd.DataFrame:
     cells["tolerance"] = np.fmax(2, 3 * np.sqrt(2) * cells.pop("error"))
     cells["agrees"] = cells["difference"].abs() <= cells["tolerance"]
     cells["variant"] = [", ".join(results.datasets[name]["departures"]) or PROTOCOL for name in cells["dataset"]]
-    cells["counts"] = np.array([not marks_of(results, name) for name in cells["dataset"]], bool)
+    cells["counts"] = np.array([not marked_departures(results, name) for name in cells["dataset"]], bool)
     return cells
 
 
