@@ -161,6 +161,17 @@ def test_the_examples_of_own_data_as_one_study(tmp_path, text_model, image_model
         assert checked_study(yaml.safe_load(released)).trained_datasets
 
 
+def test_the_image_tracks_page_has_a_study_of_ones_own_images(tmp_path):
+    photos = {f"{'cracked' if i % 2 else 'whole'}/{i}.png": png(i // 8 + 180 * (i % 2)) for i in range(200)}
+    write_files(tmp_path / "photos", photos)
+    page = (ROOT / "docs/image-track.md").read_text(encoding="utf-8")
+    config = yaml.safe_load(re.search(r"```yaml\n(.*?)```", page, re.DOTALL)[1])
+    config["training"]["epochs"] = 4
+    runs = run_study(config | {"name": "mine", "seeds": 1, "scenarios": "ss"}, tmp_path).runs
+    assert set(runs["method"]) == set(config["methods"])
+    assert runs.query("method == 'nnpu_ss'")["auc"].min() > 0.9
+
+
 def rows_of(header, page="leaderboard"):
     """The rows of the page's table whose header starts so."""
     page = (ROOT / f"docs/{page}.md").read_text(encoding="utf-8").replace("−", "-")
@@ -239,7 +250,7 @@ def test_the_leaderboards_page_has_the_reports_picks_and_detectable_gains():
 
 def test_the_leaderboards_page_has_the_image_tracks_gains():
     shown = rows_of("Above nnPU | Fashion-MNIST, ss")
-    columns = product(["FashionMNIST (stand-in)", "CIFAR (stand-in)"], ["ss", "cc"])
+    columns = product(["FashionMNIST", "CIFAR"], ["ss", "cc"])
     for place, (dataset, scenario) in enumerate(columns, 1):
         gains = recorded("image_track", "against_nnpu", dataset)
         expected = {method: gain for (data, method), gain in gains.items() if data == scenario}
