@@ -28,7 +28,7 @@ STUDIES = [
     "oracle",
 ]
 STUDIES += ["garg", "leaderboard", "natural", "species", "natural_priors", "biased", "priors"]
-STUDIES += ["pu_bench_fashion"]
+STUDIES += ["pu_bench_fashion", "image_track"]
 # These hold the first versions of LeNet, of Dist-PU, and of an estimator of the prior. The rest is today's.
 PARTLY_EARLIER = {
     "pu_bench": {"datasets": ["spambase", "mushroom"]},
@@ -45,17 +45,6 @@ def study(file, **changes):
 def test_a_record_has_every_run_of_its_config_under_todays_key(name, monkeypatch):
     monkeypatch.chdir(ROOT)  # for a plug-in
     assert unrecorded(study(name)) == []
-
-
-def test_the_image_tracks_record_has_every_run_on_fashion_mnist_under_todays_key():
-    assert unrecorded(study("image_track", datasets=["fashion_mnist"])) == []
-
-
-def test_each_method_in_the_image_tracks_record_of_cifar_has_every_run_under_todays_key():
-    runs = Results.read(study("image_track").record).runs
-    methods = list(runs.loc[runs["dataset"] == "cifar10", "method"].unique())
-    assert {"nnpu_ss", "nnpu_cc", "oracle"} < set(methods)
-    assert unrecorded(study("image_track", datasets=["cifar10"], methods=methods)) == []
 
 
 @pytest.mark.parametrize("name", PARTLY_EARLIER)
