@@ -97,7 +97,8 @@ def test_a_terminal_has_one_bar_and_ctrl_c_ends_with_one_line(tmp_path):
     assert len(list(dropwhile(lambda line: not line.startswith("Study small"), shown[:-1]))) == 4, shown
     assert len(shown[:-1]) <= OPENING_LINES + 4, shown
     stored = len(list(folder.glob("results/_runs/*/[!.]*.json")))
-    assert re.search(f"12 runs, of which {stored} (is|are) stored", printed(folder, "--dry-run"))
+    verb = "is" if stored == 1 else "are"
+    assert f"12 runs, of which {stored} {verb} stored" in printed(folder, "--dry-run")
 
 
 def test_a_dataset_of_unknown_size_is_forecast_again_once_it_is_read(tmp_path):
