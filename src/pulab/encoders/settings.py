@@ -57,3 +57,7 @@ class Encoders(Section):
 
     def of(self, kind: str) -> Encoder | None:
         return {"text": self.text, "image": self.image}.get(kind)
+
+    def gives_pixels(self, kind: str) -> bool:
+        """Say whether the features of this kind of data are raw pixels."""
+        return kind == "image" and self.image.is_pixels

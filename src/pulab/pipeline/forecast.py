@@ -118,7 +118,7 @@ class Forecast:
         runtimes = [runtime] if runtime else self.study.runtimes
         keys = self._feature_keys(entry, summary, runtimes) if summary else []
         cached = self._cached_shape(keys)
-        is_pixels = entry.kind == "image" and self.study.encoders.image.is_pixels
+        is_pixels = self.study.encoders.gives_pixels(entry.kind)
         shape = cached or (self._first_images_shape(name) if is_pixels else self._usual_shape(entry))
         size = self.sizes[name] = _size(entry, summary, shape) if shape else None
         lookup = None

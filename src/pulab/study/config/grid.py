@@ -229,7 +229,7 @@ def cells(study: Study, datasets: Iterable[str] | None = None) -> Iterator[Cell]
                 methods=methods,
                 training=given.training if is_table else given.training.model_copy(update={"compress_tails": False}),
                 curves=_has_curves(study, dataset, scenario, c),
-                has_pixels=entry.kind == "image" and study.encoders.image.is_pixels,
+                has_pixels=study.encoders.gives_pixels(entry.kind),
                 setting=setting.name,
                 given_prior=_given_prior(given, entry),
                 threshold=given.threshold,
